@@ -1,0 +1,1 @@
+"""The Triangle web app: one Django app, with a package per domain."""
