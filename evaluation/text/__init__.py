@@ -1,0 +1,1 @@
+"""Words, stems and sentences in any script."""
