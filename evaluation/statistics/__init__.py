@@ -1,0 +1,1 @@
+"""From answers to figures and a verdict. Arrays go in and frozen results come out."""
