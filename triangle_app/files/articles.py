@@ -1,0 +1,177 @@
+"""Read any supported file as articles."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
+from triangle_app.files import limits
+from triangle_app.files.article_columns import ARTICLE_COLUMNS, CONTROL_COLUMNS, settle_article_columns
+from triangle_app.files.cleaning import clean_text
+from triangle_app.files.columns import Names
+from triangle_app.files.dates import DateColumn
+from triangle_app.files.formats import read_tables
+from triangle_app.files.json_files import json_row
+from triangle_app.files.markup import without_markup
+from triangle_app.files.options import ReadOptions, shortened
+from triangle_app.files.reading import SAMPLE_ROWS, UNAIDED, Layouts
+from triangle_app.files.records import Report, Row
+from triangle_app.files.values import as_list, as_text
+
+LONGEST_ID = 500
+LONGEST_LABEL = 200
+LONGEST_LINE = 2000
+_NOT_PUBLIC = {
+    **dict.fromkeys(("draft", "auto-draft", "pending", "unpublished"), "it is a draft"),
+    **dict.fromkeys(("future", "scheduled"), "it is scheduled, not published"),
+    **dict.fromkeys(("private", "protected"), "it is private"),
+    **dict.fromkeys(("trash", "deleted"), "it was deleted"),
+}
+_NO = {"", "0", "false", "no", "n", "none", "null"}
+_NOTHING = {"nan", "null", "none", "n/a", "#n/a", "#ref!", "#value!", "#name?", "\\n", "[removed]", "[deleted]", "-"}
+
+Tables = Callable[[Report, Progress], Iterable[Iterator[Row]]]
+
+
+@dataclass(slots=True, kw_only=True)
+class ArticleRecord:
+    text: str
+    id: str = ""  # Empty where the file gave none.
+    title: str = ""
+    url: str = ""
+    published: datetime | None = None
+    category: str = ""
+    tags: list[str] = field(default_factory=list)
+    author: str = ""
+    source: str = ""
+    file: str = ""
+    row: int = 0
+
+    def content_id(self) -> str:
+        return hashlib.sha256(f"{self.title}\n{self.text}".encode()).hexdigest()[:16]
+
+
+def read_articles(
+    path: str | Path,
+    *,
+    name: str | None = None,
+    options: ReadOptions = UNAIDED,
+    report: Report | None = None,
+    progress: Progress = quietly,
+) -> Iterator[ArticleRecord]:
+    """Stream the articles of a file, a zip or a folder. What is left out, and why, goes into `report`.
+
+    A file that gives no article at all is refused. An `Ambiguity` may come after some articles have been yielded.
+    """
+    names = Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, options)
+    report = Report() if report is None else report
+    skipped_before = report.skipped.count
+    empty = True
+    for article in _articles(lambda *to: read_tables(path, name, names, *to), names, report, progress):
+        empty = False
+        yield article
+    if empty:
+        label = name or Path(path).name
+        if skipped := report.skipped.listed[skipped_before:]:
+            count = report.skipped.count - skipped_before
+            raise Refusal(f"{label} gave no articles: {count:,} skipped, first {skipped[0]}. Mend it and try again.")
+        raise Refusal(f"{label} holds no articles; check that it is the right file.")
+
+
+def articles_from_objects(
+    objects: list[Any], *, name: str = "the request", options: ReadOptions = UNAIDED, report: Report
+) -> Iterator[ArticleRecord]:
+    """Read JSON that is already in memory by the same rules as a file. Yields nothing if every item is skipped."""
+
+    def tables(report: Report, progress: Progress) -> list[Iterator[Row]]:
+        return [(json_row(name, number, item) for number, item in enumerate(objects, 1))]
+
+    return _articles(tables, Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, options), report, quietly)
+
+
+def _articles(tables: Tables, names: Names, report: Report, progress: Progress) -> Iterator[ArticleRecord]:
+    def all_dates() -> Iterator[Any]:
+        for row, layout in _laid_out(tables(Report(), quietly), names, Report()):
+            yield row.cells.get(layout.get("published", ""))
+
+    dates = DateColumn(names.options.date_order, all_dates)
+    for row, layout in _laid_out(tables(report, progress), names, report):
+        values = {column: row.cells[key] for column, key in layout.items()}
+        plain = values.get("text_format") == "plain"
+        article = _article(row, values, plain)
+        if objection := _objection(article, values):
+            column, reason = objection
+            report.skipped.add(row.file, row.number, layout.get(column, column) if row.number else "", reason)
+            continue
+        if (date := values.get("published", "")) != "":
+            article.published = dates.read(date, row.file, row.number)
+            if article.published is None and str(date).lower() not in _NOTHING:
+                reason = f"“{shortened(date)}” is not a date, so the article has none"
+                report.warnings.add(row.file, row.number, layout["published"], reason)
+        yield article
+
+
+def _laid_out(tables: Iterable[Iterator[Row]], names: Names, report: Report) -> Iterator[tuple[Row, dict[str, str]]]:
+    for table in tables:
+        rows = _readable(table, report)
+        if sample := list(islice(rows, SAMPLE_ROWS)):
+            layouts = Layouts(names, settle_article_columns(sample, names, report))
+            for row in chain(sample, rows):
+                yield row, layouts.of(row)
+
+
+def _readable(rows: Iterator[Row], report: Report) -> Iterator[Row]:
+    for row in rows:
+        if row.problem:
+            report.skipped.add(row.file, row.number, "", row.problem)
+        else:
+            yield row
+
+
+def _article(row: Row, values: dict[str, Any], plain: bool) -> ArticleRecord:
+    def readable(text: str) -> str:
+        stripped = text if plain else without_markup(text)
+        return text if stripped is text else clean_text(stripped)
+
+    def line(value: Any, longest: int) -> str:
+        return " ".join(readable(as_text(value)).split())[:longest].rstrip() if value != "" else ""
+
+    category, tags = values.get("category", ""), values.get("tags", "")
+    tags = [line(clean_text(tag), LONGEST_LABEL) for tag in as_list(tags)] if tags else []
+    if isinstance(category, list):
+        category, *others = as_list(category) or [""]
+        tags += [line(other, LONGEST_LABEL) for other in others if other not in tags]
+    return ArticleRecord(
+        id=as_text(values.get("id", "")),
+        title=line(values.get("title", ""), LONGEST_LINE),
+        text=readable(as_text(values.get("text", ""), "\n\n")),
+        url=as_text(values.get("url", ""))[:LONGEST_LINE],
+        category=line(category, LONGEST_LABEL),
+        tags=list(filter(None, tags)),
+        author=line(values.get("author", ""), LONGEST_LABEL),
+        source=line(values.get("source", ""), LONGEST_LABEL),
+        file=row.file,
+        row=row.number,
+    )
+
+
+def _objection(article: ArticleRecord, values: dict[str, Any]) -> tuple[str, str] | None:
+    """The column that keeps an article out, and why."""
+    if "status" in values and (reason := _NOT_PUBLIC.get(str(values["status"]).lower())):
+        return "status", reason
+    if "draft" in values and str(values["draft"]).lower() not in _NO:
+        return "draft", "it is a draft"
+    if "protected" in values and str(values["protected"]).lower() not in _NO:
+        return "protected", "it is protected"
+    if not article.text or (len(article.text) < 12 and article.text.lower() in _NOTHING):
+        return "text", "it has no text"
+    if len(article.text) > limits.MAX_CELL_CHARACTERS:
+        return "text", f"its text is over the limit of {limits.MAX_CELL_CHARACTERS:,} characters"
+    if len(article.id) > LONGEST_ID:
+        return "id", f"its id is over the limit of {LONGEST_ID} characters"
+    return None

@@ -1,0 +1,177 @@
+"""CSV and its relatives: works out the separator and the quotes, then streams the cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import IO
+
+from evaluation.errors import Refusal
+from triangle_app.files import limits
+from triangle_app.files.columns import Names
+from triangle_app.files.tables import HEADER_WITHIN
+
+DELIMITERS = ",;\t|"
+ONE_COLUMN = "\x1f"  # A separator that no text holds.
+SAMPLE_ROWS = 200
+
+csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str | None = '"'
+    escape: str | None = None
+
+    def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        # Strict, because a quote that is never closed would otherwise swallow the rows after it without a word.
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            escapechar=self.escape,
+            skipinitialspace=self.delimiter != " ",
+            strict=True,
+        )
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How well a dialect reads the start of a file."""
+
+    dialect: Dialect
+    known: int  # Wanted columns that its best row names.
+    width: int
+    regular: float  # The share of rows that have the usual width.
+    broken: bool
+
+
+def bounded_lines(name: str, text: IO[str]) -> Iterator[str]:
+    while line := text.readline(limits.MAX_WHOLE_BYTES // 4):
+        if len(line) == limits.MAX_WHOLE_BYTES // 4:
+            raise Refusal(f"{name} has a line of over {len(line):,} characters; check that it is the right file.")
+        yield line
+
+
+def read_sample(name: str, text: IO[str]) -> str:
+    """Whole lines from the start: enough to hold several rows even where a cell is a megabyte."""
+    lines, size = [], 0
+    for line in bounded_lines(name, text):
+        lines.append(line)
+        size += len(line)
+        if size > 4_000_000 or (size > 200_000 and len(lines) > 50):
+            break
+    return "".join(lines).removeprefix("\ufeff")
+
+
+def best_fit(sample: str, names: Names, *, complete: bool) -> Fit:
+    options = names.options
+    stated = re.match(r'"?sep=(.)"?[,;]*\n', sample, re.IGNORECASE)
+    given = _character(options.delimiter, "--delimiter") or (stated and stated[1])
+    if stated:
+        sample = sample[stated.end() :]
+    fits = [_fit(dialect, sample, names, complete) for dialect in _delimited(given or DELIMITERS)]
+    fit = max(fits, key=lambda fit: (fit.known if fit.width > 1 else 0, fit.width > 1 and fit.regular, fit.width))
+    if not given and fit.known < 2:
+        single = _fit(Dialect(ONE_COLUMN), sample, names, complete)
+        if fit.width == 1 or (single.known and sample.count("\n") > 1 and not _header_splits(sample, fit)):
+            fit = single
+    delimiter = fit.dialect.delimiter
+    if options.quote:
+        quote = None if options.quote == "none" else _character(options.quote, "--quote")
+        if quote == delimiter:
+            raise Refusal("--quote and --delimiter name the same character; give two different ones.")
+        return _fit(Dialect(delimiter, quote), sample, names, complete)
+    others = [Dialect(delimiter, escape="\\")] if '\\"' in sample else []
+    if _uses_apostrophes(sample, delimiter):
+        others.append(Dialect(delimiter, "'"))
+    if delimiter in ("\t", "|", ONE_COLUMN):  # Such files are often written with no quoting at all.
+        others.append(Dialect(delimiter, None))
+    for other in (_fit(dialect, sample, names, complete) for dialect in others):
+        if other.broken or other.regular < 0.9:
+            continue
+        if fit.broken or other.regular > fit.regular or (other.dialect.quote == "'" and other.regular == fit.regular):
+            fit = other
+    return fit
+
+
+def _delimited(delimiters: str) -> Iterator[Dialect]:
+    for delimiter in delimiters:
+        yield Dialect(delimiter)
+        if delimiter in "\t|":
+            yield Dialect(delimiter, None)
+
+
+def _header_splits(sample: str, fit: Fit) -> bool:
+    return fit.known > 0 and any(
+        len(line) < 200 and line.count(fit.dialect.delimiter) == fit.width - 1 and not line.endswith((".", '"'))
+        for line in sample.splitlines()[:HEADER_WITHIN]
+    )
+
+
+def _uses_apostrophes(sample: str, delimiter: str) -> bool:
+    """Whether more cells stand between apostrophes than between double quotes."""
+    edge = re.escape(delimiter)
+
+    def enclosed(quote: str) -> int:
+        pattern = rf"(?:^|{edge}){quote}(?![=+\-@])(?:[^{quote}]++|{quote}{quote})*+{quote}(?=$|{edge})"
+        return len(re.findall(pattern, sample[:100_000], re.MULTILINE))
+
+    return enclosed("'") > max(1, enclosed('"'))
+
+
+def _fit(dialect: Dialect, sample: str, names: Names, complete: bool) -> Fit:
+    rows, broken = [], False
+    reader = dialect.reader(io.StringIO(sample))
+    for _ in range(SAMPLE_ROWS):
+        try:
+            row = next(reader)
+        except StopIteration:
+            break
+        except csv.Error as error:
+            # A sample may well end inside a cell.
+            broken |= complete or "unexpected end" not in str(error)
+            continue
+        if any(cell.strip() for cell in row):
+            rows.append(row)
+    if not rows:
+        return Fit(dialect, 0, 1, 0, broken)
+    known = [names.count_known(row) for row in rows[:HEADER_WITHIN]]
+    if max(known):
+        rows = rows[known.index(max(known)) :]
+    width, count = Counter(map(len, rows)).most_common(1)[0]
+    return Fit(dialect, max(known), len(rows[0]) if max(known) > 1 else width, count / len(rows), broken)
+
+
+def _character(value: str, option: str) -> str:
+    value = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}.get(value, value)
+    if len(value) > 1 or value in ("\n", "\r") or (option, value) == ("--delimiter", '"'):
+        raise Refusal(f"{option} cannot be “{value}”; give one character, such as ; or the word tab.")
+    return value
+
+
+def delimited_grid(name: str, text: IO[str], dialect: Dialect) -> Iterator[list[str]]:
+    lines = bounded_lines(name, text)
+    first = [line.removeprefix("\ufeff") for line in islice(lines, 1)]
+    if first and re.fullmatch(r'"?sep=."?[,;]*\n', first[0], re.IGNORECASE):
+        first = []
+    number = 0
+    try:
+        for cells in dialect.reader(chain(first, lines)):
+            number += 1
+            yield cells
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise Refusal(
+                f"{name}, row {number + 1}, has a cell of over {limits.MAX_CELL_CHARACTERS:,} characters; "
+                "shorten it, or look for a quotation mark that is never closed."
+            ) from error
+        raise Refusal(
+            f"{name}, row {number + 1}, has a quoted cell that is not closed properly, or the file is cut short; "
+            "mend that row, or pass --quote none if quotation marks in this file are only text."
+        ) from error

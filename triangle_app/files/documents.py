@@ -1,0 +1,110 @@
+"""Files that are one article each: plain text, HTML and Word."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from triangle_app.files import limits
+from triangle_app.files.cleaning import clean_text
+from triangle_app.files.markup import node_text, parse_html
+from triangle_app.files.options import ReadOptions
+from triangle_app.files.records import Report, Row
+from triangle_app.files.sources import Source, damaged, open_archive
+
+LONGEST_TITLE = 200
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_WORD_SPACES = {_WORD + "tab": " ", _WORD + "br": "\n", _WORD + "cr": "\n", _WORD + "noBreakHyphen": "-"}
+_PAGE_DETAILS = {
+    "url": ("link[rel=canonical]", "meta[property='og:url']"),
+    "published": ("meta[property='article:published_time']", "meta[name=date]", "time[datetime]"),
+    "category": ("meta[property='article:section']",),
+    "author": ("meta[name=author]",),
+}
+
+
+def document_row(source: Source, kind: str, options: ReadOptions, report: Report) -> Row:
+    if kind == "docx":
+        cells = _titled("\n\n".join(_word_paragraphs(source)))
+    else:
+        content = whole_text(source, options, report)
+        cells = _page_cells(content) if kind == "html" else _titled(content)
+    cells["id"] = str(source.path.with_suffix(""))
+    cells["category"] = cells.get("category") or source.path.parent.name
+    return Row(source.name, 0, {name: clean_text(value) for name, value in cells.items()})
+
+
+def whole_text(source: Source, options: ReadOptions, report: Report) -> str:
+    blocks, size = [], 0
+    with source.text(options, report) as text:
+        while block := text.read(2**20):
+            blocks.append(block)
+            size += len(block)
+            limits.check_size(source.name, size, limits.MAX_WHOLE_BYTES)
+    return "".join(blocks)
+
+
+def _titled(content: str) -> dict[str, str]:
+    """A short first line is the title, unless it is the start of a sentence that the next line goes on with."""
+    content = clean_text(content)
+    first, _, rest = content.partition("\n")
+    stands_alone = rest.startswith("\n") or not (first.rstrip().endswith((".", ",", "。")) or rest[:1].islower())
+    if rest and len(first) <= LONGEST_TITLE and stands_alone:
+        return {"title": first.lstrip("#"), "text": rest}
+    return {"title": "", "text": content}
+
+
+def _page_cells(markup: str) -> dict[str, str]:
+    page = parse_html(markup)
+    cells = {}
+    for name, selectors in _PAGE_DETAILS.items():
+        for node in filter(None, map(page.css_first, selectors)):
+            details = node.attributes
+            cells.setdefault(name, details.get("content") or details.get("href") or details.get("datetime") or "")
+    articles = page.css("article")
+    main = max(articles, key=lambda node: len(node.text())) if articles else page.css_first("main") or page.body
+    if main is None:
+        return {"title": "", "text": ""}
+    heading = main.css_first("h1") or page.css_first("h1") or page.css_first("title")
+    cells["title"] = " ".join(heading.text().split()) if heading else ""
+    if heading:
+        heading.decompose()
+    main.strip_tags(["nav", "aside", "footer", *(["header"] if main.tag == "body" else [])])
+    return {**cells, "text": node_text(main)}
+
+
+def html_table_grid(markup: str) -> Iterator[list[str]]:
+    """The cells of a sheet that Excel saved as a web page."""
+    for row in parse_html(markup).css("tr"):
+        yield [node_text(cell) for cell in row.css("td, th")]
+
+
+def _word_paragraphs(source: Source) -> list[str]:
+    from defusedxml.ElementTree import ParseError, fromstring
+
+    content = source.whole()
+    with open_archive(source.name, io.BytesIO(content), len(content)) as archive:
+        limits.check_size(source.name, archive.getinfo("word/document.xml").file_size, limits.MAX_WHOLE_BYTES)
+        try:
+            document = fromstring(archive.read("word/document.xml"))
+            return [text for text in map(_word_text, _outer_paragraphs(document)) if text.strip()]
+        except (ParseError, ValueError, RecursionError, zipfile.BadZipFile, zlib.error) as error:
+            raise damaged(source.name) from error
+
+
+def _outer_paragraphs(element: Any) -> Iterator[Any]:
+    for child in element:
+        if child.tag == _WORD + "p":
+            yield child
+        else:
+            yield from _outer_paragraphs(child)
+
+
+def _word_text(element: Any) -> str:
+    # Tab stops, text that a tracked change moved away, and the second copy that Word keeps of every text box.
+    if element.tag in (_WORD + "pPr", _WORD + "moveFrom") or element.tag.endswith("}Fallback"):
+        return ""
+    if element.tag == _WORD + "t":
+        return element.text or ""
+    return _WORD_SPACES.get(element.tag) or "".join(map(_word_text, element))

@@ -1,0 +1,123 @@
+"""RSS, Atom and WordPress exports."""
+
+import html
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import IO, Any
+
+from evaluation.errors import Refusal
+from triangle_app.files.cleaning import clean_value
+from triangle_app.files.markup import html_to_text, without_markup
+from triangle_app.files.records import Report, Row
+from triangle_app.files.sources import Source, damaged
+
+_FEED_END = re.compile(rb"</\s*(rss|feed|rdf:RDF|\w+:feed)\s*>", re.IGNORECASE)
+_SHORTCODE = re.compile(r"\[/?(?:caption|wp_caption|gallery|audio|video|embed|playlist|vc_\w+|et_pb_\w+)\b[^\[\]]*\]")
+# WordPress writes these into its exports although XML forbids them.
+_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def feed_rows(source: Source) -> Iterator[Row]:
+    import feedparser
+
+    content = source.whole()
+    # A stream, because feedparser would take bytes for the name of a file to open.
+    feed = feedparser.parse(io.BytesIO(content), sanitize_html=False, resolve_relative_uris=False)
+    if feed.bozo and not _FEED_END.search(content[-4096:].replace(b"\x00", b"")):
+        raise damaged(source.name)
+    for number, entry in enumerate(feed.entries, 1):
+        versions = [*entry.get("content", ()), entry.get("summary_detail")]
+        tags = [tag.get("label") or tag.term for tag in entry.get("tags", ()) if tag.get("term")]
+        moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
+        cells = {
+            "id": entry.get("id") or entry.get("link"),
+            "title": _entry_text(entry.get("title_detail")),
+            "text": max(map(_entry_text, versions), key=len),
+            "text_format": "plain",
+            "url": entry.get("feedburner_origlink") or entry.get("link"),
+            "published": _iso_date(moment) if moment else entry.get("published"),
+            "category": tags[0] if tags else "",
+            "tags": tags,
+            "author": entry.get("author"),
+            "source": feed.feed.get("title"),
+            "status": "draft" if entry.get("app_draft") == "yes" else "",
+        }
+        yield Row(source.name, number, clean_value(cells))
+
+
+def _iso_date(moment: Any) -> str:
+    year, month, day, hour, minute, second = moment[:6]
+    return datetime(max(year, 1), month, day, hour, minute, min(second, 59), tzinfo=UTC).isoformat()
+
+
+def _entry_text(detail: Any) -> str:
+    if not detail:
+        return ""
+    return html_to_text(detail.value) if "html" in detail.type else without_markup(detail.value)
+
+
+class _WithoutControlCharacters:
+    def __init__(self, text: IO[str]) -> None:
+        self._text, self._started = text, False
+
+    def read(self, size: int) -> str:
+        block = _CONTROL_CHARACTER.sub(" ", self._text.read(size))
+        # Themes that print a blank line put it before the XML declaration.
+        block, self._started = block if self._started else block.lstrip("\ufeff \n"), True
+        return block
+
+
+def wordpress_rows(file: str, text: IO[str], report: Report) -> Iterator[Row]:
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import ParseError, iterparse
+
+    others: Counter[str] = Counter()
+    number, channel = 0, None
+    try:
+        for event, element in iterparse(_WithoutControlCharacters(text), events=("start", "end")):
+            if event == "start" and element.tag == "channel":
+                channel = element
+            elif event == "end" and element.tag == "item" and channel is not None:
+                number += 1
+                fields = {_field_name(child.tag): child.text or "" for child in element}
+                if fields.get("post_type", "post") == "post":
+                    yield Row(file, number, clean_value(_post_cells(element, fields)))
+                else:
+                    others[fields["post_type"]] += 1
+                channel.clear()
+    except ParseError as error:
+        raise Refusal(f"{file} is damaged or cut short ({error}); export it from WordPress again.") from error
+    except DefusedXmlException as error:
+        raise Refusal(f"{file} defines XML entities, which WordPress never does; export it again.") from error
+    if others:
+        kinds = ", ".join(f"{count:,} × {kind}" for kind, count in others.most_common(6))
+        report.note(f"Only the posts in {file} were read. It also holds {kinds}.")
+
+
+def _field_name(tag: str) -> str:
+    return "excerpt" if tag.endswith("excerpt/}encoded") else tag.rpartition("}")[2]
+
+
+def _post_cells(item: Any, fields: dict[str, str]) -> dict[str, Any]:
+    def terms(domain: str) -> list[str]:
+        return [html.unescape(term.text or "") for term in item.findall("category") if term.get("domain") == domain]
+
+    dates = (fields.get(name, "") for name in ("post_date_gmt", "post_date", "pubDate"))
+    categories = terms("category")
+    body = fields.get("encoded", "")
+    return {
+        "id": fields.get("post_id") or fields.get("guid"),
+        "title": html_to_text(fields.get("title", "")),
+        "text": html_to_text(_SHORTCODE.sub(" ", body)) or html_to_text(body),
+        "text_format": "plain",
+        "url": fields.get("link"),
+        "published": next((date for date in dates if date and not date.startswith("0000")), ""),
+        "category": categories[0] if categories else "",
+        "tags": categories[1:] + terms("post_tag"),
+        "author": fields.get("creator"),
+        "status": fields.get("status"),
+        "protected": bool(fields.get("post_password")),
+    }

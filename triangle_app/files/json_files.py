@@ -1,0 +1,202 @@
+"""JSON Lines, JSON lists, and lists inside the envelopes that news APIs put round them. All are streamed."""
+
+import json
+import re
+from collections.abc import Generator, Iterator
+from typing import IO, Any
+
+from evaluation.errors import Refusal
+from triangle_app.files import limits
+from triangle_app.files.cleaning import clean_text, clean_value
+from triangle_app.files.columns import Names
+from triangle_app.files.delimited import bounded_lines
+from triangle_app.files.records import Row
+
+ENVELOPES = {
+    *("articles", "items", "results", "data", "docs", "documents", "posts", "stories", "news", "entries"),
+    *("response", "hits", "records", "rows", "value", "answers", "edges"),
+}
+# Not strict, so that a raw line break or NUL inside a string is read rather than refused.
+_DECODER = json.JSONDecoder(strict=False)
+_SPACE = re.compile(r"[\s\ufeff]*")
+
+
+def is_json_lines(sample: str, suffix: str) -> bool:
+    """Whether whole objects stand on lines of their own, which lets a bad line be told from the rest."""
+    lines = [line for line in sample.split("\n", 20)[:20] if line.strip()]
+    if not lines or lines[0].strip() == "{" or lines[0].lstrip().startswith("["):
+        return False
+    whole = [line.startswith("{") and line.rstrip().endswith("}") for line in lines]
+    return (whole[0] and (len(lines) > 1 or suffix != ".json")) or (suffix != ".json" and any(whole))
+
+
+def json_lines_rows(file: str, text: IO[str], names: Names) -> Iterator[Row]:
+    for number, line in enumerate(bounded_lines(file, text), 1):
+        if line.isspace() or line.startswith("```"):
+            continue
+        try:
+            value = _DECODER.decode(line.removeprefix("\ufeff"))
+        except (ValueError, RecursionError) as error:
+            yield Row(file, number, {}, f"it is not valid JSON ({_cause(error)})")
+            continue
+        # A line may be a whole page of an API's results.
+        for item in _enveloped(value, names):
+            yield json_row(file, number, item)
+
+
+def json_rows(file: str, text: IO[str], names: Names) -> Iterator[Row]:
+    stream = _Stream(file, text)
+    number = 0
+    while stream.peek():
+        for item in _top_level_items(stream, names):
+            number += 1
+            yield json_row(file, number, item)
+
+
+def json_row(file: str, number: int, item: Any) -> Row:
+    if isinstance(item, str):
+        item = {"text": item}
+    if not isinstance(item, dict):
+        return Row(file, number, {}, "it is not a JSON object")
+    try:
+        return Row(file, number, _flattened(item))
+    except RecursionError:
+        return Row(file, number, {}, "it is nested too deeply")
+
+
+def _flattened(item: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    cells = {}
+    for key, value in item.items():
+        name = prefix + (key if key.isalnum() else clean_text(key))
+        if isinstance(value, dict):
+            cells.update(_flattened(value, name + "."))
+        else:
+            cells[name] = clean_value(value)
+    return cells
+
+
+class _Stream:
+    """Takes JSON values one at a time from text of any length."""
+
+    def __init__(self, file: str, text: IO[str]) -> None:
+        self._file, self._text = file, text
+        self._buffer, self._at, self._lines_before = "", 0, 0
+
+    def peek(self) -> str:
+        """The next character that is not a space, or "" at the end."""
+        while True:
+            if space := _SPACE.match(self._buffer, self._at):
+                self._at = space.end()
+            if self._at < len(self._buffer) or not self._read_more():
+                return self._buffer[self._at : self._at + 1]
+
+    def take(self, expected: str) -> None:
+        if self.peek() != expected:
+            raise self._invalid(f"expecting “{expected}”", self._at)
+        self._at += 1
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._at)
+            except json.JSONDecodeError as error:
+                ran_out = error.pos > len(self._buffer) - 16 or error.msg.startswith("Unterminated")
+                if not (ran_out and self._read_more()):
+                    raise self._invalid(_cause(error), error.pos) from error
+            except (ValueError, RecursionError) as error:
+                raise self._invalid(_cause(error), self._at) from error
+            else:
+                # A number near the end of the buffer may go on in the next block.
+                if end < len(self._buffer) - 16 or not self._read_more():
+                    self._at = end
+                    return value
+
+    def members(self, opening: str, closing: str) -> Iterator[None]:
+        """Stop before each member of a list or an object, for the caller to take it."""
+        self.take(opening)
+        while self.peek() != closing:
+            yield
+            if self.peek() != closing:
+                self.take(",")
+        self.take(closing)
+
+    def _read_more(self) -> bool:
+        pending = len(self._buffer) - self._at
+        limits.check_size(f"One value in {self._file}", pending, limits.MAX_WHOLE_BYTES)
+        block = self._text.read(max(2**20, pending))
+        if block:
+            self._lines_before += self._buffer.count("\n", 0, self._at)
+            self._buffer, self._at = self._buffer[self._at :] + block, 0
+        return bool(block)
+
+    def _invalid(self, cause: str, position: int) -> Refusal:
+        line = self._lines_before + self._buffer.count("\n", 0, position) + 1
+        return Refusal(f"{self._file} is not valid JSON at line {line} ({cause}); mend it, or export it again.")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return error.msg.removesuffix(" at").removesuffix(" starting").lower()
+    return "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
+
+
+def _top_level_items(stream: _Stream, names: Names) -> Iterator[Any]:
+    if stream.peek() == "[":
+        for _ in stream.members("[", "]"):
+            yield from _enveloped(stream.value(), names)
+    elif (whole := (yield from _stream_envelope(stream, names))) is not None:
+        yield from _items_of_object(whole, names)
+
+
+def _stream_envelope(stream: _Stream, names: Names, depth: int = 0) -> Generator[Any, None, dict[str, Any] | None]:
+    """Yield the list that an object holds under a usual name. If it holds none, return the object."""
+    held: dict[str, Any] = {}
+    streamed = is_record = False
+    for _ in stream.members("{", "}"):
+        key = str(stream.value())
+        stream.take(":")
+        may_hold = key.lower() in ENVELOPES and not (is_record or streamed or "columns" in held) and depth < 4
+        if may_hold and stream.peek() == "[":
+            for _ in stream.members("[", "]"):
+                streamed = True
+                yield stream.value()
+            held[key] = []
+        elif may_hold and stream.peek() == "{":
+            held[key] = yield from _stream_envelope(stream, names, depth + 1)
+            streamed = held[key] is None
+        else:
+            held[key] = stream.value()
+            is_record |= names.is_required(key) and isinstance(held[key], str)
+    return None if streamed else held
+
+
+def _enveloped(value: Any, names: Names, depth: int = 0) -> list[Any]:
+    """The records in a value that is already in memory: usually just itself."""
+    if isinstance(value, dict) and depth < 4 and not ENVELOPES.isdisjoint(value):
+        if any(names.is_required(key) and isinstance(value[key], str) for key in value):
+            return [value]
+        for key in sorted(ENVELOPES.intersection(value)):
+            inner = value[key]
+            if isinstance(inner, list) and all(isinstance(item, dict) for item in inner):
+                return inner
+            if isinstance(inner, dict) and (items := _enveloped(inner, names, depth + 1)) != [inner]:
+                return items
+    return [value]
+
+
+def _items_of_object(whole: dict[str, Any], names: Names) -> list[Any]:
+    values = list(whole.values())
+    if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):  # pandas, orient="split"
+        header = [str(name) for name in whole["columns"]]
+        return [dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in whole["data"]]
+    if values and all(isinstance(value, dict) for value in values):
+        if any(map(names.is_required, whole)) and all(value.keys() == values[0].keys() for value in values):
+            return [{name: column[index] for name, column in whole.items()} for index in values[0]]  # pandas' default
+        if not any(map(names.is_required, whole)) and ENVELOPES.isdisjoint(whole):
+            return [item if "id" in item else {"id": key, **item} for key, item in whole.items()]
+    if not any(map(names.is_required, whole)):
+        lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
+        if lists:
+            return max(lists, key=lambda items: len(str(items)))
+    return _enveloped(whole, names)

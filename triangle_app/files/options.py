@@ -1,0 +1,103 @@
+"""What a reader can be told about a file, and how it asks when the file leaves doubt."""
+
+import shlex
+from argparse import ArgumentParser
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+from evaluation.errors import Refusal
+from triangle_app.files.records import Column
+
+FORMATS = ("csv", "json", "document", "lines")
+DATE_ORDERS = ("day-first", "month-first")
+NO_COLUMN = "none"
+_COLUMN_SUFFIX = "_column"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Whatever is left empty is worked out from the file."""
+
+    format: str = ""
+    encoding: str = ""
+    delimiter: str = ""
+    quote: str = ""
+    sheet: str = ""
+    date_order: str = ""
+    columns: Mapping[str, str] = field(default_factory=dict)  # Column.name -> the file's name for it, or its position.
+
+    def answered(self, key: str, value: str) -> Self:
+        """These options, with the answer to the `Ambiguity` that has this key."""
+        if key.endswith(_COLUMN_SUFFIX):
+            return replace(self, columns={**self.columns, key.removesuffix(_COLUMN_SUFFIX): value})
+        change: dict[str, Any] = {key: value}
+        return replace(self, **change)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**stored)
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        """Collect what `add_read_arguments` added to a command."""
+        options = cls()
+        for key, value in arguments.items():
+            if value and key.startswith("read_"):
+                options = options.answered(key.removeprefix("read_"), value)
+        return options
+
+
+def flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def add_read_arguments(parser: ArgumentParser, columns: Iterable[Column] = ()) -> None:
+    """Give a command every option that a reader's refusal may name."""
+    group = parser.add_argument_group("reading the file (needed only where it leaves doubt)")
+
+    def add(key: str, help: str, **details: Any) -> None:
+        group.add_argument(flag(key), dest=f"read_{key}", help=help, **details)
+
+    for column in columns:
+        add(column.name + _COLUMN_SUFFIX, f"the name or position of the {column.name} column", metavar="COLUMN")
+    add("date_order", "how to read 03/04/2024", choices=DATE_ORDERS)
+    add("sheet", "the sheet of a workbook", metavar="NAME")
+    add("encoding", "such as utf-8 or cp1252", metavar="NAME")
+    add("delimiter", "what separates the cells: a character, or “tab”", metavar="CHARACTER")
+    add("quote", "what encloses a cell: a character, or “none”", metavar="CHARACTER")
+    add("format", "how to read a text file; “lines” is one record a line", choices=FORMATS)
+
+
+@dataclass(frozen=True)
+class Choice:
+    value: str
+    label: str
+    examples: Sequence[str] = ()  # What the file gives if this is chosen.
+
+
+class Ambiguity(Refusal):
+    """The file can be read in more than one way.
+
+    A command prints the message, which names the option to pass. A page shows `question` and each choice with its
+    examples, then reads again with `options.answered(key, choice.value)`.
+    """
+
+    def __init__(self, question: str, key: str, choices: Sequence[Choice]) -> None:
+        self.question, self.key, self.choices = question, key, list(choices)
+        self.option = flag(key)
+        ways = " or ".join(f"{self.option} {shlex.quote(choice.value)}" for choice in self.choices[:8])
+        super().__init__(f"{question} Pass {ways}.")
+
+    def to_json(self) -> dict[str, Any]:
+        return {"question": self.question, "key": self.key, "choices": [asdict(choice) for choice in self.choices]}
+
+
+def shortened(value: object, length: int = 60) -> str:
+    """A value as it is quoted in a message or a preview: on one line, and printable."""
+    text = " ".join(str(value)[: length * 4].split())
+    text = "".join(character for character in text if character.isprintable())
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,74 @@
+"""What readers hand to one another and to their callers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that the caller wants. Names match in any letter case, with or without accents and punctuation."""
+
+    name: str
+    synonyms: Sequence[str] = ()  # Best first.
+    required: bool = True
+
+
+@dataclass(slots=True)
+class Row:
+    """One row of a file, under the file's own column names."""
+
+    file: str
+    number: int
+    cells: dict[str, Any]
+    problem: str = ""  # Why the row cannot be used.
+
+
+@dataclass(slots=True)
+class Record:
+    """One row of a file, under the caller's column names."""
+
+    number: int  # The row as a spreadsheet counts it, the line of JSON Lines, or the position in a list.
+    values: dict[str, Any]  # Has every required column. An optional one is absent where the file lacks it.
+    extra: dict[str, Any]
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that was left out of an import, and why."""
+
+    file: str
+    row: int  # 0 where the whole file is meant.
+    column: str
+    reason: str
+
+    def __str__(self) -> str:
+        place = [self.file, self.row and f"row {self.row}", self.column and f"column “{self.column}”"]
+        return f"{', '.join(str(part) for part in place if part)}: {self.reason}"
+
+
+@dataclass
+class Remarks:
+    """Counts every remark and keeps the first thousand, so that a hopeless file cannot fill the memory."""
+
+    count: int = 0
+    listed: list[Remark] = field(default_factory=list)
+
+    def add(self, file: str, row: int, column: str, reason: str) -> None:
+        self.count += 1
+        if len(self.listed) < 1000:
+            self.listed.append(Remark(file, row, column, reason))
+
+
+@dataclass
+class Report:
+    """What a reader has to say besides its rows."""
+
+    skipped: Remarks = field(default_factory=Remarks)
+    warnings: Remarks = field(default_factory=Remarks)  # The row was kept, without one of its values.
+    notes: list[str] = field(default_factory=list)  # What was worked out rather than stated.
+
+    def note(self, sentence: str) -> None:
+        if len(self.notes) < 20 and sentence not in self.notes:
+            self.notes.append(sentence)
