@@ -1,0 +1,78 @@
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.urls import reverse
+from django.utils import timezone
+
+from evaluation.errors import Refusal
+from triangle_app.accounts.models import Invitation, Role, User
+from triangle_app.addresses import site_url
+from triangle_app.database import prompt_write
+
+INVITATION_LIFE = timedelta(days=7)
+SPENT = (
+    "This link has been used, has expired or is incomplete. Sign in if you have an account, "
+    "or get a new link from an admin or from “triangle people invite”."
+)
+
+
+def hash_key(key: str) -> str:
+    """Keys are long and random, so a fast hash is enough to make a stolen database useless."""
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def user_named(username: str) -> User:
+    if user := User.objects.filter(username=username).first():
+        return user
+    raise Refusal(f"Nobody is named “{username}”; “triangle people list” shows who there is.")
+
+
+def invite(*, role: str, user: User | None = None, for_first_admin: bool = False) -> str:
+    """Make a link that creates an account with this role, or sets a new password for ``user``."""
+    key = secrets.token_urlsafe(24)
+    Invitation.objects.create(
+        key_hash=hash_key(key),
+        role=role,
+        user=user,
+        for_first_admin=for_first_admin,
+        expires_at=timezone.now() + INVITATION_LIFE,
+    )
+    return site_url() + reverse("accept_invitation", args=[key])
+
+
+def first_admin_link() -> str | None:
+    if User.objects.filter(role=Role.ADMIN, is_active=True).exists():
+        return None
+    return invite(role=Role.ADMIN, for_first_admin=True)
+
+
+def live_invitation(key: str) -> Invitation | None:
+    return Invitation.objects.filter(key_hash=hash_key(key), used_at=None, expires_at__gt=timezone.now()).first()
+
+
+def accept_invitation(invitation: Invitation, user: User) -> None:
+    """Save the new or changed account, and spend the link."""
+    unused = Invitation.objects.filter(used_at=None)
+    with prompt_write():
+        if not unused.filter(pk=invitation.pk).update(used_at=timezone.now()):
+            raise Refusal(SPENT)
+        if user.pk is None:
+            user.role = invitation.role
+        user.save()
+        unused.filter(user=user).delete()
+        if user.is_admin:
+            # Every start without an admin printed a link, and old logs must not let anybody in.
+            unused.filter(for_first_admin=True).delete()
+
+
+def change_person(user: User, *, role: str | None = None, is_active: bool | None = None) -> None:
+    with prompt_write():
+        admins = {admin.pk for admin in User.objects.select_for_update().filter(role=Role.ADMIN, is_active=True)}
+        user.role = role or user.role
+        user.is_active = user.is_active if is_active is None else is_active
+        if admins == {user.pk} and not (user.is_admin and user.is_active):
+            raise Refusal(f"{user.username} is the only admin. Make somebody else an admin first.")
+        user.save(update_fields=["role", "is_active"])
+        if not user.is_active:
+            Invitation.objects.filter(user=user).delete()

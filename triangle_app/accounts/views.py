@@ -1,0 +1,74 @@
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import SetPasswordForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from triangle_app.accounts import services
+from triangle_app.accounts.access import admin_required
+from triangle_app.accounts.forms import AccountForm, InviteForm
+from triangle_app.accounts.models import Invitation, Role, User
+from triangle_app.web.errors import error_page
+from triangle_app.web.responses import render_form
+
+CHANGES: dict[str, dict] = {
+    "admin": {"role": Role.ADMIN},
+    "researcher": {"role": Role.RESEARCHER},
+    "suspend": {"is_active": False},
+    "restore": {"is_active": True},
+}
+
+
+@login_not_required
+@never_cache
+def accept_invitation(request: HttpRequest, key: str) -> HttpResponse:
+    invitation = services.live_invitation(key)
+    if invitation is None:
+        return error_page(request, 410, "This link no longer works", services.SPENT)
+    data = request.POST or None
+    form = SetPasswordForm(invitation.user, data) if invitation.user else AccountForm(data)
+    if form.is_valid():
+        user = form.save(commit=False)
+        services.accept_invitation(invitation, user)
+        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+        return redirect("home")
+    return render_form(request, "accounts/accept.html", form, invitation=invitation)
+
+
+@admin_required
+def people(request: HttpRequest) -> HttpResponse:
+    form = InviteForm(request.POST or None)
+    link = services.invite(role=form.cleaned_data["role"]) if form.is_valid() else None
+    return render_form(
+        request,
+        "accounts/people.html",
+        form,
+        link=link,
+        people=User.objects.order_by("username"),
+        invitations=Invitation.objects.filter(used_at=None, expires_at__gt=timezone.now()).select_related("user"),
+    )
+
+
+@admin_required
+@require_POST
+def change_person(request: HttpRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    change = request.POST.get("change", "")
+    if change == "password":
+        link = services.invite(role=person.role, user=person)
+        return render(request, "accounts/password_link.html", {"person": person, "link": link})
+    services.change_person(person, **CHANGES.get(change, {}))
+    messages.success(request, f"{person.username} is {person.role if person.is_active else 'suspended'} now.")
+    return redirect("people")
+
+
+@admin_required
+@require_POST
+def revoke_invitation(request: HttpRequest, pk: int) -> HttpResponse:
+    Invitation.objects.filter(pk=pk).delete()
+    messages.success(request, "That link no longer works.")
+    return redirect("people")

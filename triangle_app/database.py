@@ -1,0 +1,104 @@
+"""Taking turns to write, so that an import never keeps an evaluator waiting.
+
+SQLite has one writer, and whoever finds it busy sleeps and tries again, which a stream of bulk batches would starve.
+Writers therefore queue on a file lock, and bulk writers stand back whenever a person is in the queue.
+On Postgres these are plain transactions.
+"""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import connection, models, transaction
+
+Item = TypeVar("Item")
+
+BATCH_ROWS = 4000
+# While people are answering, bulk work takes at most a quarter of the writer's time.
+STAND_BACK_FACTOR = 3
+
+
+@contextmanager
+def file_lock(name: str, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """Hold a lock shared by this machine's processes. The kernel frees it if its holder dies."""
+    descriptor = os.open(settings.TRIANGLE_HOME / f".{name}.lock", os.O_CREAT | os.O_RDWR, 0o600)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _must_queue() -> bool:
+    return connection.vendor == "sqlite" and not connection.in_atomic_block
+
+
+@contextmanager
+def prompt_write() -> Iterator[None]:
+    """A short transaction that somebody is waiting for."""
+    if not _must_queue():
+        with transaction.atomic():
+            yield
+        return
+    with file_lock("waiting", fcntl.LOCK_SH), file_lock("writer"), transaction.atomic():
+        yield
+
+
+@contextmanager
+def bulk_write() -> Iterator[None]:
+    """One batch of a long write. Keep it under 200 ms, and prepare its rows before entering."""
+    if not _must_queue():
+        with transaction.atomic():
+            yield
+        return
+    with file_lock("writer"):
+        started = time.monotonic()
+        with transaction.atomic():
+            yield
+        took = time.monotonic() - started
+        contended = _somebody_is_waiting()
+    if contended:
+        time.sleep(min(1.0, STAND_BACK_FACTOR * took))
+
+
+def _somebody_is_waiting() -> bool:
+    try:
+        with file_lock("waiting", fcntl.LOCK_EX | fcntl.LOCK_NB):
+            return False
+    except BlockingIOError:
+        return True
+
+
+def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def insert_rows(
+    model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]], size: int = BATCH_ROWS
+) -> None:
+    """Insert rows of database-ready values in bulk batches, several times faster than building model instances."""
+    quote = connection.ops.quote_name
+    column_of = {field.name: str(field.column) for field in model._meta.concrete_fields}
+    into = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(quote(column_of[name]) for name in fields)})"
+    for batch in batches(rows, size):
+        with bulk_write(), connection.cursor() as cursor, connection.wrap_database_errors:
+            if connection.vendor == "postgresql":
+                from psycopg2.extras import execute_values
+
+                execute_values(cursor.cursor, f"{into} VALUES %s", batch, page_size=size)
+            else:
+                cursor.executemany(f"{into} VALUES ({', '.join(['%s'] * len(fields))})", batch)
+
+
+def delete_rows(rows: models.QuerySet[Any], size: int = 2000) -> None:
+    """Delete in bulk batches. Nothing cascades: delete the rows that point at these first."""
+    while keys := list(rows.values_list("pk", flat=True)[:size]):
+        with bulk_write():
+            rows.model._base_manager.filter(pk__in=keys)._raw_delete(rows.db)

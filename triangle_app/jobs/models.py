@@ -1,0 +1,63 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+
+class Job(models.Model):
+    """The truth about a piece of background work. A broker only ever carries this row's id."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    # "corpora.import_files" is the function import_files in triangle_app/corpora/tasks.py.
+    kind = models.CharField(max_length=80)
+    title = models.TextField()
+    arguments = models.JSONField(default=dict)
+    # Quick jobs run inside the worker and never wait for long ones, which each get a fresh process.
+    quick = models.BooleanField(default=False)
+    # Only one job with a given key waits at a time, and only one runs.
+    key = models.CharField(max_length=120, blank=True)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
+    admins_only = models.BooleanField(default=False)
+    from_command = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    step = models.TextField(blank=True)
+    done = models.BigIntegerField(default=0)
+    total = models.BigIntegerField(default=0)
+    result = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now)
+    heartbeat_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["key", "state"],
+                condition=models.Q(state__in=["queued", "running"]) & ~models.Q(key=""),
+                name="one_job_waits_and_one_runs_per_key",
+            )
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("jobs:job", args=[self.pk])
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (Job.State.QUEUED, Job.State.RUNNING)
+
+
+class Worker(models.Model):
+    """A sign of life, so that pages can say when nobody is there to run jobs."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    seen_at = models.DateTimeField()

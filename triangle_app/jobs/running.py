@@ -1,0 +1,101 @@
+"""Running a job, whichever trigger asked for it."""
+
+import os
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
+from triangle_app.database import prompt_write
+from triangle_app.jobs.attempts import HEARTBEAT_SECONDS, Attempt, Interrupted, claim
+from triangle_app.jobs.models import Job
+
+MAX_ATTEMPTS = 3
+QUICK_JOBS_AT_ONCE = 3
+# After a cancellation a task has this long to notice and tidy up, before its process is killed.
+GRACE_SECONDS = 3
+
+_slots = {True: threading.Semaphore(QUICK_JOBS_AT_ONCE), False: threading.Semaphore(settings.LONG_JOBS_AT_ONCE)}
+
+
+def run_job(job_id: int) -> None:
+    """Run a waiting job if this worker has room for its sort. Otherwise it keeps waiting, and polling finds it."""
+    try:
+        quick = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).values_list("quick", flat=True).first()
+        if quick is None or not _slots[quick].acquire(blocking=False):
+            return
+        try:
+            if job := claim(job_id):
+                perform_quietly(job) if quick else _supervise(Attempt(job))
+        finally:
+            _slots[quick].release()
+    finally:
+        connection.close()
+
+
+def perform_quietly(job: Job) -> None:
+    with suppress(Exception, Interrupted):  # The job's row and the log hold the outcome.
+        Attempt(job).perform()
+
+
+def run_here(kind: str, title: str, arguments: dict[str, Any], show: Progress = quietly) -> dict[str, Any]:
+    """Run a task in this process, as commands do. It is born claimed, so no worker takes it."""
+    with prompt_write():
+        job = Job.objects.create(
+            kind=kind,
+            title=title,
+            arguments=arguments,
+            from_command=True,
+            state=Job.State.RUNNING,
+            attempts=1,
+            heartbeat_at=timezone.now(),
+        )
+    try:
+        return Attempt(job, show).perform()
+    except Interrupted:
+        raise Refusal("The job was cancelled from its page.") from None
+
+
+def _supervise(attempt: Attempt) -> None:
+    """A fresh process gives its memory back when it ends, and can be stopped in the middle of a library call."""
+    command = [sys.executable, "-P", "-m", "triangle_app.jobs.child", str(attempt.job.pk), str(attempt.job.attempts)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=_child_environment(), start_new_session=True) as child:
+        # The child's own heartbeat stalls while a library holds its interpreter, so this one speaks for it too.
+        while not attempt.lost.is_set() and not _has_ended(child, HEARTBEAT_SECONDS):
+            attempt.beat()
+        if not _has_ended(child, GRACE_SECONDS):
+            child.kill()
+    give_up_or_requeue(attempt, "Its process was killed, perhaps for lack of memory.")
+
+
+def _child_environment() -> dict[str, str]:
+    roots = [str(settings.PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(roots)}
+
+
+def _has_ended(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(seconds)
+    return child.returncode is not None
+
+
+def give_up_or_requeue(attempt: Attempt, cause: str) -> None:
+    """Deal with an attempt that ended without saying how. Does nothing if it did say."""
+    job = attempt.job
+    with prompt_write():
+        superseded = job.key and Job.objects.filter(key=job.key, state=Job.State.QUEUED).exists()
+        if superseded:
+            attempt.finish(Job.State.CANCELLED)
+        elif job.from_command:
+            attempt.finish(Job.State.FAILED, error="The command that ran this was stopped. Run it again.")
+        elif job.attempts >= MAX_ATTEMPTS:
+            attempt.finish(Job.State.FAILED, error=f"{cause} It was tried {job.attempts} times.")
+        else:
+            attempt.row.update(state=Job.State.QUEUED, step="", done=0, total=0)

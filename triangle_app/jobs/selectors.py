@@ -1,0 +1,22 @@
+from datetime import timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from triangle_app.jobs.models import Job, Worker
+
+# A worker or a job that has been silent for this long is taken for dead.
+SILENCE = timedelta(seconds=20)
+
+
+def a_worker_is_alive() -> bool:
+    return Worker.objects.filter(seen_at__gt=timezone.now() - SILENCE).exists()
+
+
+def active_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).order_by("pk")
+
+
+def jobs_worth_showing() -> QuerySet[Job]:
+    """What somebody asked for, and anything that failed. Routine recomputations would drown them."""
+    return Job.objects.exclude(quick=True, owner=None, error="").order_by("-pk")

@@ -1,0 +1,42 @@
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRedirect
+
+from triangle_app.accounts.access import signed_in
+from triangle_app.jobs.models import Job
+from triangle_app.jobs.selectors import jobs_worth_showing
+from triangle_app.jobs.services import cancel_job, retry_job
+from triangle_app.web.responses import page_of
+
+
+def job_list(request: HttpRequest) -> HttpResponse:
+    return render(request, "jobs/list.html", {"page": page_of(request, jobs_worth_showing().defer("arguments"))})
+
+
+def job_page(request: HttpRequest, pk: int) -> HttpResponse:
+    job = get_object_or_404(Job, pk=pk)
+    polling = "HX-Request" in request.headers
+    if job.result.get("redirect"):
+        return HttpResponseClientRedirect(job.result["url"]) if polling else redirect(job.result["url"])
+    return render(request, "jobs/status.html" if polling else "jobs/job.html", {"job": job})
+
+
+def _job_to_change(request: HttpRequest, pk: int) -> Job:
+    job = get_object_or_404(Job, pk=pk)
+    if job.admins_only and not signed_in(request).is_admin:
+        raise PermissionDenied("Only admins can cancel or repeat this job. Ask one of them.")
+    return job
+
+
+@require_POST
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    job = _job_to_change(request, pk)
+    cancel_job(job)
+    return redirect(job)
+
+
+@require_POST
+def retry(request: HttpRequest, pk: int) -> HttpResponse:
+    return redirect(retry_job(_job_to_change(request, pk), owner=signed_in(request)))

@@ -1,0 +1,90 @@
+"""A worker's background threads: the polling trigger, and the sweeper that clears up after dead workers."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.core.management import call_command
+from django.db import connection
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from triangle_app.database import prompt_write
+from triangle_app.jobs.attempts import Attempt
+from triangle_app.jobs.models import Job, Worker
+from triangle_app.jobs.running import give_up_or_requeue, run_job
+from triangle_app.jobs.selectors import SILENCE
+from triangle_app.storage import UPLOADS, delete_stored, stored_keys
+
+logger = logging.getLogger(__name__)
+
+KEEP_UPLOADS = timedelta(days=7)
+KEEP_JOBS = timedelta(days=90)
+KEEP_ROUTINE_JOBS = timedelta(hours=1)
+
+
+def start_background_threads() -> None:
+    # With a broker, polling only picks up what a message did not: jobs that found no room, or an outage.
+    head_start = 3.0 if settings.CELERY_BROKER_URL else 0.0
+    _repeat(partial(poll, head_start), every=1.0 if head_start else 0.2)
+    _repeat(sweep, every=3)
+    _repeat(tidy, every=3600, first_after=60)
+    for path in settings.PERIODIC_CHECKS:
+        _repeat(lambda path=path: import_string(path)(), every=2, first_after=2)  # type: ignore[misc]
+
+
+def _repeat(action: Callable[[], None], *, every: float, first_after: float = 0) -> None:
+    def loop() -> None:
+        time.sleep(first_after)
+        while True:
+            try:
+                action()
+            except Exception as error:
+                logger.warning("A worker's routine failed and will be tried again: %r", error)
+                connection.close()
+                time.sleep(2)
+            time.sleep(every)
+
+    threading.Thread(target=loop, daemon=True).start()
+
+
+def poll(head_start: float) -> None:
+    due = Job.objects.filter(state=Job.State.QUEUED, due_at__lte=timezone.now() - timedelta(seconds=head_start))
+    busy_keys = Job.objects.filter(state=Job.State.RUNNING).exclude(key="").values("key")
+    for quick in (True, False):
+        if job_id := due.filter(quick=quick).exclude(key__in=busy_keys).order_by("pk").values_list("pk").first():
+            threading.Thread(target=run_job, args=job_id, daemon=True).start()
+
+
+def sweep() -> None:
+    with prompt_write():
+        Worker.objects.update_or_create(name=_worker_name(), defaults={"seen_at": timezone.now()})
+    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=timezone.now() - SILENCE):
+        give_up_or_requeue(Attempt(job), "The worker that ran this stopped.")
+
+
+def _worker_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def tidy() -> None:
+    now = timezone.now()
+    Worker.objects.filter(seen_at__lt=now - SILENCE).delete()
+    Job.objects.filter(finished_at__lt=now - KEEP_JOBS).delete()
+    Job.objects.filter(finished_at__lt=now - KEEP_ROUTINE_JOBS, quick=True, owner=None).delete()
+    call_command("clearsessions")
+    for key in stored_keys(UPLOADS):
+        if default_storage.get_modified_time(key) < now - KEEP_UPLOADS:
+            delete_stored(key)
+
+
+def this_machine_has_a_worker() -> bool:
+    alive = Worker.objects.filter(seen_at__gt=timezone.now() - SILENCE)
+    return alive.filter(name__startswith=f"{socket.gethostname()}:").exists()

@@ -1,0 +1,32 @@
+import sys
+from argparse import Namespace
+
+from django.conf import settings
+
+from evaluation.errors import Refusal
+from triangle_app.cli.base import TriangleCommand
+from triangle_app.jobs.running import QUICK_JOBS_AT_ONCE
+from triangle_app.jobs.worker import start_background_threads, this_machine_has_a_worker
+
+
+class Command(TriangleCommand):
+    help = "Run a Celery worker on CELERY_BROKER_URL."
+
+    def declare(self) -> None:
+        parser = self.only_action(self.work)
+        parser.add_argument("--check", action="store_true", help="only say whether a worker is alive on this machine")
+
+    def work(self, args: Namespace) -> None:
+        if args.check:
+            sys.exit(0 if this_machine_has_a_worker() else "No worker is alive on this machine.")
+        if not settings.CELERY_BROKER_URL:
+            raise Refusal(
+                "CELERY_BROKER_URL is not set. Set it, or just run “triangle serve”, which has its own worker."
+            )
+        from triangle_app.jobs.broker import app
+
+        start_background_threads()
+        # Long jobs get their own processes anyway. A thread for every slot means that none can block statistics.
+        threads = settings.LONG_JOBS_AT_ONCE + QUICK_JOBS_AT_ONCE + 1
+        options = ["--pool=threads", f"--concurrency={threads}", "--without-gossip", "--without-mingle"]
+        app.worker_main(["worker", *options])

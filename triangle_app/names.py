@@ -1,0 +1,39 @@
+"""The names that people give to corpora, models and studies."""
+
+import difflib
+import unicodedata
+from typing import TypeVar
+
+from django.db import models
+
+from evaluation.errors import Refusal
+
+Row = TypeVar("Row", bound=models.Model)
+
+MAX_NAME = 100
+
+
+class UnknownName(Refusal):
+    """Nothing goes by the name that was asked for."""
+
+
+def clean_name(name: str, kind: str) -> str:
+    """Names appear in URLs and in comma-separated options, so they hold neither slashes nor commas."""
+    name = unicodedata.normalize("NFC", name.strip())
+    if not name.strip(".") or len(name) > MAX_NAME:
+        raise Refusal(f"A {kind} needs a name of 1 to {MAX_NAME} characters.")
+    if any(letter in "/\\," or unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise Refusal(f"The name of a {kind} cannot hold slashes, commas or control characters. Choose another.")
+    return name
+
+
+def named(rows: models.QuerySet[Row], name: str, kind: str) -> Row:
+    """Find a row by its name, or say which names there are."""
+    name = unicodedata.normalize("NFC", name.strip())
+    if name.isprintable() and (row := rows.filter(name=name).first()):
+        return row
+    known = list(rows.order_by("name").values_list("name", flat=True))
+    if not known:
+        raise UnknownName(f"There is no {kind} named “{name}”, nor any other yet: create one first.")
+    nearest = difflib.get_close_matches(name, known, n=8, cutoff=0)
+    raise UnknownName(f"There is no {kind} named “{name}”; choose from {', '.join(nearest)}.")

@@ -1,0 +1,1 @@
+"""The installation as a whole: its home page, server, demo and backups."""

@@ -1,0 +1,1 @@
+"""Models: ways to place articles so that they have distances."""

@@ -1,0 +1,65 @@
+"""Files that the web processes and the workers share, through Django's storage API."""
+
+import errno
+import os
+import secrets
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.utils.text import get_valid_filename
+
+UPLOADS = "uploads"
+
+
+def save_upload(upload: "File[Any]") -> dict[str, str]:
+    """Keep an upload for a job. Returns its ``key`` in storage and the ``name`` it came with.
+
+    Workers delete uploads after a week, which leaves time to retry a job or answer its question.
+    """
+    name = upload.name or "upload"
+    key = default_storage.save(f"{UPLOADS}/{secrets.token_hex(12)}-{get_valid_filename('f' + name[-40:])}", upload)
+    return {"key": key, "name": name}
+
+
+def local_path(key: str) -> Path:
+    """A path on this machine that holds a stored file. Stored files never change, so a copy never goes stale."""
+    if isinstance(default_storage, FileSystemStorage):
+        return Path(default_storage.path(key))
+    copy = settings.TRIANGLE_HOME / "cache" / key
+    if not copy.exists():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with default_storage.open(key) as source, tempfile.NamedTemporaryFile(dir=copy.parent, delete=False) as draft:
+            shutil.copyfileobj(source, draft)
+        os.replace(draft.name, copy)
+    return copy
+
+
+def stored_keys(folder: str = "") -> list[str]:
+    """Every stored file below a folder."""
+    try:
+        folders, files = default_storage.listdir(folder)
+    except FileNotFoundError:
+        return []
+    prefix = f"{folder}/" if folder else ""
+    return [prefix + name for name in files] + [key for name in folders for key in stored_keys(prefix + name)]
+
+
+def delete_stored(key: str) -> None:
+    default_storage.delete(key)
+    with suppress(FileNotFoundError):
+        (settings.TRIANGLE_HOME / "cache" / key).unlink()
+
+
+DISK_FULL = "The server's disk is full, so nothing was saved. Free some space, then try again."
+
+
+def is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return "disk is full" in str(error) or "No space left on device" in str(error)

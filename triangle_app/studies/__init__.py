@@ -1,0 +1,1 @@
+"""Questions, evaluators and their answers."""

@@ -1,0 +1,49 @@
+"""Filters and tags that every template has."""
+
+import math
+import re
+import shutil
+
+from django import template
+from django.conf import settings
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from triangle_app.jobs.selectors import a_worker_is_alive
+
+register = template.Library()
+
+LOW_DISK_BYTES = 200 * 2**20
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return f"{100 * share:.{digits}f}%" if isinstance(share, int | float) and math.isfinite(share) else "–"
+
+
+@register.filter
+def paragraphs(text: str) -> list[str]:
+    """Split at blank lines where a text has them, since single breaks are then only line wrapping."""
+    parts = re.split(r"\n\s*\n", text.strip())
+    return [part for part in (parts if len(parts) > 1 else text.splitlines()) if part.strip()]
+
+
+@register.simple_tag
+def site_troubles() -> list[str]:
+    troubles = []
+    if shutil.disk_usage(settings.TRIANGLE_HOME).free < LOW_DISK_BYTES:
+        troubles.append("The server's disk is full or nearly so. Free some space, or answers cannot be saved.")
+    if not a_worker_is_alive():
+        command = "triangle worker" if settings.CELERY_BROKER_URL else "triangle serve"
+        troubles.append(
+            f"No worker is running, so imports, training and results wait. Answers are still saved. Start “{command}”."
+        )
+    return troubles
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.Context, path: str, label: str, exact: bool = False) -> str:
+    """A link that marks itself when the page is at, or below, its path."""
+    here = context["request"].path
+    current = here == path if exact else here.startswith(path)
+    return format_html('<a href="{}"{}>{}</a>', path, mark_safe(' aria-current="page"') if current else "", label)

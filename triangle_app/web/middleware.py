@@ -1,0 +1,28 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.template.defaultfilters import filesizeformat
+
+from triangle_app.web.errors import error_page, explain_failure
+
+
+class GuardMiddleware:
+    """Refuses what no view should see, and turns foreseeable failures into a sentence."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH") or "0"
+        if length.isdecimal() and int(length) > settings.MAX_REQUEST_BYTES:
+            limit = filesizeformat(settings.MAX_REQUEST_BYTES)
+            return error_page(request, 413, "Too large", f"An upload can be at most {limit}. Split the file.")
+        if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return error_page(request, 400, "That did not work", "The address holds a NUL character. Remove it.")
+        if request.path.startswith("/api/"):
+            request.urlconf = settings.API_URLCONF  # type: ignore[attr-defined]
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        return explain_failure(request, error)
