@@ -1,0 +1,173 @@
+"""The fast LDA: online EM with zero-order updates, in the family of SCVB0 (Foulds et al. 2013).
+
+A word's responsibilities are proportional to φ[word] * θ, so the inner loop needs no digamma and no exponential.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evaluation.progress import Progress, quietly
+from evaluation.spaces.bags import Bags
+from evaluation.spaces.lda_kernels import LANES, SHARDS, expect, maximise
+from evaluation.spaces.settings import Settings
+from evaluation.spaces.topic_model import TopicModel
+from evaluation.threads import thread_count
+
+ETA = 0.01
+BATCH = 512
+TRAINING_ROUNDS = 5
+PLACING_ROUNDS = 20
+DELAY = 1.1
+POWER = 0.5
+SHAPE = 100
+ALPHA = 1
+_ARTICLES_PER_THREAD = 64
+
+
+class Lda(TopicModel):
+    @staticmethod
+    def fit(bags: Bags, terms: int, settings: Settings, seed: int, progress: Progress) -> np.ndarray:
+        return fit(bags, terms, settings.topics, seed, settings.passes, progress)
+
+    def infer(self, run: int, bags: Bags) -> np.ndarray:
+        return self._placers[run].infer(bags)
+
+    @cached_property
+    def _placers(self) -> list["Placer"]:
+        return [Placer(counts) for counts in self.arrays["word_topics"]]
+
+
+class _Results(NamedTuple):
+    """What `expect` writes about some articles."""
+
+    topic_counts: np.ndarray
+    weights: np.ndarray
+    starts: np.ndarray
+    ratios: np.ndarray
+
+
+class _Team(NamedTuple):
+    """Threads that split a range between them. The kernels release the GIL."""
+
+    size: int
+    pool: ThreadPoolExecutor
+
+    def share(self, total: int, work: Callable[[int, int, int], None]) -> None:
+        """Call work(member, start, stop) for each member's part of range(total), and wait for them all."""
+        parts = [
+            (member, total * member // self.size, total * (member + 1) // self.size) for member in range(self.size)
+        ]
+        others = [self.pool.submit(work, *part) for part in parts[1:]]
+        work(*parts[0])
+        for other in others:
+            other.result()
+
+
+@contextmanager
+def _team(threads: int | None, articles: int) -> Iterator[_Team]:
+    size = max(1, min(thread_count(threads), articles // _ARTICLES_PER_THREAD, 8))
+    with ThreadPoolExecutor(size) as pool:
+        yield _Team(size, pool)
+
+
+def default_passes(articles: int) -> int:
+    return 5
+
+
+def fit(
+    bags: Bags,
+    terms: int,
+    topics: int,
+    seed: int,
+    passes: int | None = None,
+    progress: Progress = quietly,
+    threads: int | None = None,
+) -> np.ndarray:
+    """Smoothed word-topic counts, float32 of shape (terms, topics). They do not depend on `threads`."""
+    rng, articles = np.random.default_rng(seed), np.flatnonzero(~bags.empty)
+    passes, batches = passes or default_passes(len(articles)), -(-len(articles) // BATCH)
+    counts = _padded(starting_counts(terms, topics, rng))
+    totals = counts.sum(axis=0, dtype=np.float64)[:topics]
+    # The true counts are scale * counts, so that fading them all costs one multiplication.
+    scale = 1.0
+    with _team(threads, len(articles) // batches) as team:
+        scratch = [np.empty_like(counts) for _ in range(team.size)]
+        for step in range(passes * batches):
+            if step % batches == 0:
+                order = np.array_split(rng.permutation(articles), batches)
+            if step % batches % 16 == 0:
+                progress(f"Pass {step // batches + 1} of {passes}", step, passes * batches)
+            batch, rate, eta = np.sort(order[step % batches]), (DELAY + step) ** -POWER, ETA / scale
+            found = _expect(team, bags, batch, counts, eta, scale / (totals + terms * ETA), TRAINING_ROUNDS)
+            weight = rate * len(articles) / len(batch)
+            scale *= 1 - rate
+            _maximise(team, bags, batch, counts, eta, weight / scale, found, scratch)
+            totals = (1 - rate) * totals + weight * found.topic_counts.sum(axis=0, dtype=np.float64)[:topics]
+            if scale < 1e-6:
+                counts *= scale
+                counts[counts < 1e-20] = 0  # Denormal numbers are slow.
+                scale = 1.0
+    return counts[:, :topics] * np.float32(scale) + np.float32(ETA)
+
+
+def starting_counts(terms: int, topics: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.standard_gamma(SHAPE, (terms, topics), dtype=np.float32) / SHAPE
+
+
+class Placer:
+    """Finds articles' topic distributions under fixed topics. It uses no randomness."""
+
+    def __init__(self, word_topics: np.ndarray) -> None:
+        self._counts = _padded(word_topics)
+        self._inverse_totals = 1 / word_topics.sum(axis=0, dtype=np.float64)
+
+    def infer(self, bags: Bags, threads: int | None = None) -> np.ndarray:
+        topics, articles = len(self._inverse_totals), np.arange(bags.articles)
+        with _team(threads, bags.articles) as team:
+            found = _expect(team, bags, articles, self._counts, 0.0, self._inverse_totals, PLACING_ROUNDS)
+        theta = found.topic_counts[:, :topics] + np.float32(ALPHA / topics)
+        return theta / theta.sum(axis=1, keepdims=True)
+
+
+def _expect(
+    team: _Team, bags: Bags, articles: np.ndarray, counts: np.ndarray, eta: float, inverses: np.ndarray, rounds: int
+) -> _Results:
+    ends = np.cumsum(bags.offsets[articles + 1] - bags.offsets[articles])
+    topic_counts, weights = np.empty((2, len(articles), counts.shape[1]), np.float32)
+    starts, ratios = np.concatenate([[0], ends]), np.empty(ends[-1], np.float32)
+    alpha, padded = ALPHA / len(inverses), _padded(inverses[None])[0]
+
+    def work(member: int, start: int, stop: int) -> None:
+        results = (topic_counts[start:stop], weights[start:stop], starts[start:stop], ratios)
+        expect(tuple(bags), articles[start:stop], counts, eta, padded, alpha, rounds, results)
+
+    team.share(len(articles), work)
+    return _Results(topic_counts, weights, starts, ratios)
+
+
+def _maximise(
+    team: _Team,
+    bags: Bags,
+    articles: np.ndarray,
+    counts: np.ndarray,
+    eta: float,
+    gain: float,
+    found: _Results,
+    scratch: list[np.ndarray],
+) -> None:
+    def work(member: int, start: int, stop: int) -> None:
+        maximise(tuple(bags), articles, counts, eta, gain, tuple(found), scratch[member], (start, stop))
+
+    team.share(SHARDS, work)
+
+
+def _padded(rows: np.ndarray) -> np.ndarray:
+    """A float32 copy, widened with zeros to whole blocks."""
+    padded = np.zeros((len(rows), -(-rows.shape[1] // LANES) * LANES), np.float32)
+    padded[:, : rows.shape[1]] = rows
+    return padded

@@ -1,0 +1,94 @@
+"""TF-IDF, and latent semantic analysis on top of it (Deerwester et al. 1990)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from evaluation.distances import Vectors
+from evaluation.encoders import unit_rows
+from evaluation.progress import Progress
+from evaluation.spaces.bags import Bags
+from evaluation.spaces.coherence import coherence, leading_words
+from evaluation.spaces.lexicon import Lexicon
+from evaluation.spaces.settings import Settings
+from evaluation.spaces.space import Space, Trained
+from evaluation.spaces.texts import Texts
+
+_POWER_ITERATIONS = 4
+_SPARE_DIRECTIONS = 20
+
+
+def tfidf(bags: Bags, lexicon: Lexicon) -> Vectors:
+    """Unit-length sparse rows of TF-IDF weights."""
+    values = np.empty(len(bags.terms), np.float32)
+    for start, block in bags.blocks():
+        weights = lexicon.weights(block)
+        owners = np.repeat(np.arange(block.articles), np.diff(block.offsets))
+        first = bags.offsets[start]
+        values[first : first + len(weights)] = weights / np.sqrt(np.bincount(owners, weights**2))[owners]
+    matrix = bags.matrix(values, len(lexicon))
+    matrix.sort_indices()
+    return matrix
+
+
+class Tfidf(Space):
+    libraries = ("scipy",)
+
+    @classmethod
+    def train(cls, texts: Texts, settings: Settings, progress: Progress) -> Trained:
+        lexicon, bags = texts.counted(settings.preprocessing, progress)
+        return Trained(cls.new(settings, lexicon), tfidf(bags, lexicon), bags.empty)
+
+    def place(self, texts: Sequence[str]) -> tuple[Vectors, np.ndarray]:
+        bags = self.lexicon.bags(texts)
+        return tfidf(bags, self.lexicon), bags.empty
+
+
+class Lsa(Space):
+    """``arrays["directions"]`` has shape (terms, dimensions). A small corpus gives fewer dimensions than were asked."""
+
+    libraries = ("scipy",)
+
+    @classmethod
+    def train(cls, texts: Texts, settings: Settings, progress: Progress) -> Trained:
+        lexicon, bags = texts.counted(settings.preprocessing, progress).common_terms()
+        blocks = [tfidf(block, lexicon) for _, block in bags.blocks()]
+        directions, variances = _main_directions(blocks, settings.topics, settings.seed, progress)
+        scores = coherence(leading_words(directions), bags, len(lexicon))
+        space = cls.new(settings, lexicon, directions=directions, share=variances / variances.sum(), coherence=scores)
+        vectors = np.concatenate([space._project(block) for block in blocks])
+        return Trained(space, vectors, ~vectors.any(axis=1))
+
+    def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        vectors = self._project(tfidf(self.lexicon.bags(texts), self.lexicon))
+        return vectors, ~vectors.any(axis=1)
+
+    def _project(self, rows: Vectors) -> np.ndarray:
+        vectors = rows @ self.arrays["directions"]
+        # An article that shares no word with the rest projects to rounding noise, which must not be scaled up.
+        vectors[np.linalg.norm(vectors, axis=1) < 1e-4] = 0
+        return unit_rows(vectors)
+
+
+def _main_directions(
+    blocks: list[Vectors], wanted: int, seed: int, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """The leading right singular vectors and squared singular values, by subspace iteration (Halko et al. 2011)."""
+    terms, articles = blocks[0].shape[1], sum(block.shape[0] for block in blocks)
+    width = min(wanted + _SPARE_DIRECTIONS, terms, articles)
+    image = np.random.default_rng(seed).standard_normal((terms, width), dtype=np.float32)
+    with threadpool_limits(1):  # BLAS rounds differently on other numbers of threads.
+        for iteration in range(_POWER_ITERATIONS + 1):
+            basis = np.ascontiguousarray(np.linalg.qr(image)[0]) if iteration else image
+            image = np.zeros_like(basis)
+            for number, block in enumerate(blocks):
+                done = iteration * len(blocks) + number
+                progress("Finding the main directions", done, (_POWER_ITERATIONS + 1) * len(blocks))
+                image += block.T @ (block @ basis)
+        variances, rotation = np.linalg.eigh((basis.T @ image).astype(np.float64))
+        kept = np.flatnonzero(variances > variances[-1] * 1e-5)[::-1][:wanted]
+        directions = basis @ rotation[:, kept].astype(np.float32)
+    # A direction's sign is arbitrary; its heaviest words should be on the side that is shown.
+    directions *= np.where((directions**3).sum(axis=0) < 0, np.float32(-1), np.float32(1))
+    return directions, variances[kept]

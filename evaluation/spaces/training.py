@@ -1,0 +1,51 @@
+"""Train any kind of model, or open a saved one."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
+from evaluation.spaces.settings import Settings
+from evaluation.spaces.space import FORMAT, Space, Trained
+from evaluation.spaces.texts import Texts
+
+__all__ = ["Space", "Texts", "Trained", "load_space", "train"]
+
+# By name, so that one kind never pays for importing another's libraries.
+_CLASSES = {
+    "lda": "lda.Lda",
+    "gensim-lda": "gensim_lda.GensimLda",
+    "doc2vec": "doc2vec.Doc2vec",
+    "fasttext": "fasttext.FastText",
+    "tfidf": "linear.Tfidf",
+    "lsa": "linear.Lsa",
+    "embedding": "embedding.Embedding",
+}
+
+
+def train(texts: Texts, settings: Settings, progress: Progress = quietly) -> Trained:
+    """Train a model and place its corpus. The same texts and settings give the same vectors."""
+    if texts.count < 2:
+        raise Refusal("A model needs at least two articles. Add some to the corpus first.")
+    trained = _class_of(settings).train(texts, settings, progress)
+    if not np.isfinite([trained.vectors.min(), trained.vectors.max()]).all():
+        raise Refusal("Training gave vectors that are not finite numbers. Try another seed, source or kind of model.")
+    if np.count_nonzero(~trained.empty) < 2:
+        raise Refusal("The model could place fewer than two of the articles. Check that it suits their language.")
+    return trained
+
+
+def load_space(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Space:
+    """The model whose `to_arrays` gave these."""
+    if description["format"] > FORMAT:
+        raise Refusal("This model was saved by a newer release of Triangle. Upgrade, or train it again.")
+    settings = Settings.from_json(description["settings"])
+    return _class_of(settings)(settings, dict(arrays), dict(description["versions"]))
+
+
+def _class_of(settings: Settings) -> type[Space]:
+    module, name = _CLASSES[settings.kind].split(".")
+    return getattr(import_module(f"evaluation.spaces.{module}"), name)
