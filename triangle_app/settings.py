@@ -143,7 +143,10 @@ LINK_REQUESTS_PER_MINUTE = env.int("TRIANGLE_LINK_RATE", 3000)
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
 LONG_JOBS_AT_ONCE = env.int("TRIANGLE_LONG_JOBS", 2)
 # Every worker calls these every few seconds. They only look and enqueue.
-PERIODIC_CHECKS: list[str] = []
+PERIODIC_CHECKS = [
+    "triangle_app.results.schedule.check",
+    "triangle_app.recommendations.schedule.check",
+]
 
 AUTH_USER_MODEL = "triangle_app.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]

@@ -6,10 +6,10 @@ import random
 THEMES = {
     "sport": "match goal striker league coach stadium referee season tackle keeper penalty trophy winger derby fans",
     "money": "bank shares profit market investor inflation budget loan merger dividend bond trader tax pension export",
-    "health": "hospital nurse vaccine patient doctor clinic virus surgery ward therapy diet symptom medicine trial blood",
+    "health": "hospital nurse vaccine patient doctor clinic virus surgery ward therapy diet symptom trial blood",
     "weather": "storm rain flood wind forecast snow drought river frost thunder coast heat cloud gale tide",
     "arts": "film novel actor gallery album theatre director poet festival painter orchestra stage singer award dance",
-    "science": "orbit telescope rocket planet laser particle fossil genome robot comet probe quantum reactor lunar cell",
+    "science": "orbit telescope rocket planet laser particle fossil robot comet probe quantum reactor lunar cell",
 }
 
 

@@ -15,6 +15,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.database import prompt_write
+from triangle_app.files.options import Ambiguity
 from triangle_app.jobs.models import Job
 from triangle_app.storage import DISK_FULL, is_disk_full
 
@@ -82,7 +83,8 @@ class Attempt:
             self.finish(Job.State.CANCELLED)
             raise
         except Exception as error:
-            self.finish(Job.State.FAILED, error=self._cause(error), result=getattr(error, "details", None))
+            details = {"ask": error.to_json()} if isinstance(error, Ambiguity) else getattr(error, "details", None)
+            self.finish(Job.State.FAILED, error=self._cause(error), result=details)
             raise
         self.finish(Job.State.DONE, result=result)
         return result

@@ -10,6 +10,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from triangle_app.accounts.models import User
 from triangle_app.database import prompt_write
+from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import active_jobs
 
@@ -66,3 +67,12 @@ def retry_job(job: Job, *, owner: User | None, **changed_arguments: Any) -> Job:
     return enqueue(
         job.kind, job.title, arguments, owner=owner, quick=job.quick, key=job.key, admins_only=job.admins_only
     )
+
+
+def answer_job(job: Job, answer: str, *, owner: User | None) -> Job:
+    """Run again a job whose file left doubt. Such jobs keep their ``ReadOptions`` in the argument ``options``."""
+    ask = job.result.get("ask")
+    if not ask or answer not in [choice["value"] for choice in ask["choices"]]:
+        raise Refusal("Go back and pick one of the choices.")
+    options = ReadOptions.from_json(job.arguments.get("options") or {}).answered(ask["key"], answer)
+    return retry_job(job, owner=owner, options=options.to_json())

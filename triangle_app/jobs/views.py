@@ -7,7 +7,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from triangle_app.accounts.access import signed_in
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import jobs_worth_showing
-from triangle_app.jobs.services import cancel_job, retry_job
+from triangle_app.jobs.services import answer_job, cancel_job, retry_job
 from triangle_app.web.responses import page_of
 
 
@@ -39,4 +39,7 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
-    return redirect(retry_job(_job_to_change(request, pk), owner=signed_in(request)))
+    job = _job_to_change(request, pk)
+    if "ask" in job.result:
+        return redirect(answer_job(job, request.POST.get("answer", ""), owner=signed_in(request)))
+    return redirect(retry_job(job, owner=signed_in(request)))

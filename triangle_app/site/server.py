@@ -1,15 +1,9 @@
 """``triangle serve``: granian's web processes, and in embedded mode the worker beside them."""
 
-import multiprocessing
-import os
 import socket
 import sys
-import threading
-import time
-from typing import Any
 
 from django.conf import settings
-from django.db import connections
 from granian import Granian
 from granian.constants import Interfaces
 from granian.log import LogLevels
@@ -24,29 +18,6 @@ THREADS_PER_PROCESS = 4
 CONNECTIONS_PER_PROCESS = 4096
 
 
-class Server(Granian):  # type: ignore[misc, valid-type]
-    def startup(self, *args: Any) -> None:
-        super().startup(*args)
-        # The first web processes are forked, which is quick. Once there are threads and connections here, it is unsafe.
-        multiprocessing.set_start_method("spawn", force=True)
-        if not settings.CELERY_BROKER_URL:
-            start_background_threads()
-
-
-def load_application() -> Any:
-    threading.Thread(target=_die_with_parent, args=[os.getppid()], daemon=True).start()
-    from triangle_app.wsgi import application
-
-    return application
-
-
-def _die_with_parent(parent: int) -> None:
-    """An orphan would share the port with the next server, and answer with old code and settings."""
-    while os.getppid() == parent:
-        time.sleep(0.2)
-    os._exit(1)
-
-
 def serve(*, host: str, port: int, processes: int) -> None:
     address = _free_address(host, port)
     reachable = "127.0.0.1" if address in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
@@ -56,10 +27,8 @@ def serve(*, host: str, port: int, processes: int) -> None:
         print("Other machines are refused until you set TRIANGLE_URL to the address that they use.", file=sys.stderr)
     if link := first_admin_link():
         print(f"Create the first admin with this link, which works once:\n\n    {link}\n", file=sys.stderr)
-    connections.close_all()
-    multiprocessing.set_start_method("fork" if sys.platform == "linux" else "spawn", force=True)
-    Server(
-        "triangle",
+    server = Granian(
+        "triangle_app.site.web_process:application",
         address=address,
         port=port,
         interface=Interfaces.WSGI,
@@ -78,7 +47,10 @@ def serve(*, host: str, port: int, processes: int) -> None:
             "loggers": {"_granian": {"handlers": [], "level": "ERROR"}},
             "root": settings.LOGGING["root"],
         },
-    ).serve(target_loader=load_application, wrap_loader=False)
+    )
+    if not settings.CELERY_BROKER_URL:
+        server.on_startup(start_background_threads)
+    server.serve()
 
 
 def _free_address(host: str, port: int) -> str:

@@ -1,0 +1,19 @@
+"""What each of the server's web processes loads."""
+
+import multiprocessing
+import os
+import threading
+
+from triangle_app.wsgi import application
+
+__all__ = ["application"]
+
+
+def _die_with_parent() -> None:
+    """An orphan would share the port with the next server, and answer with old code and settings."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+threading.Thread(target=_die_with_parent, daemon=True).start()
