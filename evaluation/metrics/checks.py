@@ -1,0 +1,41 @@
+"""What every text metric asks of its input."""
+
+import re
+from collections.abc import Iterable, Sized
+
+from evaluation.errors import Refusal
+
+
+def check_language(language: str) -> None:
+    if not isinstance(language, str) or not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", language):
+        raise Refusal(f"“{language}” is not a language code: use one such as en, fr or pt-BR.")
+
+
+def as_items(items: object, name: str) -> list:
+    """`items` as a list. A lone text is refused, since it would be read letter by letter."""
+    if isinstance(items, str | bytes | dict) or not isinstance(items, Iterable):
+        raise Refusal(f"The {name} must be a list with one entry per item, not {type(items).__name__}.")
+    return list(items)
+
+
+def check_paired(outputs: Sized, references: Sized, name: str) -> None:
+    if len(outputs) != len(references):
+        raise Refusal(f"There are {len(outputs)} {name} but {len(references)} sets of references: give one per item.")
+    if not len(outputs):
+        raise Refusal(f"There are no {name} to score: give at least one.")
+
+
+def as_texts(texts: object, name: str, item: int) -> list[str]:
+    """One item's list of texts. `item` counts from 0."""
+    found = as_items(texts, f"{name} of item {item + 1}") if not isinstance(texts, list) else texts
+    for text in found:
+        if not isinstance(text, str):
+            raise Refusal(f"Item {item + 1} has {type(text).__name__} among its {name}: each must be a text.")
+    return found
+
+
+def as_references(references: object, item: int) -> list[str]:
+    found = [] if references is None else as_texts(references, "references", item)
+    if not found:
+        raise Refusal(f"Item {item + 1} has no references: give it at least one, or leave it out.")
+    return found
