@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from evaluation.statistics.grouping import shuffled_groups
+
 FREE = -1
 
 
@@ -40,9 +42,7 @@ def balanced_colours(rows: np.ndarray, columns: np.ndarray, colours: int, rng: n
 
 
 def _bundles(groups: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    order = rng.permutation(len(groups))
-    order = order[np.argsort(groups[order], kind="stable")]
-    place_in_group = np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+    order, place_in_group = shuffled_groups(groups, rng)
     bundles = np.empty(len(groups), dtype=np.int64)
     bundles[order] = np.cumsum(place_in_group % size == 0) - 1
     return bundles

@@ -46,15 +46,21 @@ def deal(
         raise Refusal("A study needs at least one evaluator and one question for each.")
     if each > questions:
         raise Refusal(f"Each evaluator cannot answer {each:,} questions when the study has {questions:,}. Ask fewer.")
-    seats = np.full(questions, evaluators * each // questions)
-    seats[rng.choice(questions, evaluators * each % questions, replace=False)] += 1
-    order = rng.permutation(questions)
-    # A question's seats lie side by side and go round the table, so nobody gets the same question twice.
-    question = np.repeat(order, seats[order])
-    evaluator = np.arange(len(question)) % evaluators
+    question, evaluator = seat_evaluators(questions, evaluators, evaluators * each, rng)
     arrangement = balanced_colours(question, evaluator, arrangements, rng)
     hands = rng.permuted(np.arange(len(question)).reshape(each, evaluators).T, axis=1)
     return [list(map(Slot, question[hand].tolist(), arrangement[hand].tolist())) for hand in rng.permutation(hands)]
+
+
+def seat_evaluators(
+    questions: int, evaluators: int, answers: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The question and the evaluator of each answer to be collected, with both loads as even as they can be."""
+    seats = np.full(questions, answers // questions)
+    seats[rng.choice(questions, answers % questions, replace=False)] += 1
+    order = rng.permutation(questions)
+    # A question's seats lie side by side and go round the table, so nobody gets the same question twice.
+    return np.repeat(order, seats[order]), np.arange(answers) % evaluators
 
 
 def next_arrangement(by_question: np.ndarray, by_evaluator: np.ndarray, rng: np.random.Generator) -> int:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from evaluation.statistics.grouping import shuffled_groups
+
 # The share of questions that may move to other anchors so that none is used twice. Too small to matter to a verdict.
 MOVABLE = 0.05
 
@@ -61,7 +63,6 @@ def _round_systematically(
 
 
 def _pick(group: np.ndarray, stratum: np.ndarray, quotas: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    rows = rng.permutation(np.flatnonzero(stratum))
-    rows = rows[np.argsort(group[rows], kind="stable")]
-    place_in_group = np.arange(len(rows)) - np.searchsorted(group[rows], group[rows])
+    order, place_in_group = shuffled_groups(group[stratum], rng)
+    rows = np.flatnonzero(stratum)[order]
     return rows[place_in_group < quotas[group[rows]]]

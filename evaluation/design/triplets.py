@@ -104,8 +104,18 @@ def draw_contested(
         pool = _pool(geometries, sections, math.ceil(1.2 * anchors_wanted), rng, progress)
         predictions = _predictions(geometries, pool)
     _check_supply(len(pool), count)
-    contested = is_contested(predictions)
-    return _draw(pool, predictions, sample_strata(pool[:, 0], contested, _quotas(contested, count), rng), rng)
+    return _draw(pool, predictions, choose_contested(pool[:, 0], is_contested(predictions), count, rng), rng)
+
+
+def choose_contested(anchors: np.ndarray, contested: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """The rows of a pool that a contested study asks. If contested rows run out, it asks them all."""
+    supply, others = int(contested.sum()), int((~contested).sum())
+    wanted = round(count * max(CONTESTED_QUOTA, supply / len(contested)))
+    if others and count > 1:
+        # A stratum without a question could never be given its weight.
+        wanted = min(wanted, count - 1)
+    wanted = max(min(wanted, supply), count - others)
+    return sample_strata(anchors, contested, (wanted, count - wanted), rng)
 
 
 def draw_replacement(
@@ -194,16 +204,6 @@ def _distinct(triplets: np.ndarray) -> np.ndarray:
 def _predictions(geometries: Sequence[Geometry], triplets: np.ndarray) -> np.ndarray:
     distances = triplet_distances(geometries, triplets)
     return predict(distances[..., 0], distances[..., 1])
-
-
-def _quotas(contested: np.ndarray, count: int) -> tuple[int, int]:
-    supply, others = int(contested.sum()), int((~contested).sum())
-    wanted = round(count * max(CONTESTED_QUOTA, supply / len(contested)))
-    if others and count > 1:
-        # A stratum without a question could never be given its weight.
-        wanted = min(wanted, count - 1)
-    wanted = max(min(wanted, supply), count - others)
-    return wanted, count - wanted
 
 
 def _summarise(predictions: np.ndarray) -> Disagreement:

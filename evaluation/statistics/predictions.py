@@ -1,5 +1,8 @@
 """What a model's distances say about a question, and how well that matches a person's choice."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -26,15 +29,33 @@ def predict(to_a: ArrayLike, to_b: ArrayLike) -> np.ndarray:
     return np.where(tied(first, second), TIE, np.where(first < second, A, B)).astype(np.int8)
 
 
-def score(predictions: np.ndarray, chose_a: np.ndarray) -> np.ndarray:
-    """1 where the prediction is the article chosen, 0 where it is the other, and 0.5 for a tie.
+def credits(distances: ArrayLike) -> np.ndarray:
+    """What a model scores for each choice that a person could make: 1 for its own, shared equally in a tie.
+
+    Parameters
+    ----------
+    distances : array of shape (n_questions, n_options)
+        The model picks the option with the smallest.
 
     Examples
     --------
-    >>> score(np.array([A, B, TIE]), np.array([True, True, True]))
-    array([1. , 0. , 0.5])
+    >>> credits([[0.2, 0.7], [0.4, 0.4]])
+    array([[1. , 0. ],
+           [0.5, 0.5]])
     """
-    return 0.5 + np.where(chose_a, 0.5, -0.5) * predictions
+    options = np.asarray(distances, dtype=float).T
+    picked = tied(options, functools.reduce(np.minimum, options))
+    return (picked / picked.sum(axis=0)).T
+
+
+def odd_article_distances(between: Callable[[np.ndarray, np.ndarray], np.ndarray], trios: np.ndarray) -> np.ndarray:
+    """For trios (n, 3) of different articles, the distance between the two that remain when each is taken out.
+
+    The odd one leaves the closest pair behind, so the result suits `credits`. No article is the anchor here, so a
+    one-way distance such as KL is averaged over both ways.
+    """
+    first, second = trios[:, [1, 0, 0]].ravel(), trios[:, [2, 2, 1]].ravel()
+    return (between(first, second) + between(second, first)).reshape(-1, 3) / 2
 
 
 def is_contested(predictions: np.ndarray) -> np.ndarray:

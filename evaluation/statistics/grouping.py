@@ -1,0 +1,23 @@
+"""Working on arrays one group at a time."""
+
+import numpy as np
+
+
+def rows_by_group(groups: np.ndarray) -> dict:
+    """The rows of each distinct value, in their original order.
+
+    Examples
+    --------
+    >>> rows_by_group(np.array(["b", "a", "b"]))
+    {'a': array([1]), 'b': array([0, 2])}
+    """
+    order = np.argsort(groups, kind="stable")
+    values, starts = np.unique(groups[order], return_index=True)
+    return dict(zip(values.tolist(), np.split(order, starts)[1:], strict=True))
+
+
+def shuffled_groups(groups: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The rows sorted by group and shuffled within each, and the place of each of those rows in its group."""
+    order = rng.permutation(len(groups))
+    order = order[np.argsort(groups[order], kind="stable")]
+    return order, np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
