@@ -22,6 +22,7 @@ _BATCH_CHARACTERS = 6_000_000
 _CONTINUES, _SEPARATES, _STARTS = 0, 1, 2
 _NEWLINE = 10
 _MIX = np.uint64(0x9E3779B97F4A7C15)
+_HIGH_BITS = np.uint64(0x8080808080808080)
 _ONE, _BYTE, _HALF = np.uint64(1), np.uint64(8), np.uint64(32)
 
 
@@ -38,7 +39,8 @@ def scan(
             # A separator after every text lets the inner loop run without checking where the text ends.
             ends = np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)) + 1)
             data = np.frombuffer(b"\n".join([*parts, bytes(8)]), np.uint8)
-            waiting.append(pool.submit(_number_pieces, data, ends, roles))
+            eights = np.ndarray(len(data) - 7, "<u8", data, strides=1)  # The eight bytes that start at each byte.
+            waiting.append(pool.submit(_number_pieces, data, eights, ends, roles))
             if len(waiting) > workers:
                 yield _to_tokens(*waiting.popleft().result(), language, vocabulary)
         for scanned in waiting:
@@ -48,13 +50,17 @@ def scan(
 def _to_tokens(
     pieces: np.ndarray, ends: np.ndarray, spellings: np.ndarray, language: str, vocabulary: Vocabulary
 ) -> tuple[np.ndarray, np.ndarray]:
-    distinct = spellings.tobytes().decode("utf-8", "surrogatepass").split("\n")[:-1]
-    if fold("I", language) == "i":
-        tokens = [(piece.lower(),) if piece.isascii() else tokenize(piece, language) for piece in distinct]
-    else:
-        tokens = [tokenize(piece, language) for piece in distinct]
-    sizes = np.fromiter(map(len, tokens), np.int32, len(tokens))
-    return _expand(pieces, ends, sizes, vocabulary.add(list(chain.from_iterable(tokens))))
+    spelled, ends_of_lines = spellings.tobytes(), np.flatnonzero(spellings == _NEWLINE)
+    # A piece in ASCII is one token, and only needs lower case. The exception is the Turkish capital I.
+    unusual = spellings >= 0x80 if fold("I", language) == "i" else (spellings >= 0x80) | (spellings == ord("I"))
+    lowered = spelled.lower().decode("latin-1").split("\n")[:-1]
+    sizes, words, done = np.ones(len(lowered), np.int32), [], 0
+    for piece in np.flatnonzero(np.logical_or.reduceat(unusual, np.append(0, ends_of_lines)[:-1])).tolist():
+        end = int(ends_of_lines[piece])
+        tokens = tokenize(spelled[end - len(lowered[piece]) : end].decode("utf-8", "surrogatepass"), language)
+        words += lowered[done:piece] + tokens
+        sizes[piece], done = len(tokens), piece + 1
+    return _expand(pieces, ends, sizes, vocabulary.add(words + lowered[done:]))
 
 
 @cache
@@ -86,22 +92,49 @@ def _role_and_width(data: np.ndarray, at: np.uint64, roles: np.ndarray) -> tuple
     return _CONTINUES, 4
 
 
+@njit
+def _ascii_run(eight: np.uint64) -> np.uint64:
+    """How many of eight bytes are ASCII letters or digits before the first that is not, with no branch to mispredict."""
+    low = eight & ~_HIGH_BITS
+    lower = low | _each(0x20)
+    # Adding 0x80 - n to a byte sets its high bit exactly when the byte is n or more.
+    letters = (lower + _each(0x80 - 0x61)) & ~(lower + _each(0x80 - 0x7B))
+    digits = (low + _each(0x80 - 0x30)) & ~(low + _each(0x80 - 0x3A))
+    stops = (eight | ~(letters | digits)) & _HIGH_BITS
+    before_first = (stops - _ONE) & ~stops & _HIGH_BITS
+    return (before_first >> np.uint64(7)) * _each(1) >> np.uint64(56)
+
+
+@njit
+def _mix(key: np.uint64) -> np.uint64:
+    return (key ^ key >> _HALF) * _MIX
+
+
+@njit
+def _each(byte: int) -> np.uint64:
+    return np.uint64(byte) * np.uint64(0x0101010101010101)
+
+
 @njit(cache=True, nogil=True)
-def _number_pieces(data: np.ndarray, ends: np.ndarray, roles: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _number_pieces(
+    data: np.ndarray, eights: np.ndarray, ends: np.ndarray, roles: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The number of each piece in UTF-8 `data`, where each text's pieces end, and the distinct pieces, one a line."""
     most = len(data) // 2 + 1
     pieces = np.empty(most, np.int32)
     piece_ends = np.empty(len(ends), np.int64)
     spellings = np.empty(2 * len(data), np.uint8)
     starts = np.empty(most + 1, np.int64)
-    keys = np.empty(most, np.uint64)
+    keys, origins = np.empty(most, np.uint64), np.empty(most, np.uint64)
     starts[0] = 0
     slots = np.full(1 << 14, -1, np.int32)
     state = np.zeros(4, np.int64)
-    while _scan_until_full(data, ends, roles, pieces, piece_ends, spellings, starts, keys, slots, state):
+    while _scan_until_full(
+        data, eights, ends, roles, pieces, piece_ends, spellings, starts, keys, origins, slots, state
+    ):
         slots = np.full(4 * len(slots), -1, np.int32)
         for number in range(state[3]):
-            slot = np.int64(keys[number] * _MIX >> _HALF) & (len(slots) - 1)
+            slot = np.int64(_mix(keys[number]) >> _HALF) & (len(slots) - 1)
             while slots[slot] >= 0:
                 slot = (slot + 1) & (len(slots) - 1)
             slots[slot] = number
@@ -111,6 +144,7 @@ def _number_pieces(data: np.ndarray, ends: np.ndarray, roles: np.ndarray) -> tup
 @njit(cache=True, nogil=True)
 def _scan_until_full(
     data: np.ndarray,
+    eights: np.ndarray,
     ends: np.ndarray,
     roles: np.ndarray,
     pieces: np.ndarray,
@@ -118,6 +152,7 @@ def _scan_until_full(
     spellings: np.ndarray,
     starts: np.ndarray,
     keys: np.ndarray,
+    origins: np.ndarray,
     slots: np.ndarray,
     state: np.ndarray,
 ) -> bool:
@@ -131,29 +166,27 @@ def _scan_until_full(
             if role == _SEPARATES:
                 at += np.uint64(width)
                 continue
-            begin, key = at, np.uint64(0)
+            begin = at
             while True:
-                for _ in range(width):
-                    # Rotating keeps up to eight bytes whole, so a short piece is told from others by its key alone.
-                    key = (key << _BYTE | key >> np.uint64(56)) + np.uint64(data[at])
-                    at += _ONE
-                while data[at] < 0x80 and roles[data[at]] == _CONTINUES:
-                    key = (key << _BYTE | key >> np.uint64(56)) + np.uint64(data[at])
-                    at += _ONE
+                at += np.uint64(width)
+                at += _ascii_run(eights[at])
                 role, width = _role_and_width(data, at, roles)
                 if role != _CONTINUES:
                     break
             size = np.int64(at - begin)
-            if size >= 8:
-                for position in range(begin, at):
-                    key = (key ^ np.uint64(data[position])) * _MIX
+            if size < 8:  # A short piece is its own key.
+                key = eights[begin] & (_ONE << (at - begin) * _BYTE) - _ONE
+            else:
+                key = eights[at - _BYTE]
+                for position in range(begin, at - _BYTE, _BYTE):
+                    key = _mix(key) + eights[position]
                 key |= _ONE << np.uint64(63)
-            slot = key * _MIX >> _HALF & mask
+            slot = _mix(key) >> _HALF & mask
             while True:
                 number = slots[slot]
                 if number < 0:
                     number = slots[slot] = distinct
-                    keys[distinct] = key
+                    keys[distinct], origins[distinct] = key, begin
                     for offset in range(size):
                         spellings[starts[distinct] + offset] = data[np.int64(begin) + offset]
                     spellings[starts[distinct] + size] = _NEWLINE
@@ -163,11 +196,11 @@ def _scan_until_full(
                 if keys[np.uint32(number)] == key:
                     if size < 8:
                         break
-                    known = np.uint64(starts[number])
+                    known = np.uint64(origins[number])
                     if starts[number + 1] - starts[number] == size + 1:
-                        differs = 0
-                        for position in range(at - begin):
-                            differs |= spellings[known + position] ^ data[begin + position]
+                        differs = eights[known + at - begin - _BYTE] ^ eights[at - _BYTE]
+                        for position in range(begin, at - _BYTE, _BYTE):
+                            differs |= eights[known + position - begin] ^ eights[position]
                         if not differs:
                             break
                 slot = (slot + _ONE) & mask

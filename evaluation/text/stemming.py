@@ -8,6 +8,27 @@ import Stemmer
 
 from evaluation.text.tokens import base_language
 
+# How every suffix in Porter's rules ends. NLTK is slow, and need not be asked about the many words that end otherwise.
+_PORTER_ENDINGS = (
+    "s",
+    "e",
+    "y",
+    "i",
+    "ed",
+    "ing",
+    "al",
+    "ul",
+    "ll",
+    "er",
+    "or",
+    "ion",
+    "ism",
+    "ant",
+    "ent",
+    "ic",
+    "ou",
+)
+
 
 def has_stemmer(language: str) -> bool:
     """Whether words of this language (an ISO 639-1 code) can be stemmed."""
@@ -27,7 +48,10 @@ def stem_words(words: Iterable[str], language: str = "en", *, short_words: bool 
     ['кошк', 'кошк']
     """
     if base_language(language) == "en":
-        return [_porter_stem(word) if short_words or len(word) > 3 else word for word in words]
+        return [
+            _porter_stem(word) if (short_words or len(word) > 3) and word.endswith(_PORTER_ENDINGS) else word
+            for word in words
+        ]
     words = list(words)
     stemmer = _snowball(language)
     if stemmer is None:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -101,10 +101,9 @@ class Vocabulary:
     def add(self, words: list[str]) -> np.ndarray:
         """The int32 ids of these words, giving the next free id to each new one."""
         index = self.index
-        new = dict.fromkeys([word for word in words if word not in index])
-        index.update(zip(new, range(len(index), len(index) + len(new)), strict=True))
-        self.words.extend(new)
-        return np.fromiter(map(index.__getitem__, words), np.int32, len(words))
+        ids = [index.setdefault(word, len(index)) for word in words]
+        self.words.extend(list(islice(reversed(index), len(index) - len(self.words)))[::-1])
+        return np.array(ids, np.int32)
 
 
 class Encoded(NamedTuple):

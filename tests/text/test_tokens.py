@@ -1,3 +1,6 @@
+from itertools import product
+from string import ascii_lowercase
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -45,7 +48,7 @@ def test_the_scanner_finds_the_same_tokens(batch, language):
 
 def test_the_scanner_cuts_safely_around_every_character():
     cutting = [chr(code) for code in np.flatnonzero(scanner._roles()) if not 0x4E10 < code < 0x9F00]
-    batch = [f"가{c}\u11a8 \u1100{c}\u0301a{c}b か{c}\u3099" for c in cutting]
+    batch = [f"가{c}\u11a8 \u1100{c}\u0301a{c}b abcdefghi{c}j か{c}\u3099" for c in cutting]
     assert scanned(batch) == [tokenize(text) for text in batch]
 
 
@@ -79,6 +82,14 @@ def test_spans_hold_the_same_tokens_in_order(text, language):
 def test_spans_point_into_the_original_text():
     text = "“Große” ﬁsh—cafe\u0301 今天"
     assert [text[start:end] for start, end, _ in token_spans(text)] == ["Große", "ﬁsh", "cafe\u0301", "今", "天"]
+
+
+def test_english_stems_are_nltks_whatever_the_ending():
+    from nltk.stem.porter import PorterStemmer
+
+    endings = ["".join(letters) for letters in product(ascii_lowercase, repeat=3)]
+    words = ["generat" + ending for ending in endings] + list(PorterStemmer().pool)
+    assert stem_words(words, short_words=True) == list(map(PorterStemmer().stem, words))
 
 
 def test_short_english_words_are_stemmed_only_on_request():
