@@ -2,21 +2,84 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.names import MAX_NAME
+
+# The two kinds that are not trained on text.
+IMPORTED = "imported"
+BLEND = "blend"
 
 
 class Space(models.Model):
-    """A model: a way to place articles so that they have distances."""
+    """A model: a way to place articles so that they have distances. Its row is written only once its files are."""
 
     name = models.CharField(max_length=MAX_NAME, unique=True)
     corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="spaces")
     kind = models.CharField(max_length=20)
     distance = models.CharField(max_length=20)
+    # Nobody sees a model that is not ready, such as one whose deletion was cut short.
     ready = models.BooleanField(default=False)
     # The name of the study whose answers this model learned from. Those answers cannot also crown it.
     tuned_on = models.CharField(max_length=MAX_NAME, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    # Where its files are in storage. A blend has none.
+    folder = models.CharField(max_length=100, blank=True)
+    # How it was made: settings (with the seed), library versions, corpus version and fingerprint, and sizes.
+    record = models.JSONField(default=dict)
+    # The request that made it, so that a job which is run again knows its own work.
+    ticket = models.CharField(max_length=32, blank=True)
+    # Every article of the corpus, as of this version, is in the trained matrix or has a Placement.
+    placed_version = models.PositiveIntegerField(default=0)
+    # Rises with each batch of placements, in the same transaction, so that a reader can ask for what it lacks.
+    edition = models.PositiveIntegerField(default=0)
+
     def get_absolute_url(self) -> str:
         return reverse("spaces:space", args=[self.pk])
+
+    @property
+    def is_blend(self) -> bool:
+        return self.kind == BLEND
+
+    @property
+    def is_imported(self) -> bool:
+        return self.kind == IMPORTED
+
+    @property
+    def is_topic_model(self) -> bool:
+        from evaluation.spaces import KINDS
+
+        return self.kind in KINDS and KINDS[self.kind].is_topic_model
+
+    @property
+    def kind_label(self) -> str:
+        from evaluation.spaces import KINDS
+
+        return KINDS[self.kind].label if self.kind in KINDS else "Blend" if self.is_blend else "Imported vectors"
+
+
+class Placement(models.Model):
+    """The vector of a revision that is not in its model's trained matrix."""
+
+    space = models.ForeignKey(Space, on_delete=models.CASCADE, related_name="placements", db_index=False)
+    revision = models.ForeignKey(Revision, on_delete=models.CASCADE, related_name="placements")
+    edition = models.PositiveIntegerField()
+    # The model had nothing to go on, so the vector means nothing.
+    empty = models.BooleanField()
+    vector = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["space", "revision"], name="one_placement_per_revision")]
+        indexes = [models.Index(fields=["space", "edition"], name="placement_by_edition")]
+
+
+class BlendPart(models.Model):
+    """One term of a blend's sum of distances. Its model is never itself a blend."""
+
+    blend = models.ForeignKey(Space, on_delete=models.CASCADE, related_name="parts")
+    space = models.ForeignKey(Space, on_delete=models.PROTECT, related_name="blended_in")
+    weight = models.FloatField()
+    topic_weights = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["pk"]

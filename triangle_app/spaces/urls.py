@@ -1,4 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from triangle_app.spaces import views
 
 app_name = "spaces"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("models/", views.space_list, name="list"),
+    path("models/<int:pk>/", views.space_list, name="space"),
+]

@@ -1,0 +1,79 @@
+"""The jobs that make models and keep them up to date."""
+
+from pathlib import Path
+from typing import Any
+
+from django.urls import reverse
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress
+from evaluation.spaces import Settings
+from triangle_app.corpora.models import Corpus
+from triangle_app.files.options import ReadOptions
+from triangle_app.spaces import making
+from triangle_app.spaces.models import BLEND, Space
+from triangle_app.spaces.placing import SLOW_KINDS, place_new
+from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.storage import local_path
+
+
+def train(progress: Progress, corpus_id: int, models: list[dict[str, Any]], ticket: str = "") -> dict[str, Any]:
+    wanted = [(model["name"], Settings.from_json(model["settings"])) for model in models]
+    spaces = _made_under(ticket) or making.train_models(_corpus(corpus_id), wanted, ticket=ticket, progress=progress)
+    return _finish("Trained", spaces, progress)
+
+
+def import_vectors(
+    progress: Progress,
+    corpus_id: int,
+    name: str,
+    file: dict[str, str],
+    ticket: str = "",
+    options: dict[str, Any] | None = None,
+    **choices: Any,
+) -> dict[str, Any]:
+    from triangle_app.files.vectors import read_vectors
+
+    if not (spaces := _made_under(ticket)):
+        progress("Reading the vectors", 0, 0)
+        path = local_path(file["key"]) if "key" in file else Path(file["path"])
+        ids, vectors = read_vectors(path, file["name"], ReadOptions.from_json(options or {}))
+        choices |= {"file_name": file["name"], "ticket": ticket, "progress": progress}
+        spaces = [making.import_model(_corpus(corpus_id), name, ids, vectors, **choices)]
+    return _finish("Imported", spaces, progress)
+
+
+def place_new_articles(progress: Progress, corpus_id: int) -> dict[str, Any]:
+    """Quick models go first, and one that cannot be opened does not hold up the others."""
+    spaces = ready_spaces().filter(corpus=corpus_id).exclude(kind=BLEND)
+    placed, faults = 0, []
+    for space in sorted(spaces, key=lambda space: space.kind in SLOW_KINDS):
+        try:
+            placed += place_new(space, progress)
+        except Refusal as refusal:
+            faults.append(f"“{space.name}” could not place the new articles. {refusal}")
+    if faults:
+        raise Refusal(" ".join(faults))
+    return {"placed": placed, "message": f"Stored {placed:,} new vector{'' if placed == 1 else 's'}."}
+
+
+def _corpus(corpus_id: int) -> Corpus:
+    if corpus := Corpus.objects.filter(pk=corpus_id).first():
+        return corpus
+    raise Refusal("The corpus has been deleted. Choose another.")
+
+
+def _made_under(ticket: str) -> list[Space]:
+    """What an earlier attempt published just before it was killed."""
+    return list(ready_spaces().filter(ticket=ticket).order_by("pk")) if ticket else []
+
+
+def _finish(verb: str, spaces: list[Space], progress: Progress) -> dict[str, Any]:
+    for space in spaces:
+        place_new(space, progress)  # Articles may have arrived in the meantime.
+    message = f"{verb} {', '.join(space.name for space in spaces)}."
+    if left_out := max(space.record["empty"] + space.placements.filter(empty=True).count() for space in spaces):
+        count = "1 article has" if left_out == 1 else f"{left_out:,} articles have"
+        message += f" {count} no usable vector, and will be kept out of questions and recommendations."
+    url = spaces[0].get_absolute_url() if len(spaces) == 1 else reverse("spaces:list")
+    return {"models": [space.name for space in spaces], "message": message, "url": url}
