@@ -1,0 +1,1 @@
+"""Exact top N under business rules. Articles are known here by whole-number keys."""

@@ -1,0 +1,79 @@
+"""What the rules need to know about each article, as arrays."""
+
+from array import array
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from evaluation.recommending.keys import Keys
+from evaluation.recommending.rules import label_key
+
+UNCATEGORISED = 0
+
+# An article's key, a digest that its copies share, its date in Unix seconds, its category and its tags.
+Entry = tuple[int, int, float | None, str, Sequence[str]]
+
+
+def _column(dtype: type) -> Any:
+    return field(default_factory=partial(np.empty, 0, dtype))
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """A change makes a new catalogue, so that a request in another thread keeps a consistent one."""
+
+    keys: Keys = field(default_factory=Keys)
+    present: np.ndarray = _column(np.bool_)
+    digests: np.ndarray = _column(np.int64)
+    published: np.ndarray = _column(np.float64)  # NaN where there is no date.
+    categories: np.ndarray = _column(np.int32)
+    # One pair for each use of a tag.
+    tagged_rows: np.ndarray = _column(np.int32)
+    tags: np.ndarray = _column(np.int32)
+    codes: dict[str, int] = field(default_factory=lambda: {"": UNCATEGORISED})
+
+    def with_entries(self, entries: Iterable[Entry]) -> "Catalogue":
+        keys, digests, published = array("q"), array("q"), array("d")
+        categories, tagged_rows, tags = array("i"), array("i"), array("i")
+        codes = dict(self.codes)
+        for row, (key, digest, moment, category, labels) in enumerate(entries, len(self.keys)):
+            keys.append(key)
+            digests.append(digest)
+            published.append(np.nan if moment is None else moment)
+            categories.append(codes.setdefault(label_key(category), len(codes)))
+            for label in labels:
+                tagged_rows.append(row)
+                tags.append(codes.setdefault(label_key(label), len(codes)))
+        if not keys:
+            return self
+        return Catalogue(
+            keys=self.keys.extended(keys),
+            present=np.append(self.present, np.ones(len(keys), dtype=bool)),
+            digests=np.append(self.digests, digests),
+            published=np.append(self.published, published),
+            categories=np.append(self.categories, categories),
+            tagged_rows=np.append(self.tagged_rows, tagged_rows),
+            tags=np.append(self.tags, tags),
+            codes=codes,
+        )
+
+    def without(self, keys: Sequence[int]) -> "Catalogue":
+        present = self.present.copy()
+        present[self.keys.present_rows(keys)] = False
+        return replace(self, present=present)
+
+    def in_categories(self, labels: Collection[str]) -> np.ndarray:
+        return self._chosen_codes(labels)[self.categories]
+
+    def with_any_tag(self, labels: Collection[str]) -> np.ndarray:
+        found = np.zeros(len(self.keys), dtype=bool)
+        found[self.tagged_rows[self._chosen_codes(labels)[self.tags]]] = True
+        return found
+
+    def _chosen_codes(self, labels: Collection[str]) -> np.ndarray:
+        chosen = np.zeros(len(self.codes), dtype=bool)
+        chosen[[self.codes[key] for key in map(label_key, labels) if key in self.codes]] = True
+        return chosen
