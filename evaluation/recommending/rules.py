@@ -78,8 +78,8 @@ class Rules:
         return cls(**frozen)
 
 
-NO_RULES = Rules()
-
-
 def label_key(label: str) -> str:
     return label.strip().casefold()
+
+
+NO_RULES = Rules()
