@@ -24,6 +24,16 @@ MOST_CHARACTERS = 50_000  # In one list. BERTScore compares every token with eve
 _ITEMS_PER_ROUND = 64
 
 
+class PhraseMatch(NamedTuple):
+    """How one prediction fared."""
+
+    phrase: str
+    kind: str  # "exact", "overlapping" or "different", by its stems.
+    reference: str | None  # The equal reference, or else the nearest in meaning, if there is an embedding.
+    cosine: float | None
+    credit: float | None  # What it adds to Semantic R-Precision, before dividing by R. None below rank R.
+
+
 @dataclass(frozen=True, kw_only=True)
 class KeyphraseResult:
     """Every item's scores, and the settings that produced them."""
@@ -35,6 +45,7 @@ class KeyphraseResult:
     semrp_by_k: dict[int, np.ndarray]  # For k from 1 to 3, and the chosen k.
     empty: np.ndarray  # Items with no usable prediction or no usable reference. They score 0 and still count.
     warnings: tuple[str, ...]
+    matches: list[list[PhraseMatch]]  # For each item's cleaned predictions, in order.
 
     def __len__(self) -> int:
         return len(self.empty)
@@ -90,7 +101,7 @@ def score_keyphrases(
     """
     if not isinstance(k, Integral) or k < 1:
         raise Refusal(f"k must be a whole number, 1 or more, not {k}.")
-    items = cleaned_lists(predictions, references, language)
+    items = _cleaned_lists(predictions, references, language)
     encoder = load_encoder(embedding) if isinstance(embedding, str) else embedding
     empty = np.array([not (item.predictions and item.references) for item in items])
     usable = [item for item, is_empty in zip(items, empty, strict=True) if not is_empty]
@@ -101,14 +112,19 @@ def score_keyphrases(
         return dict(zip(names, table, strict=True))
 
     scores, semrp_by_k = by_item(LEXICAL_METRICS, [_lexical(item) for item in usable]), {}
-    if encoder is not None:
-        ks = sorted({*STUDIED_K, int(k)})
-        similar = zip(usable, phrase_cosines(usable, encoder, progress), strict=True)
-        found = by_item([*SEMANTIC_METRICS[1:], *ks], [_semantic(item, cosines, ks) for item, cosines in similar])
+    if encoder is None:
+        matches = [_matches(item, None, k) for item in usable]
+    else:
+        ks, rows, matches = sorted({*STUDIED_K, int(k)}), [], []
+        for item, cosines in zip(usable, _cosines(usable, encoder, progress), strict=True):
+            rows.append(_semantic(item, cosines, ks))
+            matches.append(_matches(item, cosines, k))
+        found = by_item([*SEMANTIC_METRICS[1:], *ks], rows)
         semrp_by_k = {each: found.pop(each) for each in ks}
         scores |= found | {"semrp": semrp_by_k[k]}
         if bertscore:
             scores |= by_item(BERTSCORE_METRICS, _bertscores(usable, encoder, progress))
+    remaining = iter(matches)
     return KeyphraseResult(
         embedding=None if encoder is None else encoder.name,
         k=k,
@@ -117,10 +133,11 @@ def score_keyphrases(
         semrp_by_k=semrp_by_k,
         empty=empty,
         warnings=tuple(_warnings(language, encoder)),
+        matches=[[] if is_empty else next(remaining) for is_empty in empty],
     )
 
 
-def cleaned_lists(predictions: Iterable, references: Iterable, language: str) -> list[Lists]:
+def _cleaned_lists(predictions: Iterable, references: Iterable, language: str) -> list[Lists]:
     """Check every item, and drop its wordless and repeated phrases."""
     check_language(language)
     predictions, references = as_items(predictions, "predictions"), as_items(references, "references")
@@ -136,7 +153,7 @@ def cleaned_lists(predictions: Iterable, references: Iterable, language: str) ->
     return [Lists(clean(ours, keys), clean(theirs, keys)) for ours, theirs in zip(lists[::2], lists[1::2], strict=True)]
 
 
-def phrase_cosines(items: list[Lists], encoder: Encoder, progress: Progress = quietly) -> Iterable[np.ndarray]:
+def _cosines(items: list[Lists], encoder: Encoder, progress: Progress) -> Iterable[np.ndarray]:
     """Each item's cosines, of shape (n_predictions, n_references). Each distinct phrase is embedded once."""
     phrases = Vocabulary()
     rows = [[phrases.add(list(side.values())) for side in item] for item in items]
@@ -145,7 +162,7 @@ def phrase_cosines(items: list[Lists], encoder: Encoder, progress: Progress = qu
         yield unit_rows(vectors[ours].astype(float)) @ unit_rows(vectors[theirs].astype(float)).T
 
 
-def semrp_credits(exact: np.ndarray, cosines: np.ndarray, k: int) -> np.ndarray:
+def _semrp_credits(exact: np.ndarray, cosines: np.ndarray, k: int) -> np.ndarray:
     """What each of the first R predictions earns: 1 if exact, or else the mean of its k highest cosines."""
     wanted = cosines.shape[1]
     return np.where(exact[:wanted], 1, np.sort(cosines[:wanted], axis=1)[:, -min(k, wanted) :].mean(axis=1))
@@ -181,8 +198,22 @@ def _semantic(item: Lists, cosines: np.ndarray, ks: list[int]) -> list:
     exact, found = item.exact, [key in item.predictions for key in item.references]
     precision = np.where(exact, 1, cosines.max(axis=1).clip(0)).mean()
     recall = np.where(found, 1, cosines.max(axis=0).clip(0)).mean()
-    semrp = [semrp_credits(exact, cosines, k).sum() / len(found) for k in ks]
+    semrp = [_semrp_credits(exact, cosines, k).sum() / len(found) for k in ks]
     return [precision, recall, f_score(precision, recall), *semrp]
+
+
+def _matches(item: Lists, cosines: np.ndarray | None, k: int) -> list[PhraseMatch]:
+    references = list(item.references.values())
+    credits = {} if cosines is None else dict(enumerate(_semrp_credits(item.exact, cosines, k).tolist()))
+    matches = []
+    for rank, (key, phrase) in enumerate(item.predictions.items()):
+        if key in item.references:
+            matches.append(PhraseMatch(phrase, "exact", item.references[key], None, credits.get(rank)))
+            continue
+        kind = "overlapping" if overlaps(key, item.references) else "different"
+        nearest = (None, None) if cosines is None else (references[cosines[rank].argmax()], float(cosines[rank].max()))
+        matches.append(PhraseMatch(phrase, kind, nearest[0], nearest[1], credits.get(rank)))
+    return matches
 
 
 def _bertscores(items: list[Lists], encoder: Encoder, progress: Progress) -> list:

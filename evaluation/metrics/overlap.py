@@ -1,17 +1,21 @@
 """What two sequences of token ids share, in each of ROUGE's senses.
 
 These functions are plain Python that numba can compile. A few short texts run as they are, which is quicker than
-loading the compiler; `compiled` serves the rest. Scratch arrays indexed by token are handed in zeroed and left zeroed.
+loading the compiler; `run` chooses. Scratch arrays indexed by token are handed in zeroed and left zeroed.
 Indices are cast to unsigned in the hottest loops, which spares numba a test for negative ones.
 """
 
 from collections.abc import Callable
-from functools import cache
+from threading import Lock
 
 import numpy as np
 
 NGRAMS, LCS, SUMMARY_LCS, WEIGHTED_LCS, SKIP_BIGRAMS = range(5)
+# Work is counted in cells of the LCS table. Below this much, plain Python finishes before numba has loaded.
+WORTH_COMPILING = 3_000_000
 
+_compiled: dict[Callable, Callable] = {}
+_compiling = Lock()
 _ZERO, _ONE, _ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
 _MIX, _HALF = np.uint64(0x9E3779B97F4A7C15), np.uint64(32)
 
@@ -263,13 +267,24 @@ def count_hits(
     return hits
 
 
-@cache
-def compiled() -> Callable[..., np.ndarray]:
-    """`count_hits` as machine code, which lets other threads run."""
+def run(kernel: Callable[..., np.ndarray], work: int, *arguments: object) -> np.ndarray:
+    """Call `count_hits` or `mark_lcs`, compiled if it has enough `work`, or has been compiled already."""
+    if work >= WORTH_COMPILING or kernel in _compiled:
+        return compiled(kernel)(*arguments)
+    with np.errstate(over="ignore"):  # The bit arithmetic is meant to wrap round.
+        return kernel(*arguments)
+
+
+def compiled(kernel: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    """A kernel as machine code, which lets other threads run."""
     from numba import njit
     from numba.extending import register_jitable
 
-    helpers = [shared_tokens, name_ngrams, _set_masks, _clear_masks, _advance, lcs_length, mark_lcs, weighted_lcs]
-    for helper in [*helpers, _link_repeats, _count_followers, shared_skip_bigrams]:
-        register_jitable(helper)
-    return njit(cache=True, nogil=True)(count_hits)
+    with _compiling:
+        if not _compiled:
+            helpers = [shared_tokens, name_ngrams, _set_masks, _clear_masks, _advance, lcs_length, mark_lcs]
+            for helper in [*helpers, weighted_lcs, _link_repeats, _count_followers, shared_skip_bigrams]:
+                register_jitable(helper)
+        if kernel not in _compiled:
+            _compiled[kernel] = njit(cache=True, nogil=True)(kernel)
+    return _compiled[kernel]

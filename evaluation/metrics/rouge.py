@@ -27,8 +27,6 @@ _KINDS = {
     "S": overlap.SKIP_BIGRAMS,
     "SU": overlap.SKIP_BIGRAMS,
 }
-# Work is counted in cells of the LCS table. Below this much, plain Python finishes before numba has loaded.
-_WORTH_COMPILING = 3_000_000
 _WORK_PER_STEP = 2_000_000_000
 
 
@@ -154,12 +152,17 @@ def tokenise(texts: list[str], settings: RougeSettings, threads: int | None = No
         first_sentences = np.cumsum([0, *map(len, split)])
         texts = list(chain.from_iterable(split))
     if settings.tokenizer == "rouge-score":
-        ids, cuts, vocabulary = encode((t.lower().encode("ascii", "replace").decode() for t in texts), threads=threads)
+        ids, cuts, vocabulary = encode(map(ascii_only, texts), threads=threads)
     else:
         ids, cuts, vocabulary = encode(texts, settings.language, threads=threads)
     if settings.stem:
         ids = Vocabulary().add(stem_words(vocabulary.words, settings.language))[ids]
     return Tokenised(ids, cuts, first_sentences, len(vocabulary))
+
+
+def ascii_only(text: str) -> str:
+    """The text as rouge-score reads it, with every character outside ASCII a separator."""
+    return text.lower().encode("ascii", "replace").decode()
 
 
 def _measures(variant: Variant) -> list[tuple[int, int]]:
@@ -193,13 +196,11 @@ def _hits(
     work = np.cumsum(
         candidate * reference * (1 + 10 * slow_measures) + 30 * len(measures) * (candidate + reference) + 1
     )
-    if work[-1] < _WORTH_COMPILING and not overlap.compiled.cache_info().currsize:
-        with np.errstate(over="ignore"):  # The bit arithmetic is meant to wrap round.
-            return overlap.count_hits(*tokenised, pairs, table, weight)
+    workers = thread_count(threads)
+    if work[-1] < overlap.WORTH_COMPILING:
+        return overlap.run(overlap.count_hits, work[-1], *tokenised, pairs, table, weight)
 
-    count_hits, workers = overlap.compiled(), thread_count(threads)
-    if work[-1] < _WORTH_COMPILING:
-        return count_hits(*tokenised, pairs, table, weight)
+    count_hits = overlap.compiled(overlap.count_hits)
     steps = workers * (1 + work[-1] // _WORK_PER_STEP)
     parts = np.split(pairs, np.unique(np.searchsorted(work, np.arange(1, steps) * (work[-1] / steps))))
     pool = ThreadPoolExecutor(workers)

@@ -27,9 +27,15 @@ def intervals(values: np.ndarray, seed: int = 0) -> np.ndarray | None:
     >>> intervals(np.array([0, 0.25, 0.5, 0.5, 1, 0.75, 0.1, 0.9])).round(3)
     array([0.275, 0.731])
     """
-    count = len(values)
-    if count < 2:
-        return None
-    rng = np.random.default_rng(seed)
+    return percentile_ends(resampled_means(values, seed)) if len(values) > 1 else None
+
+
+def resampled_means(values: np.ndarray, seed: int = 0) -> np.ndarray:
+    """The column means of each bootstrap resample of the rows."""
+    rng, count = np.random.default_rng(seed), len(values)
     sums = [np.bincount(rng.integers(0, count, count), minlength=count) @ values for _ in range(RESAMPLES)]
-    return np.percentile(np.array(sums) / count, [2.5, 97.5], axis=0)
+    return np.array(sums) / count
+
+
+def percentile_ends(means: np.ndarray) -> np.ndarray:
+    return np.percentile(means, [2.5, 97.5], axis=0)

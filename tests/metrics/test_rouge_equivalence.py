@@ -64,7 +64,7 @@ def test_plain_and_compiled_counting_agree():
     with np.errstate(over="ignore"):
         plain = overlap.count_hits(*tokenised, pairs, measures, 1.2)
     assert plain.any(axis=1).all()
-    assert overlap.compiled()(*tokenised, pairs, measures, 1.2) == pytest.approx(plain)
+    assert overlap.compiled(overlap.count_hits)(*tokenised, pairs, measures, 1.2) == pytest.approx(plain)
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
@@ -96,7 +96,7 @@ def test_weighted_lcs_follows_the_papers_tables(candidate, reference, weight):
 
 
 def test_two_long_texts_need_little_memory():
-    overlap.compiled()
+    overlap.compiled(overlap.count_hits)
     rouge(["warm up " * 30_000], ["up"])
     long = [f"w{n}" for n in range(20_000)]
     tracemalloc.start()
