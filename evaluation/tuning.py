@@ -17,6 +17,7 @@ from evaluation.statistics.comparison import Gap, gap_between
 FOLDS = 5
 MIN_ANCHORS = 20
 PENALTY = 0.005
+NOTABLE_DROP = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,7 @@ class Tuning:
     topic_weights: dict[str, np.ndarray]  # For `Points(topic_weights=...)`, by topic model.
     influence: dict[str, float]  # Each model's share of the fit. Unlike the weights, it is free of their units.
     held_out: CorrectedTest  # Its mean is the agreement.
+    on_new_articles: CorrectedTest | None  # The same, with held-out anchors unseen even as candidates.
     baseline: CorrectedTest  # The same for whichever single model did best on each fold's training answers.
     baseline_name: str  # The single model that was picked most often.
     gap: Gap  # Tuned less baseline. The folds share training answers, so its p is approximate.
@@ -41,6 +43,10 @@ class Tuning:
         if self.gap.interval:
             low, high = self.gap.interval
             text += f"; the gap's 95% interval is about {100 * low:+.1f} to {100 * high:+.1f} points"
+        if self.on_new_articles and (self.held_out.mean or 0) - (self.on_new_articles.mean or 0) > NOTABLE_DROP:
+            text += (
+                f". Where it had not seen the anchor even as a candidate, it agreed on {self.on_new_articles.mean:.1%}"
+            )
         return f"{text}. Only a new study can make it the winner."
 
 
@@ -62,6 +68,7 @@ def tune(
     *,
     topics: Mapping[str, np.ndarray] | None = None,
     blend: bool = True,
+    triplets: np.ndarray | None = None,
     progress: Progress = quietly,
 ) -> Tuning:
     """Fit non-negative weights, and measure them on anchors that were held out.
@@ -72,6 +79,10 @@ def tune(
         The single models to beat. With `blend`, their distances are also terms of the sum.
     topics : mapping of a topic model's name to its `topic_margins`, optional
         Makes each of its topics a term.
+    triplets : ndarray of shape (n_questions, 3), optional
+        The ids of each question's articles. Gives `on_new_articles`, for which a held-out anchor is kept from the
+        fit as a candidate too. Where the same few articles fill every question, as with pair ratings, topic terms
+        can otherwise learn the very pairs that they are tested on.
     """
     answers, topics = answers.counted, topics or {}
     anchors, anchor = np.unique(answers.cluster, return_inverse=True)
@@ -84,14 +95,18 @@ def tune(
     # Answers to one anchor go together. Split between folds, they would let the fit see its own test.
     fold = (rng.permutation(len(anchors)) % FOLDS)[anchor]
     singles = np.array([judge.scores(answers) for judge in judges])
-    tuned, baseline, picked = np.empty(len(answers)), np.empty(len(answers)), []
+    tuned, baseline, strict = np.full((3, len(answers)), np.nan)
+    picked = []
     for number in range(FOLDS):
         progress("Testing on held-out anchors", number, FOLDS + 1)
         held = fold == number
-        fitted, _ = _fit_answers(margins, answers, weights * ~held)
-        tuned[held] = _as_judge(margins @ fitted).scores(answers)[held]
+        tuned[held] = _scores_after_fit(margins, answers, weights * ~held)[held]
         picked.append(int((singles @ (weights * ~held)).argmax()))
         baseline[held] = singles[picked[-1], held]
+        if triplets is not None:
+            apart = ~np.isin(triplets, triplets[answers.question[held], 0]).any(axis=1)[answers.question]
+            if apart.any():
+                strict[held] = _scores_after_fit(margins, answers, weights * apart)[held]
 
     progress("Fitting to all the answers", FOLDS, FOLDS + 1)
     fitted, scales = _fit_answers(margins, answers, weights)
@@ -108,6 +123,7 @@ def tune(
         topic_weights=dict(zip(topics, parts[len(parts) - len(topics) :], strict=True)),
         influence={name: float(influence[owners == name].sum()) for name, _ in terms},
         held_out=agreement_test(answers, tuned),
+        on_new_articles=None if np.isnan(strict).any() else agreement_test(answers, strict),
         baseline=agreement_test(answers, baseline),
         baseline_name=judges[np.bincount(picked).argmax()].name,
         gap=gap_between(tuned - baseline, weights, answers.cluster, answers.people[1]),
@@ -170,5 +186,6 @@ def _fit_answers(margins: np.ndarray, answers: Answers, weights: np.ndarray) -> 
     return fit_weights(margins, for_a, for_b, scales), scales
 
 
-def _as_judge(margins: np.ndarray) -> Judge:
-    return Judge("tuned", np.column_stack([np.zeros(len(margins)), margins]))
+def _scores_after_fit(margins: np.ndarray, answers: Answers, weights: np.ndarray) -> np.ndarray:
+    fitted, _ = _fit_answers(margins, answers, weights)
+    return Judge("tuned", np.column_stack([np.zeros(len(margins)), margins @ fitted])).scores(answers)

@@ -74,3 +74,20 @@ def test_too_few_anchors_are_refused(rng):
 def test_a_model_that_would_tie_on_everything_is_refused(rng):
     with pytest.raises(Refusal, match="nothing to weight"):
         tune(one_answer_each(np.zeros(30, dtype=int)), [Judge("backwards", np.tile([1, 0], (30, 1)))], rng)
+
+
+def test_pairs_learned_by_heart_do_not_count_on_new_articles(rng):
+    triplets = np.array([rng.choice(20, 3, replace=False) for _ in range(1500)])
+    liking = rng.random((20, 20))
+    liking += liking.T
+    answers = Answers(
+        evaluator=np.arange(1500) % 10,
+        question=np.arange(1500),
+        choice=liking[triplets[:, :1], triplets[:, 1:]].argmax(axis=1),
+        anchors=triplets[:, 0],
+    )
+    topics = {"lda": topic_margins(rng.dirichlet(np.full(600, 0.3), 20), triplets)}
+    result = tune(answers, [Judge("lda", rng.random((1500, 2)))], rng, topics=topics, triplets=triplets)
+    assert result.held_out.mean > 0.6
+    assert result.on_new_articles.mean == pytest.approx(0.5, abs=0.07)
+    assert "even as a candidate" in result.text
