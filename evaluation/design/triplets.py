@@ -31,7 +31,7 @@ POOL_SIZE = 20_000
 MIN_ARTICLES = len(BAND_SHARES) + 1
 # Ranking the corpus is the costly step, so in a large corpus each ranking supplies several triplets of the pool.
 MIN_RANKINGS = 1_000
-POOL_SCORES = 30_000_000
+POOL_SCORES = 8_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,15 +94,11 @@ def draw_contested(
     Weigh their answers by `contested` and `contested_share`, or agreement will look lower than it is.
     """
     articles = _check_request(geometries, count)
-    rankings = max(MIN_RANKINGS, math.ceil(1.5 * count))
-    pool = _pool(geometries, sections, rankings, rng, progress)
-    predictions = _predictions(geometries, pool)
-    share = is_contested(predictions).mean()
+    share = disagreement(geometries, sections, rng).contested_share
     # With this many anchors, even one whose every triplet is contested is owed at most one question.
-    anchors_wanted = min(articles, POOL_SIZE, count * max(CONTESTED_QUOTA, share) / share) if share else 0
-    if len(np.unique(pool[:, 0])) < anchors_wanted:
-        pool = _pool(geometries, sections, math.ceil(1.2 * anchors_wanted), rng, progress)
-        predictions = _predictions(geometries, pool)
+    anchors = min(articles, math.ceil(count * max(CONTESTED_QUOTA, share) / share) if share else count)
+    pool = _pool(geometries, sections, max(MIN_RANKINGS, anchors), rng, progress)
+    predictions = _predictions(geometries, pool)
     _check_supply(len(pool), count)
     return _draw(pool, predictions, choose_contested(pool[:, 0], is_contested(predictions), count, rng), rng)
 
@@ -190,9 +186,13 @@ def _pool(
     geometries: Sequence[Geometry], sections: np.ndarray, rankings: int, rng: np.random.Generator, progress: Progress
 ) -> np.ndarray:
     articles = len(sections)
-    affordable = min(articles * len(geometries), POOL_SCORES // articles)
-    each = max(1, POOL_SIZE // max(rankings, affordable))
-    return _graded(geometries, sections, POOL_SIZE // each, each, rng, progress=progress)
+    rankings = max(rankings, POOL_SCORES // articles)
+    if rankings > articles:
+        # Whole rounds give every anchor the same part in the pool. After one per model they would only repeat.
+        rankings = articles * min(len(geometries), math.ceil(rankings / articles))
+    rankings = min(rankings, POOL_SIZE)
+    pool = _graded(geometries, sections, rankings, math.ceil(POOL_SIZE / rankings), rng, progress=progress)
+    return pool[np.sort(rng.permutation(len(pool))[:POOL_SIZE])]
 
 
 def _distinct(triplets: np.ndarray) -> np.ndarray:
