@@ -57,6 +57,7 @@ def import_model(
     *,
     distance: str = "cosine",
     epsilon: float = Settings.epsilon,
+    skip_unknown: bool = False,
     file_name: str = "",
     ticket: str = "",
     progress: Progress = quietly,
@@ -66,13 +67,14 @@ def import_model(
     Settings(epsilon=epsilon)
     check_vectors(vectors, distance)
     revision_of = dict(current_revisions(corpus).values_list("article_id", "pk"))
-    if unknown := [article for article in ids if article not in revision_of]:
+    unknown = [article for article in ids if article not in revision_of]
+    if unknown and (not skip_unknown or len(unknown) == len(ids)):
         raise Refusal(
             f"{len(unknown):,} of the {len(ids):,} ids, such as “{shortened(unknown[0])}”, are not articles of "
-            f"“{corpus.name}”. Import those articles first, or take their rows out."
+            f"“{corpus.name}”. Import those articles first, or skip their rows (--skip-unknown)."
         )
-    revision_ids = np.array([revision_of[article] for article in ids], dtype=np.int64)
-    order = np.argsort(revision_ids)
+    revision_ids = np.array([revision_of.get(article, -1) for article in ids], dtype=np.int64)
+    order = np.argsort(revision_ids)[len(unknown) :]
     vectors = vectors[order]
     # The origin is a place like any other under Euclidean distance, but has neither a direction nor shares.
     filled = (vectors != 0).sum(axis=1) > 0 if is_sparse(vectors) else vectors.any(axis=1)
@@ -83,13 +85,14 @@ def import_model(
         "format": 1,
         "settings": {"kind": IMPORTED, "distance": distance, "epsilon": epsilon, "source": file_name},
         "versions": {"numpy": np.__version__},
+        "skipped": len(unknown),
     }
     matrix = stored.Matrix(revision_ids[order], Points(vectors, distance, epsilon), empty)
     with _drafts(corpus, names, ticket, progress) as (space,):
         progress("Saving", 0, 0)
         _save(space, record, Snapshot.of(corpus), matrix, {})
-        if len(ids) < len(revision_of):
-            space.placed_version = 0
+        if len(order) < len(revision_of):
+            space.placed_version = 0  # The articles without a row have yet to be marked as empty.
     return space
 
 

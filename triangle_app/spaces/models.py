@@ -52,6 +52,16 @@ class Space(models.Model):
         return self.kind in KINDS and KINDS[self.kind].is_topic_model
 
     @property
+    def has_topics(self) -> bool:
+        """LSA's directions can be read as topics too, although articles do not have shares of them."""
+        return self.is_topic_model or self.kind == "lsa"
+
+    @property
+    def language(self) -> str:
+        """The code of the language that it read its corpus in, if it needed one."""
+        return "" if self.record.get("language") == "none" else self.record.get("language", "")
+
+    @property
     def kind_label(self) -> str:
         from evaluation.spaces import KINDS
 

@@ -1,17 +1,19 @@
-from datetime import timedelta
+from typing import Any
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from evaluation.errors import Refusal
+from triangle_app.corpora.models import Revision
+from triangle_app.corpora.selectors import current_revisions
+from triangle_app.files.options import shortened
 from triangle_app.jobs.models import Job
+from triangle_app.jobs.selectors import SILENCE
 from triangle_app.names import UnknownName, named
 from triangle_app.spaces.models import BlendPart, Space
 
 TRAIN_JOB = "spaces.train"
 IMPORT_JOB = "spaces.import_vectors"
-# A killed command's job stays "running" until a worker sweeps it, and there may be no worker.
-_SILENCE = timedelta(seconds=30)
 
 
 class StillTraining(Refusal):
@@ -33,7 +35,8 @@ def space_named(name: str) -> Space:
 
 def making_jobs() -> QuerySet[Job]:
     """The jobs that are training or importing models, or waiting to."""
-    alive = Q(state=Job.State.RUNNING, heartbeat_at__gt=timezone.now() - _SILENCE)
+    # A killed command's job stays "running" until a worker sweeps it, and there may be no worker.
+    alive = Q(state=Job.State.RUNNING, heartbeat_at__gt=timezone.now() - SILENCE)
     return Job.objects.filter(alive | Q(state=Job.State.QUEUED), kind__in=(TRAIN_JOB, IMPORT_JOB)).order_by("pk")
 
 
@@ -47,3 +50,38 @@ def parts_of(space: Space) -> list[BlendPart]:
     if space.is_blend:
         return list(space.parts.select_related("space"))
     return [BlendPart(blend=space, space=space, weight=1.0)]
+
+
+def main_model(space: Space) -> Space:
+    """What speaks for a blend: its weightiest topic model, or else its weightiest part."""
+    return max(parts_of(space), key=lambda part: (part.space.is_topic_model, part.weight)).space
+
+
+def describe(space: Space) -> dict[str, Any]:
+    """A model as commands and the API give it."""
+    facts = {
+        "name": space.name,
+        "corpus": space.corpus.name,
+        "kind": space.kind,
+        "distance": space.distance,
+        "tuned_on": space.tuned_on or None,
+        "created_at": space.created_at,
+    }
+    return facts | space.record
+
+
+def article_of(space: Space, article_id: str) -> Revision:
+    revisions = current_revisions(space.corpus)
+    if article_id.isprintable() and (revision := revisions.filter(article_id=article_id.strip()).first()):
+        return revision
+    raise UnknownName(f"“{space.corpus.name}” has no article with the id “{shortened(article_id)}”. Check the id.")
+
+
+def anchor_ids(study: Any) -> list[int]:
+    """The revisions that a study's questions start from, in the order of their first use."""
+    return list(dict.fromkeys(study.questions.order_by("number").values_list("anchor_id", flat=True)))
+
+
+def studies_of(space: Space) -> QuerySet[Any]:
+    """The studies of a model's corpus."""
+    return space.corpus.studies.exclude(state="building").order_by("name")

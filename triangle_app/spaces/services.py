@@ -1,31 +1,20 @@
-"""Asking for models, blending them and deleting them."""
+"""Naming models, blending them and deleting them."""
 
 import math
-import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import IntegrityError
 from django.db.models import PROTECT, Model
 
 from evaluation.errors import Refusal
-from evaluation.spaces import KINDS, Settings
-from triangle_app.corpora.models import Corpus
 from triangle_app.database import delete_rows, prompt_write
 from triangle_app.names import clean_name
 from triangle_app.spaces.models import BLEND, BlendPart, Space
-from triangle_app.spaces.selectors import IMPORT_JOB, TRAIN_JOB, parts_of
+from triangle_app.spaces.selectors import parts_of
 
 MAX_MODELS_AT_ONCE = 30
-
-
-class JobRequest(NamedTuple):
-    """What a page passes to `enqueue` and a command to `run_task`."""
-
-    kind: str
-    title: str
-    arguments: dict[str, Any]
 
 
 def free_names(names: Sequence[str]) -> list[str]:
@@ -46,31 +35,6 @@ def publishing(names: Sequence[str]) -> Iterator[None]:
     except IntegrityError:
         free_names(names)
         raise Refusal("What this model rests on was deleted while it was being made. Start again.") from None
-
-
-def one_per_size(name: str, sizes: Sequence[int], **settings: Any) -> list[tuple[str, Settings]]:
-    """A model for each number of topics, named NAME-30, NAME-50 and so on if there are several."""
-    name = clean_name(name, "model")
-    if len(sizes) < 2:
-        return [(name, Settings(**settings, **({"topics": sizes[0]} if sizes else {})))]
-    wanted = [(f"{name}-{size}", Settings(**settings, topics=size)) for size in sizes]
-    if not (kind := KINDS[wanted[0][1].kind]).topics:
-        raise Refusal(f"{kind.label} models have no number of topics to vary. Leave the topics out.")
-    return wanted
-
-
-def training_request(corpus: Corpus, wanted: Sequence[tuple[str, Settings]]) -> JobRequest:
-    names = free_names([name for name, _ in wanted])
-    models = [{"name": name, "settings": settings.to_json()} for name, (_, settings) in zip(names, wanted, strict=True)]
-    arguments = {"corpus_id": corpus.pk, "models": models, "ticket": secrets.token_hex(16)}
-    return JobRequest(TRAIN_JOB, f"Train {', '.join(names)}", arguments)
-
-
-def import_request(corpus: Corpus, name: str, file: dict[str, str], **choices: Any) -> JobRequest:
-    """``file`` has a "name", and either a "key" in storage or, from a command, a "path"."""
-    (name,) = free_names([name])
-    arguments = {"corpus_id": corpus.pk, "name": name, "file": file, "ticket": secrets.token_hex(16), **choices}
-    return JobRequest(IMPORT_JOB, f"Import the vectors of {name}", arguments)
 
 
 def create_blend(name: str, parts: Sequence[tuple[Space, float, Any]], *, tuned_on: str = "") -> Space:
@@ -126,7 +90,7 @@ def _describe(row: Model) -> str:
         return f"the blend “{row.blend.name}”"
     if row._meta.model_name == "judge":
         return f"the study “{row.study.name}”"  # type: ignore[attr-defined]
-    return "the live recommendations of its corpus"
+    return "its corpus's recommendations (see Serving)"
 
 
 def delete_space(space: Space) -> None:
@@ -135,7 +99,7 @@ def delete_space(space: Space) -> None:
 
     with prompt_write():
         if users := dependants(space):
-            raise Refusal(f"“{space.name}” cannot be deleted while it is used by {' and '.join(users)}.")
+            raise Refusal(f"“{space.name}” is used by {' and '.join(users)}. Remove that first, or keep the model.")
         # No real name has a slash, so this frees the name at once.
         Space.objects.filter(pk=space.pk).update(ready=False, name=f"deleted/{space.pk}")
     for hidden in Space.objects.filter(ready=False, name__startswith="deleted/"):

@@ -3,11 +3,13 @@
 import json
 import os
 import secrets
+import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -74,7 +76,13 @@ def _keep(key: str, content: IO[bytes]) -> None:
             os.fsync(saved.fileno())
 
 
+def cache_folder(folder: str) -> Path:
+    """Where this machine keeps what it has fetched or worked out for a model."""
+    return settings.TRIANGLE_HOME / "cache" / folder
+
+
 def delete_folder(folder: str) -> None:
+    shutil.rmtree(cache_folder(folder), ignore_errors=True)
     for key in stored_keys(folder):
         delete_stored(key)
     if isinstance(default_storage, FileSystemStorage):

@@ -18,7 +18,7 @@ from triangle_app.storage import local_path
 
 
 def train(progress: Progress, corpus_id: int, models: list[dict[str, Any]], ticket: str = "") -> dict[str, Any]:
-    wanted = [(model["name"], Settings.from_json(model["settings"])) for model in models]
+    wanted = [(model["name"], _settings(model)) for model in models]
     spaces = _made_under(ticket) or making.train_models(_corpus(corpus_id), wanted, ticket=ticket, progress=progress)
     return _finish("Trained", spaces, progress)
 
@@ -57,6 +57,11 @@ def place_new_articles(progress: Progress, corpus_id: int) -> dict[str, Any]:
     return {"placed": placed, "message": f"Stored {placed:,} new vector{'' if placed == 1 else 's'}."}
 
 
+def _settings(model: dict[str, Any]) -> Settings:
+    uploaded = {"source": str(local_path(model["upload"]))} if model.get("upload") else {}
+    return Settings.from_json(model["settings"] | uploaded)
+
+
 def _corpus(corpus_id: int) -> Corpus:
     if corpus := Corpus.objects.filter(pk=corpus_id).first():
         return corpus
@@ -75,5 +80,7 @@ def _finish(verb: str, spaces: list[Space], progress: Progress) -> dict[str, Any
     if left_out := max(space.record["empty"] + space.placements.filter(empty=True).count() for space in spaces):
         count = "1 article has" if left_out == 1 else f"{left_out:,} articles have"
         message += f" {count} no usable vector, and will be kept out of questions and recommendations."
+    if skipped := spaces[0].record.get("skipped"):
+        message += f" Rows skipped because the corpus has no such id: {skipped:,}."
     url = spaces[0].get_absolute_url() if len(spaces) == 1 else reverse("spaces:list")
     return {"models": [space.name for space in spaces], "message": message, "url": url}

@@ -11,7 +11,7 @@ from evaluation.progress import Progress, quietly
 from triangle_app.database import batches
 from triangle_app.spaces.models import BlendPart, Space
 from triangle_app.spaces.placing import Placed, newer_rows, place_new, place_revisions, place_texts, read_placements
-from triangle_app.spaces.selectors import parts_of
+from triangle_app.spaces.selectors import main_model, parts_of
 from triangle_app.spaces.stored import Matrix, trained_matrix, trained_model
 from triangle_app.spaces.texts import IDS_PER_QUERY, article_text
 
@@ -31,6 +31,7 @@ __all__ = [
     "place_texts",
     "stack",
     "strongest_topics",
+    "text_geometry",
     "trained_matrix",
     "usable",
     "vectors_of",
@@ -59,6 +60,16 @@ def geometry(space: Space, revision_ids: ArrayLike, progress: Progress = quietly
         (part.weight, part_points(part, vectors_of(part.space, revision_ids, progress))) for part in parts_of(space)
     ]
     return Blend(parts) if space.is_blend else parts[0][1]
+
+
+def text_geometry(space: Space, texts: Sequence[str]) -> tuple[Geometry, np.ndarray]:
+    """Distances between texts from anywhere, and which of them are usable. Nothing is stored."""
+    parts, fine = [], np.ones(len(texts), dtype=bool)
+    for part in parts_of(space):
+        vectors, empty = place_texts(part.space, texts)
+        parts.append((part.weight, part_points(part, vectors)))
+        fine &= ~empty
+    return Blend(parts) if space.is_blend else parts[0][1], fine
 
 
 def part_points(part: BlendPart, vectors: Vectors | None = None) -> Points:
@@ -102,18 +113,14 @@ def stack(blocks: Sequence[Vectors]) -> Vectors:
 
 def strongest_topics(space: Space, revision_ids: ArrayLike) -> np.ndarray | None:
     """Each revision's largest topic in the first run, or None if the model has no topics."""
-    main = _main_model(space)
+    main = main_model(space)
     if not main.is_topic_model:
         return None
     return vectors_of(main, revision_ids)[:, : main.record["settings"]["topics"]].argmax(axis=1)
 
 
 def explain(space: Space, text_a: str, text_b: str) -> "Explanation":
-    """Why two texts are close. A blend answers through its weightiest topic model, or else its weightiest part."""
+    """Why two texts are close."""
     from evaluation.spaces import inspection
 
-    return inspection.explain(trained_model(_main_model(space)), text_a, text_b)
-
-
-def _main_model(space: Space) -> Space:
-    return max(parts_of(space), key=lambda part: (part.space.is_topic_model, part.weight)).space
+    return inspection.explain(trained_model(main_model(space)), text_a, text_b)

@@ -1,6 +1,120 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+"""Pages that list, make, export and delete models."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from evaluation.errors import Refusal
+from evaluation.spaces import SUGGESTED_CANDIDATES, Settings
+from triangle_app.accounts.access import signed_in
+from triangle_app.corpora.selectors import visible_corpora
+from triangle_app.jobs.services import enqueue
+from triangle_app.spaces import asking, presenting, services
+from triangle_app.spaces.forms import ImportForm, SuggestedForm, TrainForm
+from triangle_app.spaces.selectors import making_jobs, names_in_the_making, parts_of, ready_spaces
+from triangle_app.storage import save_upload
+from triangle_app.web.forms import refusals_shown_on
+from triangle_app.web.responses import download, page_of, render_form
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
-def space_list(request: HttpRequest, pk: int = 0) -> HttpResponse:
-    return render(request, "base.html")
+@require_safe
+def space_list(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, ready_spaces().order_by("corpus__name", "name"), 100)
+    rows = [(space, presenting.DISTANCE_LABELS.get(space.distance)) for space in page]
+    context = {"page": page, "rows": rows, "jobs": making_jobs(), "has_corpora": visible_corpora().exists()}
+    return render(request, "spaces/list.html", context)
+
+
+@form_page
+def train(request: HttpRequest) -> HttpResponse:
+    user, initial = signed_in(request), {"corpus": request.GET.get("corpus")}
+    posted, one_click = request.method == "POST", "suggested" in request.POST
+    quick = SuggestedForm(request.POST if one_click else None, initial=initial, auto_id="suggested_%s")
+    form = TrainForm(
+        *((request.POST, request.FILES) if posted and not one_click else ()), initial=initial, is_admin=user.is_admin
+    )
+    if quick.is_valid():
+        with refusals_shown_on(quick):
+            corpus = quick.cleaned_data["corpus"]
+            had = set(corpus.spaces.values_list("name", flat=True))
+            if not (missing := [model for model in asking.suggested(corpus.name) if model[0] not in had]):
+                raise Refusal(f"“{corpus.name}” has these models already. Start a study to compare them.")
+            _refuse_repeats([name for name, _ in missing])
+            return redirect(enqueue(*asking.training_request(corpus, missing), owner=user))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            wanted = form.wanted()
+            _refuse_repeats([name for name, _ in wanted])
+            upload = save_upload(form.upload)["key"] if form.upload else ""
+            return redirect(enqueue(*asking.training_request(form.cleaned_data["corpus"], wanted, upload), owner=user))
+    context = {
+        "quick": quick,
+        "form": form,
+        "count": len(SUGGESTED_CANDIDATES),
+        "has_corpora": visible_corpora().exists(),
+    }
+    return render(request, "spaces/train.html", context, status=400 if posted else 200)
+
+
+@form_page
+def import_vectors(request: HttpRequest) -> HttpResponse:
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = ImportForm(*posted, initial={"corpus": request.GET.get("corpus")})
+    if form.is_valid():
+        with refusals_shown_on(form):
+            data = form.cleaned_data
+            _refuse_repeats([data["name"]])
+            choices = {key: data[key] for key in ("distance", "skip_unknown")}
+            choices["epsilon"] = Settings.epsilon if data["epsilon"] is None else data["epsilon"]
+            job = asking.import_request(data["corpus"], data["name"], save_upload(data["file"]), **choices)
+            return redirect(enqueue(*job, owner=signed_in(request)))
+    return render_form(request, "spaces/import.html", form, has_corpora=visible_corpora().exists())
+
+
+def _refuse_repeats(names: list[str]) -> None:
+    """A double click would otherwise train everything twice, only to fail at the end."""
+    if busy := names_in_the_making(making_jobs().filter(from_command=False)) & set(services.free_names(names)):
+        raise Refusal(f"“{min(busy)}” is already being made. Follow it under Jobs, or choose another name.")
+
+
+@require_safe
+def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    from triangle_app.spaces import inspecting
+
+    space = get_object_or_404(ready_spaces(), pk=pk)
+    page = page_of(request, inspecting.empty_revision_ids(space), 20)
+    context = {
+        "space": space,
+        "facts": presenting.facts(space),
+        "provenance": presenting.provenance(space),
+        "parts": parts_of(space) if space.is_blend else [],
+        "placed_since": space.placements.filter(empty=False).count(),
+        "judges": space.judges.exclude(study__state="building").values("study_id", "study__name"),
+        "page": page,
+        "empty": inspecting.headlines(space, page).values(),
+    }
+    return render(request, "spaces/overview.html", context)
+
+
+@require_safe
+def export(request: HttpRequest, pk: int, as_csv: bool) -> StreamingHttpResponse:
+    from triangle_app.spaces.exporting import Export
+
+    space = get_object_or_404(ready_spaces(), pk=pk)
+    vectors = Export.of(space)
+    if as_csv:
+        return download(vectors.csv(), f"{space.name}.csv")
+    return download(vectors.npz(), f"{space.name}.npz", "application/octet-stream")
+
+
+@form_page
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    space = get_object_or_404(ready_spaces(), pk=pk)
+    if request.method != "POST":
+        return render(request, "spaces/delete.html", {"space": space, "users": services.dependants(space)})
+    services.delete_space(space)
+    messages.success(request, f"Deleted the model “{space.name}”.")
+    return redirect("spaces:list")

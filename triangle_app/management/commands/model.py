@@ -1,26 +1,102 @@
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from triangle_app.cli.base import TriangleCommand, comma_separated, run_task
+from evaluation.distances import DISTANCES
+from evaluation.errors import Refusal
+from evaluation.spaces import KINDS, Preprocessing, Settings
+from triangle_app.cli.base import TriangleCommand, run_task
 from triangle_app.cli.output import Output
 from triangle_app.corpora.selectors import corpus_named
-from triangle_app.spaces import services
+from triangle_app.files.options import ReadOptions, add_read_arguments
+from triangle_app.files.records import Column
+from triangle_app.files.writing import write_chunks
+from triangle_app.results.commands import add_model_actions
+from triangle_app.spaces import asking, services
+from triangle_app.spaces.inspection_commands import add_inspection_actions
+from triangle_app.spaces.selectors import space_named
+
+_CHOICES = ("kind", "runs", "distance", "epsilon", "passes", "source")
 
 
 class Command(TriangleCommand):
-    help = "Train, import and inspect models."
+    help = "Train, import, export and inspect models."
 
     def declare(self) -> None:
-        train = self.action("train", self.train, "Train one model, or one for each number of topics.")
-        train.add_argument("corpus")
-        train.add_argument("model")
-        train.add_argument("--kind", default="lda")
-        train.add_argument("--topics", type=lambda text: [int(n) for n in comma_separated(text)], default=[])
-        train.add_argument("--runs", type=int, default=1)
-        train.add_argument("--seed", type=int, default=0)
-        train.add_argument("--distance")
+        _add_training_arguments(self.action("train", self.train, "Train a model, or one for each number of topics."))
+        parser = self.action("import", self.import_vectors, "Make a model of vectors from elsewhere.")
+        parser.add_argument("corpus")
+        parser.add_argument("model")
+        parser.add_argument("file", type=Path, help="an .npz with the arrays ids and vectors, or a table")
+        parser.add_argument("--distance", default="cosine", help=f"{', '.join(DISTANCES)} (default: cosine)")
+        parser.add_argument("--epsilon", type=float, default=Settings.epsilon, help="for kl (default: 1e-12)")
+        parser.add_argument("--skip-unknown", action="store_true", help="skip rows whose id is not in the corpus")
+        add_read_arguments(parser, [Column("id"), Column("vector")])
+        parser = self.action("export", self.export, "Write a model's vectors to a file.")
+        parser.add_argument("model")
+        parser.add_argument("file", type=Path, help="OUT.npz, or OUT.csv")
+        add_inspection_actions(self)
+        add_model_actions(self)
+        self.action("place", self.place, "Place new and edited articles now, without a worker.").add_argument("corpus")
+        self.action("delete", self.delete, "Delete a model that nothing rests on.").add_argument("model")
 
     def train(self, args: Namespace) -> Output:
-        chosen = {key: getattr(args, key) for key in ("kind", "runs", "seed", "distance")}
-        wanted = services.one_per_size(args.model, args.topics, **chosen)
-        result = run_task(*services.training_request(corpus_named(args.corpus), wanted))
+        corpus = corpus_named(args.corpus)
+        stop_words = asking.word_list(args.stop_words)
+        steps = Preprocessing(language=args.language, stem=args.stem, phrases=args.phrases, stop_words=stop_words)
+        chosen = {key: getattr(args, key) for key in _CHOICES}
+        if not args.suggested:
+            chosen["source"] = asking.checked_source(args.source or "", args.kind, may_read_files=True)
+            chosen |= {"seed": args.seed, "preprocessing": steps}
+            wanted = asking.one_per_size(args.model, asking.topic_counts(args.topics), chosen)
+        elif args.topics or any(value is not None for value in chosen.values()):
+            raise Refusal("--suggested chooses the kinds and their settings. Give it only a seed and preprocessing.")
+        else:
+            wanted = asking.suggested(args.model, args.seed, steps)
+        result = run_task(*asking.training_request(corpus, wanted))
         return Output(result, result["message"])
+
+    def import_vectors(self, args: Namespace) -> Output:
+        choices = {key: getattr(args, key) for key in ("distance", "epsilon", "skip_unknown")}
+        choices["options"] = ReadOptions.from_arguments(vars(args)).to_json()
+        file = {"path": str(args.file), "name": args.file.name}
+        result = run_task(*asking.import_request(corpus_named(args.corpus), args.model, file, **choices))
+        return Output(result, result["message"])
+
+    def export(self, args: Namespace) -> Output:
+        from triangle_app.spaces.exporting import Export
+
+        export = Export.of(space_named(args.model))
+        write_chunks(args.file, export.csv() if args.file.suffix.lower() == ".csv" else export.npz())
+        data = {"articles": len(export.ids), "dimensions": int(export.vectors.shape[1]), "left_out": export.left_out}
+        left_out = f" Articles left out for lack of a usable vector: {export.left_out:,}." if export.left_out else ""
+        return Output(data, f"Wrote {len(export.ids):,} vectors to {args.file}.{left_out}")
+
+    def place(self, args: Namespace) -> Output:
+        corpus = corpus_named(args.corpus)
+        result = run_task("spaces.place_new_articles", f"Place new articles of {corpus.name}", {"corpus_id": corpus.pk})
+        return Output(result, result["message"])
+
+    def delete(self, args: Namespace) -> Output:
+        space = space_named(args.model)
+        services.delete_space(space)
+        return Output({"deleted": space.name}, f"Deleted the model “{space.name}”.")
+
+
+def _add_training_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("corpus")
+    parser.add_argument("model")
+    add = parser.add_argument
+    add("--kind", help=f"{', '.join(KINDS)} (default: lda)")
+    add("--topics", "--dimensions", default="", help="one number, or 30,50,75 for MODEL-30, MODEL-50 and MODEL-75")
+    add("--runs", type=int, help="join this many differently seeded trainings of a topic model (default: 1)")
+    add("--seed", type=int, default=0, help="the same seed gives the same model (default: 0)")
+    add("--distance", help=f"{', '.join(DISTANCES)} (default: kl for topic models, else cosine)")
+    add("--epsilon", type=float, help="added to every share before kl is taken (default: 1e-12)")
+    add("--passes", type=int, help="passes over the corpus (default: chosen for its size)")
+    add("--source", "--embedding", help="an embedding's Hugging Face name or folder, or a fastText .vec or .bin file")
+    add("--suggested", action="store_true", help="train a sensible set of candidates, named MODEL-lda-30 and so on")
+    add = parser.add_argument_group("preprocessing").add_argument
+    add("--language", default="auto", help="a two-letter code, or none to keep every word (default: detect it)")
+    add("--stem", action="store_true", help="count the forms of a word as one")
+    add("--phrases", action="store_true", help="count common phrases as terms")
+    add("--stop-words", default="", metavar="WORDS", help="more words to ignore, separated by commas or spaces")

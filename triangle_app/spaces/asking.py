@@ -1,0 +1,100 @@
+"""What people ask for, checked at once and turned into a job, alike for pages and commands."""
+
+import os
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from evaluation.errors import Refusal
+from evaluation.spaces import KINDS, SUGGESTED_CANDIDATES, Preprocessing, Settings
+from triangle_app.corpora.models import Corpus
+from triangle_app.files.options import shortened
+from triangle_app.names import MAX_NAME, clean_name
+from triangle_app.spaces.selectors import IMPORT_JOB, TRAIN_JOB
+from triangle_app.spaces.services import free_names
+
+Wanted = list[tuple[str, Settings]]
+
+_HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*", re.ASCII)
+
+
+class JobRequest(NamedTuple):
+    """What a page passes to `enqueue` and a command to `run_task`."""
+
+    kind: str
+    title: str
+    arguments: dict[str, Any]
+
+
+def topic_counts(text: str) -> list[int]:
+    """Read "30,50,75"."""
+    try:
+        return [int(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise Refusal(f"“{shortened(text)}” is not a number of topics. Give one, or several as in 30,50,75.") from None
+
+
+def word_list(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\s,،，、]+", text))
+
+
+def one_per_size(name: str, sizes: Sequence[int], settings: dict[str, Any]) -> Wanted:
+    """A model for each number of topics, named NAME-30, NAME-50 and so on if there are several.
+
+    Settings that are None take their defaults.
+    """
+    name, settings = clean_name(name, "model"), settings | {"topics": sizes[0] if sizes else None}
+    usual = Settings(**{key: value for key, value in settings.items() if value is not None})
+    if len(sizes) < 2:
+        return [(name, usual)]
+    if not (kind := KINDS[usual.kind]).topics:
+        raise Refusal(f"{kind.label} models have no number of topics to vary. Leave the topics out.")
+    return [(f"{name}-{size}", replace(usual, topics=size)) for size in sizes]
+
+
+def suggested(prefix: str, seed: int = 0, preprocessing: Preprocessing | None = None) -> Wanted:
+    """A sensible set of candidates, named PREFIX-lda-30 and so on."""
+    prefix = clean_name(prefix, "model")[: MAX_NAME - 1 - max(map(len, SUGGESTED_CANDIDATES))]
+    return [
+        (f"{prefix}-{name}", replace(settings, seed=seed, preprocessing=preprocessing or settings.preprocessing))
+        for name, settings in SUGGESTED_CANDIDATES.items()
+    ]
+
+
+def checked_source(source: str, kind: str, *, may_read_files: bool) -> str:
+    """A name on Hugging Face, or, for those who may read the server's files, a path that any process can follow."""
+    if not source:
+        return ""
+    if not source.isprintable() or len(source) > 250:
+        raise Refusal("The source is not a name or a path. Check what was typed.")
+    if may_read_files:
+        path = Path(os.path.expanduser(source))
+        return str(path.resolve()) if os.path.exists(path) else source
+    # The loader prefers a folder to a download, and a relative path can look like a name.
+    if kind != "embedding" or not _HUB_NAME.fullmatch(source) or os.path.exists(source):
+        raise Refusal(
+            "Only admins can use files and folders on the server. Name an embedding on Hugging Face as owner/name, "
+            "or upload the word vectors."
+        )
+    return source
+
+
+def training_request(corpus: Corpus, wanted: Wanted, upload: str = "") -> JobRequest:
+    """``upload`` is the storage key of published word vectors."""
+    names = free_names([name for name, _ in wanted])
+    models = [
+        {"name": name, "settings": settings.to_json(), "upload": upload}
+        for name, (_, settings) in zip(names, wanted, strict=True)
+    ]
+    arguments = {"corpus_id": corpus.pk, "models": models, "ticket": secrets.token_hex(16)}
+    return JobRequest(TRAIN_JOB, f"Train {', '.join(names)}", arguments)
+
+
+def import_request(corpus: Corpus, name: str, file: dict[str, str], **choices: Any) -> JobRequest:
+    """``file`` has a "name", and either a "key" in storage or, from a command, a "path"."""
+    (name,) = free_names([name])
+    arguments = {"corpus_id": corpus.pk, "name": name, "file": file, "ticket": secrets.token_hex(16), **choices}
+    return JobRequest(IMPORT_JOB, f"Import the vectors of {name}", arguments)

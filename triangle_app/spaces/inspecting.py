@@ -1,0 +1,119 @@
+"""What a model makes of its corpus, of one article and of two, for pages and commands alike."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from django.db.models.functions import Left
+
+from evaluation.errors import Refusal
+from evaluation.spaces import inspection
+from triangle_app.corpora.models import Revision
+from triangle_app.corpora.selectors import current_revisions
+from triangle_app.database import batches
+from triangle_app.spaces import vectors
+from triangle_app.spaces.models import Space
+from triangle_app.spaces.selectors import main_model, parts_of
+from triangle_app.spaces.stored import trained_matrix, trained_model
+from triangle_app.spaces.texts import IDS_PER_QUERY, article_text
+
+MAX_WORDS = 1000
+# Copies and withdrawn articles are dropped after ranking, so a few more are ranked than are shown.
+_SPARE = 10
+
+
+def headlines(space: Space, revision_ids: Iterable[int], *, only_current: bool = False) -> dict[int, dict[str, Any]]:
+    """Each revision's id and title, by its key and in the order given. An untitled article shows its first words."""
+    ids = list(revision_ids)
+    revisions = current_revisions(space.corpus).filter(is_copy=False) if only_current else Revision.objects.all()
+    found = {
+        pk: {"revision": pk, "id": article_id, "title": title or opening + "…"}
+        for batch in batches(ids, IDS_PER_QUERY)
+        for pk, article_id, title, opening in revisions.filter(pk__in=batch).values_list(
+            "pk", "article_id", "title", Left("text", 70)
+        )
+    }
+    return {pk: found[pk] for pk in ids if pk in found}
+
+
+def empty_revision_ids(space: Space) -> list[int]:
+    """Today's articles that the model has no usable vector for."""
+    empty: set[int] = set()
+    for part in parts_of(space):
+        matrix = trained_matrix(part.space)
+        empty.update(matrix.revision_ids[matrix.empty].tolist())
+        empty.update(part.space.placements.filter(empty=True).values_list("revision_id", flat=True))
+    current = current_revisions(space.corpus).values_list("pk", flat=True)
+    return sorted(pk for batch in batches(empty, IDS_PER_QUERY) for pk in current.filter(pk__in=batch))
+
+
+def topics(space: Space, words: int = 10) -> list[dict[str, Any]]:
+    """In the order of the vectors' columns."""
+    if not 1 <= words <= MAX_WORDS:
+        raise Refusal(f"Ask for 1 to {MAX_WORDS:,} words a topic.")
+    model = trained_model(space)
+    if model is None or not space.has_topics:
+        raise Refusal(f"“{space.name}” has no topics: only LDA and LSA models do. Choose one of those.")
+    return [asdict(topic) for topic in inspection.topics(model, words)]
+
+
+def add_typical_articles(space: Space, some_topics: Sequence[dict[str, Any]], count: int) -> None:
+    """Give each topic its "articles": those of the training corpus that have most of it, with how much."""
+    matrix, runs = trained_matrix(space), space.record["settings"]["runs"]
+    table = matrix.points.vectors
+    ranked = [inspection.typical_articles(table, topic["index"], count + _SPARE, matrix.empty) for topic in some_topics]
+    titles = headlines(space, {int(pk) for rows in ranked for pk in matrix.revision_ids[rows]}, only_current=True)
+    for topic, rows in zip(some_topics, ranked, strict=True):
+        pairs = zip(matrix.revision_ids[rows].tolist(), table[rows, topic["index"]].tolist(), strict=True)
+        topic["articles"] = [titles[pk] | {"share": share * runs} for pk, share in pairs if pk in titles][:count]
+
+
+def read_article(space: Space, revision: Revision) -> dict[str, Any]:
+    """An article's topics, its salient words (as spans of `article_text`) and its closest training articles."""
+    space = main_model(space)
+    if not vectors.usable(space, [revision.pk])[0]:
+        return {"usable": False, "topics": [], "salient": [], "closest": []}
+    model, text = trained_model(space), article_text(revision.title, revision.text)
+    return {
+        "usable": True,
+        "topics": [asdict(topic) for topic in inspection.article_topics(model, text)] if model else [],
+        "salient": [asdict(word) for word in inspection.salient_words(model, text)] if model else [],
+        "closest": _closest(space, revision),
+    }
+
+
+def _closest(space: Space, revision: Revision, count: int = 6) -> list[dict[str, Any]]:
+    matrix = trained_matrix(space)
+    rows, distances = matrix.points.nearest(vectors.vectors_of(space, [revision.pk]), count + _SPARE, ~matrix.empty)
+    distance_of = dict(zip(matrix.revision_ids[rows].tolist(), distances.tolist(), strict=True))
+    titles = headlines(space, distance_of, only_current=True)
+    others = [title for title in titles.values() if title["id"] != revision.article_id]
+    return [title | {"distance": distance_of[title["revision"]]} for title in others[:count]]
+
+
+def compare(space: Space, first: Revision, second: Revision) -> dict[str, Any]:
+    """The distance from the first to the second, what they share, and what part of the corpus lies further off."""
+    pair = [first.pk, second.pk]
+    for revision, fine in zip((first, second), vectors.usable(space, pair), strict=True):
+        if not fine:
+            raise Refusal(f"“{space.name}” has no usable vector for “{revision.article_id}”. Choose another article.")
+    trained = trained_matrix(main_model(space)).revision_ids
+    sample = np.random.default_rng(0).choice(trained, min(len(trained), 1000), replace=False)
+    sample = sample[vectors.usable(space, sample) & ~np.isin(sample, pair)]
+    distances = vectors.geometry(space, np.concatenate([pair, sample])).between(0, np.arange(1, len(sample) + 2))
+    texts = (article_text(revision.title, revision.text) for revision in (first, second))
+    closer_than = float((distances[1:] > distances[0]).mean()) if len(sample) else None
+    return {"distance": float(distances[0]), "closer_than": closer_than} | asdict(vectors.explain(space, *texts))
+
+
+def shared_spans(space: Space, revision: Revision, comparison: dict[str, Any]) -> list[dict[str, Any]]:
+    """Where the words that a comparison names stand in one of its articles."""
+    model = trained_model(main_model(space))
+    if model is None or not model.counts_words:
+        return []
+    topic_of = dict.fromkeys([*comparison["words"], *(word for pair in comparison["related_words"] for word in pair)])
+    topic_of |= {word: topic["index"] for topic in comparison["topics"] for word in topic["words"]}
+    spans = model.lexicon.spans(article_text(revision.title, revision.text))
+    labelled = ((start, end, model.lexicon.labels[term]) for start, end, term in spans)
+    return [{"start": start, "end": end, "topic": topic_of[word]} for start, end, word in labelled if word in topic_of]
