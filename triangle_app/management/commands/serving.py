@@ -1,0 +1,105 @@
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from evaluation.recommending.rules import NO_RULES
+from triangle_app.cli.base import TriangleCommand
+from triangle_app.cli.output import Output, Table, terminal_progress
+from triangle_app.corpora.selectors import corpus_named, visible_corpora
+from triangle_app.recommendations import selectors, services
+from triangle_app.recommendations.commands import add_ranking_arguments, operator
+from triangle_app.recommendations.models import Promotion
+from triangle_app.recommendations.wording import rules_in_words
+from triangle_app.spaces.selectors import space_named
+from triangle_app.studies.selectors import study_named
+
+RULES = NO_RULES.to_json()
+
+
+class Command(TriangleCommand):
+    help = "Promote a model, set a corpus's rules, and export recommendations."
+
+    def declare(self) -> None:
+        self.action("status", self.status, "List each corpus's live model.")
+        promote = self.action("promote", self.promote, "Make a model its corpus's live one.")
+        promote.add_argument("model")
+        promote.add_argument("--study", help="the study whose verdict is the evidence")
+        rollback = self.action("rollback", self.rollback, "Undo the latest promotion that still stands.")
+        stop = self.action("stop", self.stop, "Leave a corpus with no live model.")
+        history = self.action("history", self.history, "List every switch of a corpus's live model.")
+        rules = self.action("rules", self.rules, "Show a corpus's rules, after changing those that are given.")
+        for parser in (rollback, stop, history, rules):
+            parser.add_argument("corpus")
+        for parser in (promote, rollback, stop):
+            parser.add_argument("--note", default="", help="kept in the history")
+        _add_rule_arguments(rules)
+        export = self.action("export", self.export, "Write every article's recommendations to a file.")
+        export.add_argument("model")
+        export.add_argument("out", type=Path, help="CSV, or JSON Lines if it ends in .jsonl")
+        add_ranking_arguments(export)
+
+    def status(self, args: Namespace) -> Output:
+        rows = list(visible_corpora().values_list("name", "serving__live__name"))
+        table = Table(["Corpus", "Live model"], [(corpus, live or "none") for corpus, live in rows])
+        return Output({"corpora": [{"name": corpus, "live": live} for corpus, live in rows]}, table)
+
+    def promote(self, args: Namespace) -> Output:
+        study = study_named(args.study) if args.study else None
+        return _switched(services.promote(space_named(args.model), who=operator(), study=study, note=args.note))
+
+    def rollback(self, args: Namespace) -> Output:
+        return _switched(services.roll_back(corpus_named(args.corpus), who=operator(), note=args.note))
+
+    def stop(self, args: Namespace) -> Output:
+        return _switched(services.stop_serving(corpus_named(args.corpus), who=operator(), note=args.note))
+
+    def history(self, args: Namespace) -> Output:
+        history = [selectors.describe_promotion(promotion) for promotion in corpus_named(args.corpus).promotions.all()]
+        rows = [
+            [
+                f"{entry['when']:%Y-%m-%d %H:%M} UTC",
+                (entry["model"] or "none") + (" (rollback)" if entry["rollback"] else ""),
+                *(entry[column] or "" for column in ("who", "study", "note")),
+            ]
+            for entry in history
+        ]
+        return Output({"history": history}, Table(["When", "Live model", "Who", "Study", "Note"], rows))
+
+    def rules(self, args: Namespace) -> Output:
+        corpus = corpus_named(args.corpus)
+        cleared = RULES if args.clear == [] else [name.replace("-", "_") for name in args.clear or ()]
+        changes = {name: RULES[name] for name in cleared}
+        changes |= {name: value for name in RULES if (value := getattr(args, name)) is not None}
+        judge = space_named(args.near_duplicate_model) if args.near_duplicate_model else None
+        if changes or judge:
+            services.change_rules(corpus, changes, near_duplicate_model=judge)
+        serving = selectors.serving_of(corpus)
+        return Output({"rules": selectors.describe_rules(serving)}, *rules_in_words(serving))
+
+    def export(self, args: Namespace) -> Output:
+        from triangle_app.files.writing import write_chunks
+        from triangle_app.recommendations.exporting import Export
+
+        with terminal_progress() as progress:
+            export = Export(space_named(args.model), n=args.n, use_rules=args.use_rules, progress=progress)
+            write_chunks(args.out, export.jsonl() if args.out.suffix == ".jsonl" else export.csv())
+        return Output({"articles": export.articles}, f"Wrote the recommendations for {export.articles:,} articles.")
+
+
+def _switched(promotion: Promotion) -> Output:
+    return Output(selectors.describe_promotion(promotion), services.announcement(promotion))
+
+
+def _add_rule_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--max-age-days", type=float, metavar="DAYS")
+    parser.add_argument("--recency-boost", type=float, metavar="SHARE", help="0.3 ranks a new article 30%% nearer")
+    parser.add_argument("--half-life-days", type=float, metavar="DAYS", help="until the boost halves (default: 7)")
+    parser.add_argument("--category-cap", type=int, metavar="N")
+    for name, default in RULES.items():
+        if default == ():
+            parser.add_argument(
+                f"--{name.replace('_', '-')}", nargs="*", metavar="ID" if "articles" in name else "NAME"
+            )
+    parser.add_argument("--near-duplicate-distance", type=float, metavar="DISTANCE")
+    parser.add_argument("--near-duplicate-model", metavar="MODEL", help="which measures it (default: the live one)")
+    names = [name.replace("_", "-") for name in RULES]
+    parser.add_argument("--clear", nargs="*", choices=names, metavar="RULE", help="unset these rules, or all")

@@ -1,0 +1,177 @@
+"""Recommendations for an article, a text or a reader, from a ranker that is kept up to date."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from evaluation.errors import Refusal
+from evaluation.recommending.keys import MISSING
+from evaluation.recommending.measure import Measure, Query
+from evaluation.recommending.ranking import Pick, Ranker, Reading
+from evaluation.recommending.rules import NO_RULES, Rules
+from triangle_app.names import UnknownName
+from triangle_app.recommendations import lookups, selectors
+from triangle_app.recommendations.lookups import Stamp
+from triangle_app.recommendations.shelves import MODELS_HELD, shelf_for
+from triangle_app.spaces import vectors
+from triangle_app.spaces.models import Space
+from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.spaces.texts import read_texts
+
+# A profile's explanation speaks of its latest articles, which carry most of its weight.
+_EXPLAINED_READS = 3
+
+
+@dataclass(eq=False)
+class Recommender:
+    """One model as the database had it at `stamp`."""
+
+    space: Space
+    stamp: Stamp
+    version: int
+    ranker: Ranker
+    likeness: Space | None
+    # For callers to keep finished answers in. It is thrown away with the recommender, so it never goes stale.
+    remembered: dict[Any, bytes] = field(default_factory=dict)
+
+    def holds_for(self, stamp: Stamp) -> bool:
+        return stamp == self.stamp and time.time() < self.ranker.valid_until
+
+    def recommend(
+        self,
+        *,
+        article: str | None = None,
+        text: str | None = None,
+        read: Sequence[str] | None = None,
+        n: int = 10,
+        explain: bool = False,
+    ) -> dict[str, Any]:
+        """From an article's id, a text, or the ids of what somebody has read, oldest first."""
+        if (article, text, read).count(None) != 2:
+            raise Refusal("Give exactly one of an article's id, a text, or a list of articles that were read.")
+        check_count(n, explain=explain)
+        if article is not None:
+            reading = self._from_article(article)
+        else:
+            reading = self._from_history(read or []) if text is None else self._from_text(text)
+        picks = self.ranker.top(reading, n)
+        cards = lookups.cards([pick.key for pick in picks])
+        found = [cards[pick.key] | {"distance": pick.distance, "pinned": pick.pinned} for pick in picks]
+        if explain:
+            self._explain(found, picks, text or "\n\n".join(read_texts(reading.seen[-_EXPLAINED_READS:])))
+        return {"model": self.space.name, "recommendations": found}
+
+    def key_of(self, article_id: str) -> int:
+        corpus = self.space.corpus
+        key = lookups.current_key(corpus.pk, self.version, article_id) if selectors.is_storable(article_id) else None
+        if key is None:
+            withdrawn = bool(selectors.known_articles(corpus.pk, self.version, [article_id]))
+            raise selectors.no_such_article(corpus, article_id, withdrawn=withdrawn)
+        return key
+
+    def _from_article(self, article_id: str) -> Reading:
+        key, measure = self.key_of(article_id), self.ranker.measure
+        if (rows := measure.usable_rows([key]))[0] != MISSING:
+            return Reading(measure.query_at(rows), [key])
+        # It may only be waiting its turn in a large import.
+        if vectors.usable(self.space, [key])[0]:
+            return Reading([vectors.vectors_of(part.space, [key]) for part in vectors.parts_of(self.space)], [key])
+        cause = "has no vector in" if self.space.is_imported else "has no words known to"
+        raise Refusal(f"The article “{article_id}” {cause} the model “{self.space.name}”. Try another model.")
+
+    def _from_history(self, article_ids: Sequence[str]) -> Reading:
+        if not 1 <= len(article_ids) <= selectors.MOST_READ:
+            raise Refusal(f"A reading history holds 1 to {selectors.MOST_READ} articles. Send the latest ones.")
+        known = selectors.known_articles(self.space.corpus_id, self.version, article_ids)
+        if unknown := [id for id in article_ids if id not in known]:
+            raise selectors.no_such_article(self.space.corpus, unknown[0])
+        # An article that was read twice counts once, at its later place. A withdrawn one no longer counts.
+        keys = [key for id in dict.fromkeys(reversed(article_ids)) if (key := known[id])][::-1]
+        rows = self.ranker.measure.usable_rows(keys)
+        if (rows == MISSING).all():
+            raise Refusal(f"Those articles are all withdrawn or unknown to “{self.space.name}”. Send other ones.")
+        return Reading(self.ranker.measure.profile(rows[rows != MISSING]), keys)
+
+    def _from_text(self, text: str) -> Reading:
+        if len(text) > selectors.LONGEST_TEXT:
+            raise Refusal(f"A text can have at most {selectors.LONGEST_TEXT:,} characters. Send its opening.")
+        query, likeness_query = _place(self.space, text), None
+        if self.likeness:
+            with suppress(Refusal):  # That model cannot place it, so nothing can be shown to be its near-duplicate.
+                likeness_query = query if self.likeness == self.space else _place(self.likeness, text)
+        return Reading(query, likeness_query=likeness_query)
+
+    def _explain(self, found: list[dict[str, Any]], picks: list[Pick], source: str) -> None:
+        for item, text in zip(found, read_texts(pick.key for pick in picks), strict=True):
+            item["explanation"] = asdict(vectors.explain(self.space, source, text))
+
+
+def check_count(n: int, *, explain: bool = False) -> None:
+    most = selectors.MOST_EXPLAINED if explain else selectors.MOST_RECOMMENDATIONS
+    if not 1 <= n <= most:
+        raise Refusal(f"Ask for 1 to {most:,} recommendations{' with explanations' if explain else ''}, not {n}.")
+
+
+def _place(space: Space, text: str) -> Query:
+    placed = [
+        vectors.place_texts(part.space, [text.encode(errors="replace").decode()]) for part in vectors.parts_of(space)
+    ]
+    if any(empty[0] for _, empty in placed):
+        raise Refusal(f"The text has no words known to the model “{space.name}”. Send a longer one.")
+    return [vector for vector, _ in placed]
+
+
+_held: dict[tuple[int, bool], Recommender] = {}
+
+
+def recommender_for(space: Space, *, use_rules: bool = True) -> Recommender:
+    return recommender_at(_stamp(space), use_rules=use_rules)
+
+
+def recommender_at(stamp: Stamp, *, use_rules: bool = True) -> Recommender:
+    key = (stamp.space_id, use_rules)
+    if (held := _held.get(key)) and held.holds_for(stamp):
+        return held
+    # Requests wait here, rather than answer from the old one, so that a withdrawal takes effect at once.
+    with shelf_for(stamp.corpus_id, stamp.corpus_created_at).lock:
+        stamp = _stamp(Space(pk=stamp.space_id))
+        if (held := _held.get(key)) and held.holds_for(stamp):
+            return held
+        serving = selectors.serving_of(stamp.corpus_id)
+        made = _build(stamp, serving.rules, serving.near_duplicate_model) if use_rules else _build(stamp)
+        _held.pop(key, None)
+        for oldest in list(_held)[:-MODELS_HELD]:
+            _held.pop(oldest, None)
+        _held[key] = made
+        return made
+
+
+def trial_recommender(space: Space, rules: Rules, likeness: Space | None) -> Recommender:
+    """Under rules that have not been saved."""
+    return _build(_stamp(space), rules, likeness)
+
+
+def _stamp(space: Space) -> Stamp:
+    if stamp := lookups.stamp_of(space):
+        return stamp
+    raise _deleted()
+
+
+def _deleted() -> UnknownName:
+    return UnknownName("That model has just been deleted. Choose another.")
+
+
+def _build(stamp: Stamp, rules: Rules = NO_RULES, likeness: Space | None = None) -> Recommender:
+    if (space := ready_spaces().filter(pk=stamp.space_id).first()) is None:
+        raise _deleted()
+    shelf = shelf_for(stamp.corpus_id, stamp.corpus_created_at)
+    with shelf.lock:
+        shelf.catch_up(stamp.corpus_version)
+        catalogue, version, measure = shelf.catalogue, shelf.corpus.version, shelf.measure(space)
+        judge: Measure | None = shelf.measure(likeness) if likeness and likeness != space else None
+    named = selectors.known_articles(stamp.corpus_id, version, rules.blocked_articles + rules.pinned_articles)
+    key_of = {id: key for id, key in named.items() if key}
+    ranker = Ranker(measure, catalogue, rules, now=time.time(), key_of=key_of, likeness=judge)
+    return Recommender(space, stamp, version, ranker, likeness)
