@@ -104,7 +104,8 @@ def tune(
         picked.append(int((singles @ (weights * ~held)).argmax()))
         baseline[held] = singles[picked[-1], held]
         if triplets is not None:
-            apart = ~np.isin(triplets, triplets[answers.question[held], 0]).any(axis=1)[answers.question]
+            touching = np.isin(triplets, triplets[answers.question[held], 0]).sum(axis=1)
+            apart = touching[answers.question] == 0
             if apart.any():
                 strict[held] = _scores_after_fit(margins, answers, weights * apart)[held]
 
@@ -125,7 +126,7 @@ def tune(
         held_out=agreement_test(answers, tuned),
         on_new_articles=None if np.isnan(strict).any() else agreement_test(answers, strict),
         baseline=agreement_test(answers, baseline),
-        baseline_name=judges[np.bincount(picked).argmax()].name,
+        baseline_name=judges[int(np.bincount(picked).argmax())].name,
         gap=gap_between(tuned - baseline, weights, answers.cluster, answers.people[1]),
         anchors=len(anchors),
     )

@@ -5,16 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evaluation.design.ranking import (
-    BAND_SHARES,
-    articles_at_ranks,
-    band_ends,
-    check_count,
-    count_articles,
-    covering_anchors,
-    far_articles,
-    ranks_in_bands,
-)
+from evaluation.design import ranking
 from evaluation.distances import Geometry
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
@@ -41,14 +32,16 @@ def draw_screens(
     progress: Progress = quietly,
 ) -> Screens:
     """Different references that cover the corpus, each with one candidate from every band of distance."""
-    check_count(count)
+    ranking.check_count(count)
     if not MIN_CANDIDATES <= candidates <= MAX_CANDIDATES:
         raise Refusal(f"A rating screen takes {MIN_CANDIDATES} to {MAX_CANDIDATES} candidates, not {candidates}.")
-    articles = count_articles(geometries, at_least=max(candidates + 2, count))
-    ends = band_ends(articles, np.geomspace(BAND_SHARES[0], BAND_SHARES[-1], candidates).tolist())
-    references, rankers = covering_anchors(sections, count, len(geometries), rng)
+    articles = ranking.count_articles(geometries, at_least=max(candidates + 2, count))
+    shares = np.geomspace(ranking.BAND_SHARES[0], ranking.BAND_SHARES[-1], candidates)
+    ends = ranking.band_ends(articles, shares.tolist())
+    references, rankers = ranking.covering_anchors(sections, count, len(geometries), rng)
     bands = rng.permuted(np.tile(np.arange(candidates), (count, 1)), axis=1)
-    chosen = articles_at_ranks(geometries, references, rankers, ranks_in_bands(bands, ends, rng), progress)
-    low_anchors = far_articles(geometries, references, rng, taken=chosen)
+    ranks = ranking.ranks_in_bands(bands, ends, rng)
+    chosen = ranking.articles_at_ranks(geometries, references, rankers, ranks, progress)
+    low_anchors = ranking.far_articles(geometries, references, rng, taken=chosen)
     order = rng.permutation(count)
     return Screens(references=references[order], candidates=chosen[order], low_anchors=low_anchors[order])
