@@ -145,7 +145,7 @@ def load_encoder(name_or_folder: str = DEFAULT_ENCODER) -> TransformerEncoder:
         ) from error
     if name == DEFAULT_ENCODER:
         raise EncoderUnavailable(
-            f"The embedding “{name}” could not be downloaded: connect to huggingface.co once, or name a folder with a copy."
+            f"The embedding “{name}” could not be downloaded: connect to huggingface.co once, or name a folder."
         )
     raise EncoderUnavailable(
         f"“{name}” is not an ONNX embedding that could be found: check the name, or for a sentence-transformers "

@@ -6,6 +6,14 @@ from collections.abc import Iterable, Sized
 from evaluation.errors import Refusal
 
 
+class ItemRefusal(Refusal):
+    """Something is wrong with one item. Callers that read a file can name its row instead."""
+
+    def __init__(self, item: int, problem: str) -> None:
+        super().__init__(f"Item {item + 1} {problem}")
+        self.item, self.problem = item, problem
+
+
 def check_language(language: str) -> None:
     if not isinstance(language, str) or not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", language):
         raise Refusal(f"“{language}” is not a language code: use one such as en, fr or pt-BR.")
@@ -30,12 +38,12 @@ def as_texts(texts: object, name: str, item: int) -> list[str]:
     found = as_items(texts, f"{name} of item {item + 1}") if not isinstance(texts, list) else texts
     for text in found:
         if not isinstance(text, str):
-            raise Refusal(f"Item {item + 1} has {type(text).__name__} among its {name}: each must be a text.")
+            raise ItemRefusal(item, f"has {type(text).__name__} among its {name}: each must be a text.")
     return found
 
 
 def as_references(references: object, item: int) -> list[str]:
     found = [] if references is None else as_texts(references, "references", item)
     if not found:
-        raise Refusal(f"Item {item + 1} has no references: give it at least one, or leave it out.")
+        raise ItemRefusal(item, "has no references: give it at least one, or leave it out.")
     return found

@@ -10,7 +10,7 @@ import numpy as np
 
 from evaluation.encoders import DEFAULT_ENCODER, Encoder, TokenVectors, load_encoder, unit_rows
 from evaluation.errors import Refusal
-from evaluation.metrics.checks import as_items, as_references, as_texts, check_language, check_paired
+from evaluation.metrics.checks import ItemRefusal, as_items, as_references, as_texts, check_language, check_paired
 from evaluation.metrics.names import BERTSCORE_METRICS, KEYPHRASE_METRICS, LEXICAL_METRICS, SEMANTIC_METRICS
 from evaluation.metrics.phrases import clean, overlaps, phrase_keys
 from evaluation.metrics.scores import f_score, intervals
@@ -146,8 +146,8 @@ def _cleaned_lists(predictions: Iterable, references: Iterable, language: str) -
     for item, (predicted, wanted) in enumerate(zip(predictions, references, strict=True)):
         lists += [as_texts(predicted, "predictions", item), as_references(wanted, item)]
         if any(len(each) > MOST_PHRASES or sum(map(len, each)) > MOST_CHARACTERS for each in lists[-2:]):
-            raise Refusal(
-                f"Item {item + 1} has too long a list: keep to {MOST_PHRASES:,} phrases and {MOST_CHARACTERS:,} characters."
+            raise ItemRefusal(
+                item, f"has too long a list: keep to {MOST_PHRASES:,} phrases and {MOST_CHARACTERS:,} characters."
             )
     keys = phrase_keys(chain.from_iterable(lists), language)
     return [Lists(clean(ours, keys), clean(theirs, keys)) for ours, theirs in zip(lists[::2], lists[1::2], strict=True)]
@@ -218,7 +218,7 @@ def _matches(item: Lists, cosines: np.ndarray | None, k: int) -> list[PhraseMatc
 
 def _bertscores(items: list[Lists], encoder: Encoder, progress: Progress) -> list:
     joined = [(", ".join(item.predictions.values()), ", ".join(item.references.values())) for item in items]
-    # Token vectors are too large to keep. Sorting brings together the items that share references, to encode those once.
+    # Token vectors are too large to keep. Sorting gathers the items that share references, to encode those once.
     waiting = sorted(set(joined), key=lambda pair: (len(pair[1]), pair[1], pair[0]))
     found = {}
     for start in range(0, len(waiting), _ITEMS_PER_ROUND):

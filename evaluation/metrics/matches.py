@@ -69,7 +69,7 @@ def _in_shared_ngrams(ours: np.ndarray, theirs: np.ndarray, n: int) -> list[list
 def _in_subsequences(ours: np.ndarray, theirs: np.ndarray, partners: np.ndarray) -> list[list[int]]:
     aligned = np.flatnonzero(partners >= 0)
     shared = Counter(theirs[aligned].tolist()) & Counter(ours.tolist())
-    # In Lsum one candidate word can align with several sentences. Each further hit is paid for by a repeat of that word.
+    # In Lsum one candidate word can align with several sentences. A repeat of it pays for each further hit.
     preferred = dict.fromkeys([*partners[aligned].tolist(), *range(len(ours))])
     return [_up_to(shared, ours.tolist(), preferred), _up_to(shared, theirs.tolist(), aligned.tolist())]
 

@@ -112,7 +112,7 @@ def mark_lcs(
     """For each reference position, a candidate position that some pair of sentences aligns with it, or -1.
 
     Cuts are where sentences start and end. Among equally long subsequences this picks the one that rouge-score picks.
-    Only the carries between blocks of 64 reference tokens are kept; a block's columns are worked out again on the way back.
+    Only the carries between blocks of 64 reference tokens are kept; columns are worked out again on the way back.
     """
     partners = np.full(len(reference), -1, np.int32)
     longest = 1
@@ -144,7 +144,7 @@ def mark_lcs(
                         partners[start + row] = at
                         row, at = row - 1, at - 1
                     else:
-                        level = np.int64(columns[at] >> np.uint64(row) & _ONE)
+                        level = int(columns[at] >> np.uint64(row) & _ONE != _ZERO)
                         row, at = row - level, at - 1 + level
                 cursors[other] = at + 1
             _clear_masks(block, masks)
@@ -282,8 +282,9 @@ def compiled(kernel: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
 
     with _compiling:
         if not _compiled:
-            helpers = [shared_tokens, name_ngrams, _set_masks, _clear_masks, _advance, lcs_length, mark_lcs]
-            for helper in [*helpers, weighted_lcs, _link_repeats, _count_followers, shared_skip_bigrams]:
+            helpers: list[Callable] = [shared_tokens, name_ngrams, _set_masks, _clear_masks, _advance, lcs_length]
+            helpers += [mark_lcs, weighted_lcs, _link_repeats, _count_followers, shared_skip_bigrams]
+            for helper in helpers:
                 register_jitable(helper)
         if kernel not in _compiled:
             _compiled[kernel] = njit(cache=True, nogil=True)(kernel)

@@ -10,7 +10,7 @@ import numpy as np
 
 from evaluation.errors import Refusal
 from evaluation.metrics import overlap
-from evaluation.metrics.checks import as_items, as_references, check_paired
+from evaluation.metrics.checks import ItemRefusal, as_items, as_references, check_paired
 from evaluation.metrics.rouge_settings import DEFAULT_TYPES, MOST_TOKENS, RougeSettings, Variant, parse_type
 from evaluation.metrics.scores import f_score, intervals, ratio
 from evaluation.progress import Progress, quietly
@@ -105,7 +105,9 @@ def rouge(
     lengths = np.diff(tokenised.cuts[tokenised.first_sentences])[pairs]
     if lengths.max() > MOST_TOKENS:
         item = np.searchsorted(firsts, lengths.max(axis=1).argmax(), "right")
-        raise Refusal(f"Item {item} has a text of {lengths.max():,} words: split it, as the limit is {MOST_TOKENS:,}.")
+        raise ItemRefusal(
+            int(item) - 1, f"has a text of {lengths.max():,} words: split it, as the limit is {MOST_TOKENS:,}."
+        )
 
     variants = [parse_type(name) for name in settings.types]
     measures = list(dict.fromkeys(chain.from_iterable(map(_measures, variants))))

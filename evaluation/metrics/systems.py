@@ -56,7 +56,7 @@ def compare_systems(
     >>> found.differences[0].a, round(found.differences[0].difference, 2), found.differences[0].p
     ('x', 0.15, 0.5)
     """
-    if not scores or any(len(column) != len(systems) for column in (documents, *scores.values())):
+    if not scores or {len(documents), *map(len, scores.values())} != {len(systems)}:
         raise Refusal("Scores, systems and documents must have one entry per item each.")
     names, metrics = list(dict.fromkeys(systems)), list(scores)
     if len(names) > MOST_SYSTEMS:

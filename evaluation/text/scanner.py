@@ -42,13 +42,13 @@ def scan(
             eights = np.ndarray(len(data) - 7, "<u8", data, strides=1)  # The eight bytes that start at each byte.
             waiting.append(pool.submit(_number_pieces, data, eights, ends, roles))
             if len(waiting) > workers:
-                yield _to_tokens(*waiting.popleft().result(), language, vocabulary)
+                yield _to_tokens(language, vocabulary, *waiting.popleft().result())
         for scanned in waiting:
-            yield _to_tokens(*scanned.result(), language, vocabulary)
+            yield _to_tokens(language, vocabulary, *scanned.result())
 
 
 def _to_tokens(
-    pieces: np.ndarray, ends: np.ndarray, spellings: np.ndarray, language: str, vocabulary: Vocabulary
+    language: str, vocabulary: Vocabulary, pieces: np.ndarray, ends: np.ndarray, spellings: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     spelled, ends_of_lines = spellings.tobytes(), np.flatnonzero(spellings == _NEWLINE)
     # A piece in ASCII is one token, and only needs lower case. The exception is the Turkish capital I.
@@ -94,7 +94,7 @@ def _role_and_width(data: np.ndarray, at: np.uint64, roles: np.ndarray) -> tuple
 
 @njit
 def _ascii_run(eight: np.uint64) -> np.uint64:
-    """How many of eight bytes are ASCII letters or digits before the first that is not, with no branch to mispredict."""
+    """How many of eight bytes are ASCII letters or digits before the first that is not, found without branching."""
     low = eight & ~_HIGH_BITS
     lower = low | _each(0x20)
     # Adding 0x80 - n to a byte sets its high bit exactly when the byte is n or more.
@@ -221,9 +221,9 @@ def _expand(
     """Replace each piece by its tokens, of which it has `sizes[piece]`. Also count each text's tokens."""
     firsts = np.empty(len(sizes), np.int32)
     total = 0
-    for piece in range(len(sizes)):
-        firsts[piece] = total
-        total += sizes[piece]
+    for number in range(len(sizes)):
+        firsts[number] = total
+        total += sizes[number]
     total = 0
     for piece in pieces:
         total += sizes[np.uint32(piece)]

@@ -1,7 +1,11 @@
 """Stems: Porter's for English, as in rouge-score, and Snowball's for other languages."""
 
+import builtins
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from importlib.machinery import SourceFileLoader
+from importlib.metadata import distribution
+from types import ModuleType
 from typing import Any
 
 import Stemmer
@@ -74,6 +78,20 @@ def _porter_stem(word: str) -> str:
 
 @cache
 def _porter() -> Any:
-    from nltk.stem.porter import PorterStemmer
+    """NLTK's stemmer, loaded without the rest of NLTK, which imports scipy.stats and would double a command's time.
 
-    return PorterStemmer()
+    All that the module takes from its package is an abstract base class, and helpers for a demonstration.
+    """
+
+    class Package:
+        def __getattr__(self, name: str) -> type:
+            return object
+
+    def import_all_but_nltk(name: str, *details: Any) -> Any:
+        return Package() if name.partition(".")[0] == "nltk" else __import__(name, *details)
+
+    loader = SourceFileLoader("porter", str(distribution("nltk").locate_file("nltk/stem/porter.py")))
+    module = ModuleType("porter")
+    vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_all_but_nltk}
+    loader.exec_module(module)
+    return module.PorterStemmer()

@@ -12,6 +12,8 @@ from evaluation.text.sentences import split_sentences
 
 POLICE = "police killed the gunman"
 SNOW = "Дети вышли и слепили снеговика. Вчера выпал снег. Он был очень пушистый."
+SNOW_IN_BRIEF = "Вчера выпал пушистый снег. Дети слепили снеговика."
+HALF = (0.5, 1, 0.6667)
 LONG = [f"w{n}" for n in range(1500)]
 
 
@@ -22,7 +24,7 @@ LONG = [f"w{n}" for n in range(1500)]
         ("кошка мирно спит на большом коврике", "кошка спит на коврике", {}, {"L": (0.6667, 1, 0.8)}),
         ("кошка мирно спит на большом коврике", "кошка спит на коврике", {"beta": 2}, {"L": (0.6667, 1, 0.9091)}),
         ("он побежал домой быстро", "он быстро побежал домой", {}, {"L": 0.75}),
-        (SNOW, "Вчера выпал пушистый снег. Дети слепили снеговика.", {}, {"Lsum": (0.5833, 1, 0.7368), "L": (0.25, 0.4286, 0.3158)}),
+        (SNOW, SNOW_IN_BRIEF, {}, {"Lsum": (0.5833, 1, 0.7368), "L": (0.25, 0.4286, 0.3158)}),
         ("кошки спали", "кошка спала", {}, {"1": 0}),
         ("кошки спали", "кошка спала", {"stem": True, "language": "ru"}, {"1": 1}),
         ("The cats were running", "the cat runs", {}, {"1": (0.25, 0.3333, 0.2857)}),
@@ -39,10 +41,11 @@ LONG = [f"w{n}" for n in range(1500)]
         ("the gunman police killed", POLICE, {}, {"L": 0.5, "S": 0.3333, "SU": 0.6}),
         ("gunman the killed police", POLICE, {}, {"L": 0.25, "S": 0, "SU": 0.4}),
         ("a b c d e f g", "a g b f", {}, {"S4": (0.15, 0.5, 0.2308), "SU4": (0.2593, 0.7, 0.3784)}),
-        ("今天下雨", "今天下雪了", {}, {"1": (0.75, 0.6, 0.6667), "2": (0.6667, 0.5, 0.5714), "L": (0.75, 0.6, 0.6667)}),
+        ("今天下雨", "今天下雪了", {}, {"1": (0.75, 0.6, 0.6667), "2": (0.6667, 0.5, 0.5714)}),
+        ("今天下雨", "今天下雪了", {}, {"L": (0.75, 0.6, 0.6667)}),
         ("سقط المطر اليوم", "سقط الثلج اليوم", {}, {"1": 0.6667, "2": 0}),
         ("le cafe\u0301 côté", "Le café coté", {}, {"1": 0.6667}),
-        pytest.param(" ".join(LONG), " ".join(LONG[::2]), {}, {"L": (0.5, 1, 0.6667), "Lsum": (0.5, 1, 0.6667)}, id="long"),
+        pytest.param(" ".join(LONG), " ".join(LONG[::2]), {}, dict.fromkeys(["L", "Lsum"], HALF), id="long"),
         ("Prices fell. The shop opened.", "The shop opened. Prices fell.", {}, {"L": 0.6, "Lsum": 1}),
         ("Prices fell. The shop opened.", "The shop opened. Prices fell.", {"sentences": "newline"}, {"Lsum": 0.6}),
         ("hot green tea", ["tea green hot", "hot green tea"], {}, {"1": 1, "2": 1, "L": 1}),
@@ -127,8 +130,9 @@ def test_bad_input_is_refused_by_name(candidates, references, options, culprit):
         rouge(candidates, references, **options)
 
 
-def test_a_few_rows_need_no_compiler():
+def test_a_few_rows_load_nothing_heavy():
     script = (
-        "import sys; from evaluation.metrics.rouge import rouge; rouge(['a b'], ['b']); print('numba' in sys.modules)"
+        "import sys; from evaluation.metrics.rouge import rouge; rouge(['cats ran'], ['cat'], stem=True); "
+        "print({'numba', 'nltk', 'scipy'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -11,7 +11,8 @@ from evaluation.text.stemming import has_stemmer, stem_words
 from evaluation.text.tokens import Vocabulary, encode, token_spans, tokenize
 
 # Characters that compose, vanish, expand or change with their neighbours.
-AWKWARD = "aIiİıßΣς1 \n-<=’é\u0301\u0307\u0338\u0345\u00ad\u200b\u200d\ufe0f\u00a0¨½™ﬁＧ台かｶﾞ\u3099가\u1100\u1161\u11a8ㄱㅏสัำ😀𠀀\ud800\0"
+AWKWARD = "aIiİıßΣς1 \n-<=’é\u0301\u0307\u0338\u0345\u00ad\u200b\u200d\ufe0f\u00a0"
+AWKWARD += "¨½™ﬁＧ台かｶﾞ\u3099가\u1100\u1161\u11a8ㄱㅏสัำ😀𠀀\ud800\0"
 texts = st.text(st.sampled_from(AWKWARD), max_size=20) | st.text(max_size=20)
 languages = st.sampled_from(["en", "tr"])
 

@@ -1,0 +1,107 @@
+"""The rows of a file of summaries or keyphrase lists."""
+
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
+from triangle_app.files.cleaning import clean_value
+from triangle_app.files.columns import plain_name
+from triangle_app.files.reading import Column, ReadOptions, Record, read_records
+from triangle_app.files.values import as_list, as_text
+
+MOST_ITEMS = 1_000_000
+
+_REFERENCES = ("reference", "refs", "ref", "reference 1", "ref 1", "gold", "targets", "target", "ground truth")
+_OUTPUTS = ("prediction", "predicted", "output", "generated", "hypothesis")
+SUMMARY = Column("candidate", ("candidate summary", "generated summary", "predictions", *_OUTPUTS, "summary"))
+KEYPHRASES = Column("predictions", ("predicted keyphrases", "candidates", "candidate", *_OUTPUTS, "keyphrases"))
+REFERENCES = Column("references", (*_REFERENCES, "reference summary", "reference keyphrases", "highlights"))
+SYSTEM = Column("system", ("system name", "model", "method"), required=False)
+DOCUMENT = Column("document", ("doc id", "document id", "article id", "source id"), required=False)
+_FURTHER_REFERENCE = re.compile(r"ref(erences?|s)?\d+")
+
+
+@dataclass(slots=True)
+class Item:
+    number: int  # Its row in the file.
+    output: Any  # A summary, or a list of keyphrases.
+    references: list[str]
+    system: str = ""
+    document: str = ""
+    id: str = ""
+
+
+def item_columns(keyphrases: bool) -> list[Column]:
+    return [KEYPHRASES if keyphrases else SUMMARY, REFERENCES, SYSTEM, DOCUMENT, Column("id", required=False)]
+
+
+def read_items(
+    path: str | Path, *, keyphrases: bool, name: str | None = None, options: ReadOptions, progress: Progress = quietly
+) -> list[Item]:
+    columns = item_columns(keyphrases)
+    items = []
+    for record in limited(read_records(path, name=name, columns=columns, options=options, progress=progress)):
+        references = references_of(record, keyphrases)
+        if not references:
+            raise Refusal(f"Row {record.number} has no references: give it at least one, or remove the row.")
+        labels = (label_of(record, column) for column in ("system", "document", "id"))
+        items.append(Item(record.number, output_of(record, columns[0].name, keyphrases), references, *labels))
+    return items
+
+
+def limited(records: Iterator[Record]) -> Iterator[Record]:
+    for count, record in enumerate(records, 1):
+        if count > MOST_ITEMS:
+            raise Refusal(f"The file has more than {MOST_ITEMS:,} rows: split it.")
+        yield record
+
+
+def label_of(record: Record, column: str) -> str:
+    return as_text(record.values.get(column, ""))
+
+
+def output_of(record: Record, column: str, keyphrases: bool) -> Any:
+    value = record.values.get(column, "")
+    if keyphrases:
+        return _texts(value, record, column, split=True)
+    if not isinstance(value, str):
+        raise Refusal(f"Row {record.number} has a list or a number as its {column}: it must be one text.")
+    return value
+
+
+def references_of(record: Record, keyphrases: bool) -> list[str]:
+    """Those in the references column, and in any further columns named like “reference 2”."""
+    further = [value for name, value in record.extra.items() if _FURTHER_REFERENCE.fullmatch(plain_name(name))]
+    cells = [record.values.get("references", ""), *further]
+    return [text for cell in cells for text in _texts(cell, record, "references", split=keyphrases)]
+
+
+def _texts(value: Any, record: Record, column: str, split: bool) -> list[str]:
+    """A list of texts. A cell may spell one as JSON or pandas do; only keyphrases are also split at separators."""
+    if isinstance(value, str):
+        if (spelled := spelled_list(value)) is None:
+            return as_list(value) if split else [value] if value else []
+        value = spelled
+    if not isinstance(value, list) or not all(isinstance(text, str) for text in value):
+        raise Refusal(f"Row {record.number} has something other than text among its {column}: put each in quotes.")
+    return value
+
+
+def spelled_list(cell: str) -> list | None:
+    """The list that a cell spells in JSON or in Python's notation, if it does."""
+    if cell.startswith("[") and cell.endswith("]"):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    value = parse(cell)
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+            return clean_value(value) if isinstance(value, list) else None
+    return None

@@ -1,0 +1,190 @@
+"""A report in words and tables, for the terminal and the page alike."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from evaluation.errors import Refusal
+from evaluation.metrics.names import KEYPHRASE_METRICS
+from evaluation.metrics.rouge_settings import type_label
+
+PARTS = ("precision", "recall", "f")
+SIGNIFICANT = 0.05
+FEW_SYSTEMS = 4  # With more, every pair is too long a table to lead with.
+
+Summary = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    note: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+def label(metric: str) -> str:
+    return KEYPHRASE_METRICS.get(metric) or type_label(metric)
+
+
+def is_keyphrases(summary: Summary) -> bool:
+    return "embedding" in summary
+
+
+def figure(value: float | None, interval: Sequence[float] | None = None) -> str:
+    if value is None:
+        return "unavailable"
+    return f"{value:z.3f} ({interval[0]:z.3f} to {interval[1]:z.3f})" if interval else f"{value:z.3f}"
+
+
+def described(summary: Summary) -> str:
+    """The settings, in a sentence."""
+    chosen = summary["settings"]
+    if is_keyphrases(summary):
+        return f"Embedding: {chosen['embedding'] or 'none'}; k = {chosen['k']}; language: {chosen['language']}."
+    weight = f"; weight: {chosen['weight']:g}" if "rougeW" in chosen["types"] else ""
+    return (
+        f"Tokenizer: {chosen['tokenizer']}; language: {chosen['language']}; {'' if chosen['stem'] else 'not '}stemmed; "
+        f"sentences: {chosen['sentences']}; beta: {chosen['beta']:g}{weight}."
+    )
+
+
+def remarks(summary: Summary) -> list[str]:
+    if not (count := summary["empty"]):
+        return summary["warnings"]
+    rows = ", ".join(map(str, summary["empty_rows"][:10])) + (" and more" if count > 10 else "")
+    which = f"1 item is empty (row {rows})" if count == 1 else f"{count:,} items are empty (rows {rows})"
+    return [f"{which}. An item with no words on one side scores 0, and counts in the means.", *summary["warnings"]]
+
+
+def score_rows(summary: Summary, scores: dict[str, Any], intervals: dict[str, Any] | None = None) -> Section:
+    ends = intervals or {}
+    if is_keyphrases(summary):
+        rows = [[label(name), figure(scores[name], ends.get(name))] for name in KEYPHRASE_METRICS]
+        return Section("Scores", "", ["Metric", "Score"], rows)
+    rows = [
+        [label(name), *(figure(scores[name][part], ends.get(name, {}).get(part)) for part in PARTS)]
+        for name in summary["metrics"]
+    ]
+    return Section("Scores", "", ["Metric", "Precision", "Recall", "F"], rows)
+
+
+def means(summary: Summary) -> Section:
+    found = score_rows(summary, summary["mean"], summary["interval"])
+    if summary["count"] == 1:
+        return found
+    return Section(f"Means of {summary['count']:,} items", "With 95% bootstrap intervals.", found.headers, found.rows)
+
+
+def chosen_metric(summary: Summary, wanted: str | None) -> str:
+    if wanted and wanted not in summary["metrics"]:
+        raise Refusal(f"“{wanted}” was not scored here: compare systems on {', '.join(summary['metrics'])}.")
+    return wanted or summary["metrics"][0]
+
+
+def ranking(summary: Summary, metric: str) -> Section:
+    """Every system on every metric, best first on one."""
+    others = [name for name in summary["metrics"] if name != metric]
+    rows = [
+        [
+            system["name"],
+            f"{system['documents']:,}",
+            figure(system["mean"][metric], (system["interval"] or {}).get(metric)),
+            *(figure(system["mean"][name]) for name in others),
+        ]
+        for system in _best_first(summary, metric)
+    ]
+    note = f"Mean {'scores' if is_keyphrases(summary) else 'F'}, with a 95% interval for {label(metric)}."
+    return Section("Systems", note, ["System", "Documents", *map(label, [metric, *others])], rows)
+
+
+def verdict(summary: Summary, metric: str) -> str:
+    leader, *rivals = (system["name"] for system in _best_first(summary, metric))
+    beaten = {pair["b"] for pair in _pairs(summary, metric) if pair["a"] == leader and pair["p"] < SIGNIFICANT}
+    if unbeaten := [name for name in rivals if name not in beaten]:
+        return f"{leader} has the highest mean {label(metric)}, but is not shown to be ahead of {', '.join(unbeaten)}."
+    return f"{leader} is ahead of {rivals[0] if len(rivals) == 1 else 'every other system'} on {label(metric)}."
+
+
+def paired_tests(summary: Summary, metric: str, *, leader_only: bool) -> Section:
+    rank = {system["name"]: place for place, system in enumerate(_best_first(summary, metric))}
+    rows = [
+        [
+            f"{pair['a']} − {pair['b']}",
+            f"{pair['documents']:,}",
+            figure(pair["difference"], pair["interval"]),
+            "< 0.001" if pair["p"] < 0.001 else f"{pair['p']:.3f}",
+        ]
+        for pair in sorted(_pairs(summary, metric), key=lambda pair: (rank[pair["a"]], rank[pair["b"]]))
+        if not leader_only or 0 in (rank[pair["a"]], rank[pair["b"]])
+    ]
+    note = "On the documents that both systems have. Each p allows for all the pairs (Holm); the intervals do not."
+    title = f"{'The leader against the rest' if leader_only else 'Paired tests'} on {label(metric)}"
+    return Section(title, note, ["Pair", "Documents", "Difference", "p"], rows)
+
+
+def analyses(summary: Summary) -> list[Section]:
+    if not (found := summary.get("analyses")):
+        return []
+    by_k, related, loadings = found["semrp_by_k"], found["rank_correlations"], found["factor_loadings"]
+    ks = sorted(next(iter(by_k.values()), ()), key=int)
+    names = [name for name in summary["metrics"] if name in related]
+    factors = range(1, len(next(iter(loadings.values()), ())) + 1)
+    sections = [
+        Section(
+            "Semantic R-Precision by k",
+            "An inexact prediction earns its mean cosine with the k nearest references.",
+            ["System", *(f"k = {k}" for k in ks)],
+            [[system, *(figure(by_k[system][k]) for k in ks)] for system in sorted(by_k)],
+        ),
+        Section(
+            "Variance explained by system",
+            "Eta squared. The higher it is, the better the metric tells these systems apart.",
+            ["Metric", "Share of variance"],
+            [[label(name), f"{found['variance_explained'][name]:.1%}"] for name in names],
+        ),
+        Section(
+            "Rank correlation between metrics",
+            "Spearman's, over all items.",
+            ["Metric", *map(label, names)],
+            [[label(name), *(f"{related[name][other]:z.2f}" for other in names)] for name in names],
+        ),
+        Section(
+            "Factor loadings",
+            "Principal axes with varimax rotation. Metrics that load on the same factor measure much the same thing.",
+            ["Metric", *(f"Factor {factor}" for factor in factors)],
+            [[label(name), *(f"{value:z.2f}" for value in loadings[name])] for name in names if loadings],
+        ),
+    ]
+    return [section for section in sections if section.rows]
+
+
+def headline_scores(summary: Summary, scores: dict[str, Any]) -> list[str]:
+    """One figure per metric: for ROUGE, its F."""
+    return [figure(scores[name] if is_keyphrases(summary) else scores[name]["f"]) for name in summary["metrics"]]
+
+
+def spreadsheet(summary: Summary, details: Iterable[dict[str, Any]]) -> tuple[list[str], Iterator[list[Any]]]:
+    """The header and rows of every item's unrounded scores."""
+    labels, metrics = ["id", "document", "system", "empty"], summary["metrics"]
+    if is_keyphrases(summary):
+        header = [*metrics, "embedding"]
+
+        def cells(scores: dict[str, Any]) -> list[Any]:
+            return [*(scores[name] for name in metrics), summary["embedding"]]
+    else:
+        header = [f"{name}_{part}" for name in metrics for part in PARTS]
+
+        def cells(scores: dict[str, Any]) -> list[Any]:
+            return [scores[name][part] for name in metrics for part in PARTS]
+
+    rows = ([item["number"], *(item[key] for key in labels), *cells(item["scores"])] for item in details)
+    return ["row", *labels, *header], rows
+
+
+def _best_first(summary: Summary, metric: str) -> list[dict[str, Any]]:
+    return sorted(summary["systems"], key=lambda system: -system["mean"][metric])
+
+
+def _pairs(summary: Summary, metric: str) -> list[dict[str, Any]]:
+    return [pair for pair in summary["comparisons"] if pair["metric"] == metric]

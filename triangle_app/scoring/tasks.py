@@ -1,0 +1,57 @@
+from typing import Any
+
+from evaluation.progress import Progress
+from triangle_app.accounts.models import User
+from triangle_app.files.options import ReadOptions
+from triangle_app.scoring.items import read_items
+from triangle_app.scoring.reports import score_items
+from triangle_app.scoring.services import save_report
+from triangle_app.storage import local_path
+
+
+def score_upload(
+    progress: Progress,
+    upload: dict[str, str],
+    keyphrases: bool,
+    settings: dict[str, Any],
+    owner_id: int,
+    options: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    reading = ReadOptions.from_json(options or {})
+    path, name = local_path(upload["key"]), upload["name"]
+    items = read_items(path, keyphrases=keyphrases, name=name, options=reading, progress=progress)
+    scored = score_items(items, keyphrases, settings, progress)
+    progress("Saving the scores", 0, 0)
+    report = save_report(scored, name=name, keyphrases=keyphrases, owner_id=owner_id)
+    return {"message": f"{name} has been scored.", "url": report.get_absolute_url(), "redirect": True}
+
+
+def judge_metrics(
+    progress: Progress,
+    upload: dict[str, str],
+    trial: dict[str, Any],
+    owner_id: int | None = None,
+    options: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    """`upload` has a `key` in storage or, from a command, a `path`."""
+    from triangle_app.scoring.trials import Trial, create_trial
+
+    study, notes = create_trial(
+        Trial(**trial),
+        upload.get("path") or local_path(upload["key"]),
+        file_name=upload["name"],
+        options=ReadOptions.from_json(options or {}),
+        owner=User.objects.filter(pk=owner_id).first() if owner_id else None,
+        progress=progress,
+    )
+    counts = {
+        "questions": study.questions.count(),
+        "evaluators": study.evaluators.count(),
+        "answers": study.answers.count(),
+    }
+    made = f"“{study.name}” has {counts['questions']:,} questions"
+    made += (
+        f" and {counts['answers']:,} answers." if counts["answers"] else f" for {counts['evaluators']:,} evaluators."
+    )
+    described = {"study": study.name, "state": study.state, **counts, "notes": notes}
+    return described | {"message": " ".join([made, *notes]), "url": study.get_absolute_url()}

@@ -1,0 +1,166 @@
+"""Studies that put text metrics on trial: people choose between two systems' outputs, and every metric predicts."""
+
+import random
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, Self
+
+from evaluation.encoders import DEFAULT_ENCODER
+from evaluation.errors import Refusal
+from evaluation.metrics.checks import check_language
+from evaluation.metrics.judges import check_judges, default_judges
+from evaluation.progress import Progress, quietly
+from triangle_app.accounts.models import User
+from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.services import delete_corpus, store_articles
+from triangle_app.files.articles import ArticleRecord
+from triangle_app.files.reading import Column, ReadOptions, Record, read_records
+from triangle_app.scoring.items import limited
+from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, Pair, output_columns
+from triangle_app.studies.building import free_name
+from triangle_app.studies.creation import create_study
+from triangle_app.studies.importing import ImportedAnswer, import_answers
+from triangle_app.studies.models import Study
+from triangle_app.studies.recipe import DEFAULT_QUESTIONS, Recipe
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    name: str
+    keyphrases: bool = False
+    metrics: Sequence[str] = ()  # Empty: the usual ones.
+    anchor: str = "article"  # Or "reference". Without an article, people see the reference.
+    rating: str = ""  # The column in which people have already rated each output.
+    every_pair: bool = False
+    evaluators: int = 10
+    questions: int | None = None
+    draft: bool = False
+    language: str = "en"
+    stem: bool = False
+    embedding: str = ""
+    seed: int = 0
+
+    @property
+    def material(self) -> str:
+        return Study.Material.KEYPHRASES if self.keyphrases else Study.Material.SUMMARIES
+
+    @property
+    def metric_settings(self) -> dict[str, Any]:
+        own = {"embedding": self.embedding or DEFAULT_ENCODER} if self.keyphrases else {"stem": self.stem}
+        return {"language": self.language, **own}
+
+    def checked(self) -> Self:
+        """Refuse what can be refused before the file is read, and settle the defaults."""
+        check_language(self.language)
+        check_judges(self.metrics, self.keyphrases)
+        trial = replace(self, name=free_name(self.name), metrics=list(self.metrics or default_judges(self.keyphrases)))
+        trial.recipe("")
+        return trial
+
+    def recipe(self, corpus: str) -> Recipe:
+        shared = {
+            name: getattr(self, name) for name in ("name", "material", "evaluators", "questions", "draft", "seed")
+        }
+        return Recipe(corpus=corpus, models=self.metrics, **shared)
+
+
+def create_trial(
+    trial: Trial,
+    path: str | Path,
+    *,
+    file_name: str,
+    options: ReadOptions,
+    owner: User | None = None,
+    progress: Progress = quietly,
+) -> tuple[Study, list[str]]:
+    """A closed study if the file holds judgements, and otherwise one for evaluators; and notes on what was left out."""
+    trial = trial.checked()
+    rng = random.Random(trial.seed)
+    found = _read(trial, path, file_name, options, rng, progress)
+    notes = [f"Left out: {count:,} {what}." for what, count in found.left_out.items()]
+    if not found.pairs:
+        raise Refusal(
+            f"{file_name} has no two different outputs, from different systems, for the same document"
+            f"{' and rated by the same person' if trial.rating else ''}. Check its document and system columns."
+        )
+    answered = any(pair.choice for pair in found.pairs)
+    pairs = found.pairs if answered else _questions(trial, found.pairs, rng)
+    corpus = _store_texts(trial.name, found, pairs, progress)
+    shared: dict[str, Any] = {"metric_settings": trial.metric_settings, "owner": owner, "progress": progress}
+    try:
+        if answered:
+            rows = [ImportedAnswer(p.number, p.evaluator, p.anchor, p.a, p.b, p.choice) for p in pairs]
+            provenance = _provenance(trial, file_name)
+            return import_answers(
+                trial.name, corpus, trial.metrics, rows, material=trial.material, provenance=provenance, **shared
+            ), notes
+        each = min(trial.questions or DEFAULT_QUESTIONS, len(pairs))
+        recipe = replace(trial, questions=each).recipe(corpus.name)
+        given = [(pair.anchor, pair.a, pair.b) for pair in pairs]
+        return create_study(recipe, given=given, row_numbers=[pair.number for pair in pairs], **shared), notes
+    except BaseException:
+        delete_corpus(corpus)
+        raise
+
+
+def _read(
+    trial: Trial, path: str | Path, name: str, options: ReadOptions, rng: random.Random, progress: Progress
+) -> Judgements:
+    def records(columns: Sequence[Column]) -> Iterator[Record]:
+        known = {column.name for column in columns}
+        chosen = replace(options, columns={key: value for key, value in options.columns.items() if key in known})
+        return limited(read_records(path, name=name, columns=columns, options=chosen, progress=progress))
+
+    found = Judgements(trial.keyphrases, show_reference=trial.anchor == "reference")
+    as_pairs = records(PAIR_COLUMNS)
+    first = next(as_pairs)
+    if not {"a", "b"} <= first.values.keys():
+        found.add_outputs(records(output_columns(trial.keyphrases)), trial.rating, trial.every_pair, rng)
+    elif trial.rating:
+        raise Refusal(
+            f"{name} has two outputs a row, so it takes a choice column rather than ratings. Leave those out."
+        )
+    else:
+        found.add_pairs(chain([first], as_pairs))
+    return found
+
+
+def _questions(trial: Trial, pairs: list[Pair], rng: random.Random) -> list[Pair]:
+    """As many distinct pairs as will be answered, spread over as many documents as possible."""
+    distinct = list({(pair.anchor, frozenset((pair.a, pair.b))): pair for pair in pairs}.values())
+    rng.shuffle(distinct)
+    seen: dict[str, int] = {}
+    turns = {}
+    for pair in distinct:
+        turns[pair] = seen[pair.anchor] = seen.get(pair.anchor, 0) + 1
+    # A tenth of the answers go to questions that somebody else also has, which shows how far people agree.
+    wanted = max(
+        trial.questions or DEFAULT_QUESTIONS, trial.evaluators * (trial.questions or DEFAULT_QUESTIONS) * 10 // 11
+    )
+    return sorted(distinct, key=turns.__getitem__)[:wanted]
+
+
+def _store_texts(study: str, found: Judgements, pairs: list[Pair], progress: Progress) -> Corpus:
+    used = {key: found.texts[key] for pair in pairs for key in (pair.anchor, pair.a, pair.b)}
+    articles = (
+        ArticleRecord(id=key, text=text, category=system, extra={"references": list(references)} if references else {})
+        for key, (text, system, references) in used.items()
+    )
+    # A fresh name, so that neither a corpus of the user's nor one left by a killed attempt is added to.
+    return store_articles(
+        f"{study[:80]} texts {secrets.token_hex(4)}", articles, listed=False, progress=progress
+    ).corpus
+
+
+def _provenance(trial: Trial, file_name: str) -> str:
+    if not trial.rating:
+        return f"These choices were imported from {file_name}."
+    derived = (
+        f"These choices are derived from the ratings in the column “{trial.rating}” of {file_name}: "
+        "of two outputs, the one rated higher counts as chosen. Nobody was asked to compare them."
+    )
+    reused = " Each rating feeds several choices, so the intervals are too narrow and the p-values too small."
+    return derived + reused * trial.every_pair
