@@ -63,6 +63,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "triangle_app.api.express.ExpressMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -146,7 +147,9 @@ LONG_JOBS_AT_ONCE = env.int("TRIANGLE_LONG_JOBS", 2)
 PERIODIC_CHECKS = [
     "triangle_app.results.schedule.check",
     "triangle_app.recommendations.schedule.check",
+    "triangle_app.studies.deletion.clear_abandoned",
 ]
+FEEDS_MAY_BE_PRIVATE = env.bool("TRIANGLE_PRIVATE_FEEDS", False)
 
 AUTH_USER_MODEL = "triangle_app.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]

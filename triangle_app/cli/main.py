@@ -12,6 +12,7 @@ Triangle finds out which article-similarity model people agree with, and then se
   triangle recommend   list an article's nearest neighbours
   triangle rouge       score summaries
   triangle keyphrases  score ranked keyphrase lists
+  triangle judge       test text metrics against people
   triangle people      invite admins and researchers
   triangle token       manage API tokens
   triangle backup      save everything in one file

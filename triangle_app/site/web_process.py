@@ -4,6 +4,9 @@ import multiprocessing
 import os
 import threading
 
+# Each request thread multiplies its own matrix, so BLAS threads would only compete with them.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 from triangle_app.wsgi import application
 
 __all__ = ["application"]

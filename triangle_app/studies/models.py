@@ -66,8 +66,8 @@ class Study(models.Model):
     seed = models.BigIntegerField(default=0)
     # The rest of what it takes to draw the study again; see Recipe.
     recipe = models.JSONField(default=dict)
-    # What the pool of triplets showed: "contested_share", "disagreement" (a matrix over the first judges) and
-    # "identical" (groups of their names). Only a contested design has weights.
+    # What the pool of triplets showed: "contested_share", "disagreement" (a matrix over the names in "judges") and
+    # "identical" (groups of those names).
     pool = models.JSONField(default=dict)
 
     wording = models.JSONField(default=dict)
@@ -86,6 +86,12 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("studies:study", args=[self.pk])
+
+    @property
+    def contested_share(self) -> float | None:
+        """The share of all triplets that the contested questions stand for, or None if answers need no weights."""
+        weighted = self.design in (Study.Design.CONTESTED, Study.Design.IMPORTED)
+        return self.pool.get("contested_share") if weighted else None
 
     @property
     def is_sequential(self) -> bool:

@@ -3,6 +3,8 @@ from django.db.models import Count, QuerySet
 from triangle_app.names import named
 from triangle_app.studies.models import Assignment, Evaluator, Study
 
+DRAFT_PAGE = 20
+
 
 def visible_studies() -> QuerySet[Study]:
     return Study.objects.exclude(state=Study.State.BUILDING).order_by("-pk")
@@ -35,3 +37,7 @@ def evaluator_progress(study: Study) -> list[Evaluator]:
         evaluator.answered = answered.get(evaluator.pk, 0)
         evaluator.assigned = assigned.get(evaluator.pk, evaluator.answered)
     return evaluators
+
+
+def evaluator_named(study: Study, name: str) -> Evaluator:
+    return named(study.evaluators.all(), name, "evaluator")

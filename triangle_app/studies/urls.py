@@ -1,4 +1,32 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from triangle_app.studies.views import designing, managing, questionnaire, recruiting
 
 app_name = "studies"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("q/<slug:token>/", questionnaire.questionnaire, name="questionnaire"),
+    path("join/<slug:token>/", questionnaire.join, name="join"),
+    path("studies/", designing.study_list, name="list"),
+    path("studies/new/", designing.new_study, name="new"),
+    path("studies/import/", designing.import_study, name="import"),
+    path("studies/<int:pk>/", designing.study_home, name="study"),
+    path("studies/<int:pk>/draft/", designing.draft, name="draft"),
+    path("studies/<int:pk>/draft/<int:number>/replace/", designing.replace_question, name="replace_question"),
+    path("studies/<int:pk>/launch/", designing.launch, name="launch"),
+    path("studies/<int:pk>/manage/", managing.manage, name="manage"),
+    path("studies/<int:pk>/manage/delete/", managing.delete, name="delete"),
+    path("studies/<int:pk>/wording/", managing.wording, name="wording"),
+    path("studies/<int:pk>/close/", managing.close, name="close"),
+    path("studies/<int:pk>/reopen/", managing.reopen, name="reopen"),
+    path("studies/<int:pk>/add-model/", managing.add_model, name="add_model"),
+    path("studies/<int:pk>/answers.csv", managing.export, name="export"),
+    path("studies/<int:pk>/links/", recruiting.links, name="links"),
+    path("studies/<int:pk>/links.csv", recruiting.links_csv, name="links_csv"),
+    path("studies/<int:pk>/links/send/", recruiting.send_links, name="send_links"),
+    path("studies/evaluators/<int:pk>/", recruiting.evaluator, name="evaluator"),
+    path("studies/evaluators/<int:pk>/exclude/", recruiting.exclude, name="exclude"),
+    path("studies/evaluators/<int:pk>/drop-out/", recruiting.drop_out, name="drop_out"),
+    path("studies/evaluators/<int:pk>/renew/", recruiting.renew_link, name="renew_link"),
+    path("studies/evaluators/<int:pk>/data.json", recruiting.evaluator_data, name="evaluator_data"),
+    path("studies/evaluators/<int:pk>/erase/", recruiting.erase, name="erase"),
+]

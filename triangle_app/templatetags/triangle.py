@@ -3,6 +3,8 @@
 import math
 import re
 import shutil
+from html import escape
+from typing import Any
 
 from django import template
 from django.conf import settings
@@ -26,6 +28,20 @@ def paragraphs(text: str) -> list[str]:
     """Split at blank lines where a text has them, since single breaks are then only line wrapping."""
     parts = re.split(r"\n\s*\n", text.strip())
     return [part for part in (parts if len(parts) > 1 else text.splitlines()) if part.strip()]
+
+
+@register.filter
+def prose(text: str) -> str:
+    """A text as paragraphs, each in its own direction. Quicker than a template's loop, which a crowd would feel."""
+    body = "".join(f'<p dir="auto">{escape(paragraph)}</p>' for paragraph in paragraphs(text))
+    return mark_safe(f'<div class="prose">{body}</div>')
+
+
+@register.filter
+def article(shown: Any) -> str:
+    """Anything with a ``title`` and a ``text``."""
+    title = format_html('<h3 dir="auto">{}</h3>', shown.title) if shown.title else ""
+    return mark_safe(title + prose(shown.text))
 
 
 @register.simple_tag

@@ -1,0 +1,40 @@
+// Conveniences only: the questionnaire works without this file.
+
+for (const hint of document.querySelectorAll(".keys")) hint.hidden = false;
+
+document.addEventListener("keydown", (event) => {
+  // A held key must not run on into the next question.
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea")) return;
+  for (const button of document.querySelectorAll("[aria-keyshortcuts]")) {
+    if (button.getAttribute("aria-keyshortcuts").split(" ").includes(event.key.toUpperCase())) button.click();
+  }
+});
+
+// The next question's buttons stand where the last one's did, so the second half of a double click could answer it.
+document.getElementById("answer").addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button, a")) event.preventDefault();
+});
+
+for (const number of document.querySelectorAll(".rating input[type=number]")) {
+  const slider = Object.assign(document.createElement("input"), { type: "range", min: 0, max: 100 });
+  slider.setAttribute("aria-labelledby", number.labels[0].id);
+  const show = () => {
+    const unset = number.value === "";
+    slider.classList.toggle("unset", unset);
+    if (unset) slider.setAttribute("aria-valuetext", "?");
+    else {
+      slider.removeAttribute("aria-valuetext");
+      slider.value = number.value;
+    }
+  };
+  const take = () => {
+    number.value = slider.value;
+    show();
+  };
+  slider.addEventListener("input", take);
+  // A click on the hidden thumb changes no value, but is a rating all the same.
+  slider.addEventListener("click", take);
+  number.addEventListener("input", show);
+  number.before(slider);
+  show();
+}

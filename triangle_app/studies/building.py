@@ -1,0 +1,78 @@
+"""Writing a new study unseen, then publishing it in one step."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import IntegrityError
+from django.utils import timezone
+
+from evaluation.errors import Refusal
+from triangle_app.database import insert_rows, prompt_write
+from triangle_app.names import clean_name
+from triangle_app.studies.deletion import discard
+from triangle_app.studies.models import Judge, Question, Study, new_token
+from triangle_app.studies.protocols.base import Sheet
+
+
+def free_name(name: str) -> str:
+    name = clean_name(name, "study")
+    if Study.objects.filter(name=name).exists():
+        raise Refusal(f"There is already a study named “{name}”. Choose another name.")
+    return name
+
+
+@contextmanager
+def building(study: Study, judges: Sequence[Judge], state: Study.State) -> Iterator[None]:
+    """Save an unsaved study for the block to fill, and give it its name, judges and state if the block ends well."""
+    # No real name holds a slash, so an attempt that is killed leaves the name free.
+    name, study.name = study.name, f"/{new_token()}"
+    with prompt_write():
+        study.save()
+    try:
+        yield
+        study.name, study.state = name, state
+        now = timezone.now()
+        study.launched_at = None if state == Study.State.DRAFT else now
+        study.closed_at = now if state == Study.State.CLOSED else None
+        for judge in judges:
+            judge.study = study
+        try:
+            with prompt_write():
+                study.save(force_update=True)
+                Judge.objects.bulk_create(judges)
+        except IntegrityError:
+            free_name(name)
+            raise Refusal("One of the study's models was deleted meanwhile. Choose the models again.") from None
+    except BaseException:
+        discard(study)
+        raise
+
+
+def write_questions(study: Study, sheet: Sheet, first_number: int = 0) -> list[int]:
+    """Store a sheet, and return its questions' primary keys in order."""
+    rows = (
+        (
+            study.pk,
+            first_number + number,
+            *[*texts, None][:3],
+            json.dumps(texts[3:]) if texts[3:] else None,
+            number in sheet.contested,
+            number in sheet.checks,
+        )
+        for number, texts in enumerate(sheet.texts)
+    )
+    insert_rows(Question, ["study", "number", "anchor", "a", "b", "more", "contested", "is_check"], rows)
+    return list(study.questions.filter(number__gte=first_number).order_by("number").values_list("pk", flat=True))
+
+
+def read_sheet(study: Study) -> Sheet:
+    sheet = Sheet([], pool=study.pool)
+    columns = ["number", "anchor", "a", "b", "more", "contested", "is_check"]
+    for number, anchor, a, b, more, contested, is_check in study.questions.order_by("number").values_list(*columns):
+        sheet.texts.append([anchor, a, *([b] if b else []), *(more or [])])
+        if contested:
+            sheet.contested.add(number)
+        if is_check:
+            sheet.checks.add(number)
+    return sheet

@@ -1,0 +1,1 @@
+"""The actions of `triangle study`."""

@@ -1,0 +1,51 @@
+"""Removing a study, or one person's part in it."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from triangle_app.corpora.models import Corpus
+from triangle_app.database import delete_rows, prompt_write
+from triangle_app.studies.models import Assignment, Evaluator, Study, new_token
+from triangle_app.studies.services import changing
+
+ABANDONED_AFTER = timedelta(hours=1)
+
+
+def discard(study: Study) -> None:
+    delete_rows(study.answers.all())
+    delete_rows(Assignment.objects.filter(evaluator__study=study))
+    delete_rows(study.questions.all())
+    with prompt_write():
+        Study.objects.filter(pk=study.pk).delete()
+
+
+def discard_own_texts(corpus: Corpus) -> None:
+    """Remove an unlisted corpus that no study needs any more."""
+    from triangle_app.corpora.services import delete_corpus
+
+    if not corpus.listed and not corpus.studies.exists():
+        delete_corpus(corpus)
+
+
+def delete_study(study: Study) -> None:
+    """It vanishes at once. If this process dies, a worker takes the rest for an abandoned build and clears it."""
+    with prompt_write():
+        Study.objects.filter(pk=study.pk).update(
+            state=Study.State.BUILDING, name=f"/{new_token()}", created_at=timezone.now()
+        )
+    discard(study)
+    discard_own_texts(study.corpus)
+
+
+def clear_abandoned() -> None:
+    for study in Study.objects.filter(state=Study.State.BUILDING, created_at__lt=timezone.now() - ABANDONED_AFTER):
+        discard(study)
+        discard_own_texts(study.corpus)
+
+
+def erase_evaluator(evaluator: Evaluator) -> None:
+    """Remove a person and all that they answered, as data protection may require. Exclusion keeps the answers."""
+    with changing(evaluator.study) as study:
+        evaluator.delete()
+        study.snapshots.all().delete()

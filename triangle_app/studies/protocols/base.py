@@ -1,0 +1,101 @@
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from triangle_app.studies.recipe import Recipe
+    from triangle_app.studies.stock import Stock
+
+    # A judge's distances from each revision of the first array to its partner in the second.
+    Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+NO_TEXT = 0  # Pads the rows of questions that have fewer texts than others.
+
+
+@dataclass
+class Sheet:
+    """Questions before they are stored."""
+
+    texts: list[list[int]]  # Each question's text_ids.
+    contested: set[int] = field(default_factory=set)  # Question numbers.
+    checks: set[int] = field(default_factory=set)
+    pool: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Response:
+    """What an evaluator said, in terms of the question's text_ids."""
+
+    choice: int | None = None
+    place: int | None = None
+    ratings: list[float | None] | None = None
+    skip: str = ""
+    note: str = ""
+
+
+class Protocol:
+    name: str
+    summary: str  # When to use it, in one line.
+    template: str
+    columns: tuple[str, ...]  # Of a file of the owner's own questions.
+    places: tuple[str, ...]  # What the form and the export call the places on the screen.
+    orders: tuple[str, ...]  # Every arrangement.
+    shows_anchor = False
+
+    def draw(self, stock: Stock, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress) -> Sheet:
+        raise NotImplementedError
+
+    def replacement(
+        self, stock: Stock, recipe: Recipe, sheet: Sheet, number: int, rng: np.random.Generator
+    ) -> tuple[list[int], bool]:
+        """A question to stand in for one of a draft's, and whether it is contested."""
+        taken = {frozenset(texts) for texts in sheet.texts}
+        options = self.draw(stock, recipe, min(len(stock.ids), len(taken) + 1), rng, quietly).texts
+        if fresh := [texts for texts in options if frozenset(texts) not in taken]:
+            return fresh[0], False
+        raise Refusal("The corpus has no other question of this kind. Keep this one, or add articles and start again.")
+
+    def predict(self, texts: np.ndarray, measure: Measure) -> np.ndarray:
+        """A judge's distances, a row per question: by default, from the first text to each of the others."""
+        import numpy as np
+
+        anchors, others = np.broadcast_arrays(texts[:, :1], texts[:, 1:])
+        distances = np.full(others.shape, np.nan)
+        present = others != NO_TEXT
+        distances[present] = measure(anchors[present], others[present])
+        return distances
+
+    def count_arrangements(self, texts: int) -> int:
+        return len(self.orders)
+
+    def arrange(self, index: int, texts: int, rng: np.random.Generator) -> str:
+        return self.orders[index]
+
+    def index_of(self, arrangement: str) -> int:
+        return self.orders.index(arrangement)
+
+    def texts_on_screen(self, recipe: Recipe) -> int:
+        return 3
+
+    def read(self, posted: Sequence[str], arrangement: str) -> Response | None:
+        """Understand the form's ``choice`` values, or return None if they are not a whole answer."""
+        if len(posted) != 1 or posted[0] not in self.places:
+            return None
+        place = self.places.index(posted[0])
+        return Response(choice=int(arrangement[place]), place=place)
+
+    @property
+    def export_columns(self) -> tuple[str, ...]:
+        return (*self.columns, "choice", "side")
+
+    def export(self, answer: Any, articles: list[str]) -> list[list[Any]]:
+        """An answer's rows in the export, given the article id of each of its question's texts."""
+        choice = answer.skip or articles[answer.choice]
+        return [[*articles, choice, None if answer.place is None else self.places[answer.place]]]

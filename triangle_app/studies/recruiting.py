@@ -1,0 +1,195 @@
+"""Getting people into a study: personal links, e-mail, and the open link."""
+
+import re
+from collections.abc import Iterable, Iterator
+from smtplib import SMTPRecipientsRefused
+from typing import NamedTuple
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.mail import EmailMessage, get_connection
+from django.core.validators import validate_email
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
+from triangle_app.addresses import site_url
+from triangle_app.database import prompt_write
+from triangle_app.files.options import shortened
+from triangle_app.files.writing import csv_chunks
+from triangle_app.studies.models import Evaluator, Study, new_token
+from triangle_app.studies.selectors import evaluator_progress
+from triangle_app.studies.services import changing
+from triangle_app.studies.wording import fill, wording_of
+
+
+class Person(NamedTuple):
+    name: str = ""
+    email: str = ""
+    group: str = ""
+
+
+class StudyFull(Refusal):
+    pass
+
+
+def personal_links(study: Study) -> list[dict[str, str]]:
+    if study.design == Study.Design.IMPORTED:
+        raise Refusal(f"The answers of “{study.name}” came from a file, so it has no links. Copy it to ask people.")
+    address = site_url()
+    return [
+        {"evaluator": person.name, "path": path, "url": address + path, "email": person.email, "group": person.group}
+        for person in study.evaluators.filter(via_open_link=False)
+        if (path := person.get_absolute_url())
+    ]
+
+
+def links_csv(study: Study) -> Iterator[bytes]:
+    columns = ["evaluator", "email", "group", "url"]
+    return csv_chunks(columns, [[link[column] for column in columns] for link in personal_links(study)])
+
+
+def open_link(study: Study) -> str | None:
+    has_places = study.evaluators.filter(via_open_link=True).exists()
+    return site_url() + reverse("studies:join", args=[study.open_token]) if has_places else None
+
+
+def name_evaluators(study: Study, people: Iterable[Person]) -> int:
+    """Update the people who are known by name or address, and seat the others in places that nobody has used."""
+    checked = [_checked(person) for person in people]
+    with changing(study):
+        seats = list(study.evaluators.all())
+        by_name = {seat.name: seat for seat in seats}
+        by_email = {seat.email.lower(): seat for seat in seats if seat.email}
+        listed = {person.name for person in checked}
+        free = [seat for seat in reversed(seats) if _is_unused(seat) and seat.name not in listed]
+        for person in checked:
+            seat = by_email.get(person.email.lower()) or by_name.get(person.name)
+            if seat is None and not free:
+                raise Refusal(f"There is no unused place left for “{shortened(person.name)}”. Add places first.")
+            if seat is None:
+                # Its old link may have been handed out, and two people must never share one.
+                seat = free.pop()
+                seat.token = new_token()
+            elif seat.email and person.email and seat.email.lower() != person.email.lower():
+                raise Refusal(f"Two people are named “{shortened(person.name)}”. Give them different names.")
+            if person.name not in by_name and (person.name != person.email or not seat.email):
+                seat.name = person.name
+            seat.email, seat.group = person.email or seat.email, person.group or seat.group
+            seat.save()
+            by_name[seat.name] = seat
+            if seat.email:
+                by_email[seat.email.lower()] = seat
+    return len(checked)
+
+
+def update_evaluator(evaluator: Evaluator, person: Person) -> None:
+    person = _checked(person)
+    with changing(evaluator.study) as study:
+        if study.evaluators.filter(name=person.name).exclude(pk=evaluator.pk).exists():
+            raise Refusal(f"Somebody else is named “{person.name}”. Choose another name.")
+        if evaluator.email != person.email:
+            evaluator.invited_at = None
+        evaluator.name, evaluator.email, evaluator.group = person
+        evaluator.save(update_fields=["name", "email", "group", "invited_at"])
+
+
+def renew_link(evaluator: Evaluator) -> None:
+    with prompt_write():
+        evaluator.token, evaluator.invited_at = new_token(), None
+        evaluator.save(update_fields=["token", "invited_at"])
+
+
+def _is_unused(seat: Evaluator) -> bool:
+    taken = seat.via_open_link or seat.email or seat.started_at or seat.dropped_out_at or seat.excluded_at
+    return not taken and bool(re.fullmatch(r"e\d+", seat.name)) and seat.study.design != Study.Design.IMPORTED
+
+
+def _checked(person: Person) -> Person:
+    name, email, group = (" ".join(part.replace("\x00", "").split()) for part in person)
+    try:
+        if email:
+            validate_email(email)
+    except ValidationError:
+        raise Refusal(f"“{shortened(email)}” is not an e-mail address. Mend it or leave it out.") from None
+    if not (name or email) or max(len(name or email), len(group)) > 200:
+        raise Refusal("Everybody needs a name or an e-mail address; names and groups have at most 200 characters.")
+    return Person(name or email, email, group)
+
+
+def check_mail_is_possible(study: Study) -> None:
+    if not settings.MAIL_IS_SET_UP:
+        raise Refusal(
+            "This installation cannot send e-mail. Set EMAIL_URL, or download the links and send them yourself."
+        )
+    if study.state != Study.State.OPEN:
+        raise Refusal(f"“{study.name}” is not open, so its links would not work. Launch or reopen it first.")
+
+
+def send_links(study: Study, *, reminders: bool, since: str = "", progress: Progress = quietly) -> int:
+    """Invite everybody not yet invited, or remind those who have not finished and were not reminded ``since``."""
+    check_mail_is_possible(study)
+    words, stamp = wording_of(study), "reminded_at" if reminders else "invited_at"
+    already = set(study.evaluators.filter(reminded_at__gte=since).values_list("pk", flat=True)) if since else set()
+    waiting = [
+        person
+        for person in evaluator_progress(study)
+        if person.email and person.answered < person.assigned and bool(person.invited_at) == reminders
+        if not (person.dropped_out_at or person.excluded_at or person.pk in already)
+    ]
+    sent, refused = 0, []
+    try:
+        with get_connection() as mail:
+            for person in waiting:
+                progress("Sending e-mail", sent, len(waiting))
+                link, left = site_url() + person.get_absolute_url(), person.assigned - person.answered
+                body = fill(words["reminder" if reminders else "mail"], total=person.assigned, left=left, link=link)
+                try:
+                    EmailMessage(
+                        " ".join(words["mail_subject"].split()), body, to=[person.email], connection=mail
+                    ).send()
+                except SMTPRecipientsRefused:
+                    refused.append(person.email)
+                    continue
+                with prompt_write():
+                    Evaluator.objects.filter(pk=person.pk).update(**{stamp: timezone.now()})
+                sent += 1
+    except OSError as error:
+        raise Refusal(
+            f"The mail server failed after {sent} messages ({error}). Check EMAIL_URL; then try again."
+        ) from None
+    if refused:
+        raise Refusal(
+            f"Sent {sent} messages, but the mail server refused {', '.join(refused[:10])}. Mend the addresses."
+        )
+    return sent
+
+
+def check_participant(participant: str) -> str:
+    # A platform's unfilled placeholder would make everybody the same person.
+    if len(participant) > 200 or not participant.isprintable() or re.search(r"[{}%$]", participant):
+        raise Refusal("The participant id in this link was not filled in. Open the study from your platform's page.")
+    return participant
+
+
+def free_places(study: Study) -> QuerySet[Evaluator]:
+    return study.evaluators.filter(via_open_link=True, started_at=None, dropped_out_at=None, excluded_at=None)
+
+
+def join(study: Study, *, participant: str, visit: str) -> Evaluator:
+    """Take a place on the open link. The same participant, or the same visit sent twice, gets the same place."""
+    token = salted_hmac("open link", f"{study.pk}:{visit or new_token()}:{participant}").hexdigest()[:32]
+    with prompt_write():
+        state = Study.objects.select_for_update(no_key=True).values_list("state", flat=True).get(pk=study.pk)
+        places = study.evaluators.filter(via_open_link=True)
+        if known := (places.filter(participant_id=participant) if participant else places.filter(token=token)).first():
+            return known
+        seat = free_places(study).first()
+        if seat is None or state != Study.State.OPEN:
+            raise StudyFull("All the places in this study are taken.")
+        seat.token, seat.participant_id, seat.started_at = token, participant, timezone.now()
+        seat.save(update_fields=["token", "participant_id", "started_at"])
+    return seat

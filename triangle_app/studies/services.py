@@ -1,0 +1,91 @@
+"""Changes to a study as a whole."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.mail import send_mail
+from django.core.validators import URLValidator
+from django.utils import timezone
+
+from evaluation.errors import Refusal
+from triangle_app.database import prompt_write
+from triangle_app.studies.models import Evaluator, Study
+from triangle_app.studies.selectors import is_complete
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def changing(study: Study) -> Iterator[Study]:
+    """Lock and reload a study, let the block change it, and mark its results as stale."""
+    with prompt_write():
+        study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+        was_readable = is_complete(study)
+        yield study
+        # Whoever has seen a verdict and then seeks more answers is looking twice, however it came about.
+        study.reopened |= was_readable and not is_complete(study)
+        study.edition += 1
+        study.save()
+
+
+def launch_study(study: Study) -> None:
+    with changing(study):
+        if study.state != Study.State.DRAFT:
+            raise Refusal(f"“{study.name}” has been launched already, and is {study.state}.")
+        study.state, study.launched_at = Study.State.OPEN, timezone.now()
+
+
+def close_study(study: Study) -> None:
+    with changing(study):
+        if study.state == Study.State.DRAFT:
+            raise Refusal(f"“{study.name}” is a draft, so there is nothing to close. Launch or delete it.")
+        study.state, study.closed_at = Study.State.CLOSED, study.closed_at or timezone.now()
+
+
+def reopen_study(study: Study) -> None:
+    with changing(study):
+        if study.design == Study.Design.IMPORTED:
+            raise Refusal(f"The answers of “{study.name}” came from a file. Copy it to put its questions to people.")
+        if study.state != Study.State.CLOSED:
+            raise Refusal(f"“{study.name}” is not closed, so it cannot be reopened.")
+        # A study that closed itself would do so again at once.
+        study.state, study.closed_at, study.close_when_decided = Study.State.OPEN, None, False
+
+
+def set_exclusion(evaluator: Evaluator, excluded: bool, reason: str = "") -> None:
+    """Leave somebody's answers out of the verdict, or take them back in. The answers stay either way."""
+    if excluded and not reason.strip():
+        raise Refusal("An exclusion needs a reason, which the report will show. Give one.")
+    with changing(evaluator.study):
+        evaluator.excluded_at = timezone.now() if excluded else None
+        evaluator.exclusion_reason = reason.replace("\x00", "").strip()[:500] if excluded else ""
+        evaluator.kept_despite_screening = not excluded
+        evaluator.save(update_fields=["excluded_at", "exclusion_reason", "kept_despite_screening"])
+
+
+def set_crowd_options(study: Study, *, participant_parameter: str, completion_code: str, completion_url: str) -> None:
+    if not participant_parameter.replace("-", "_").isidentifier() or len(participant_parameter) > 60:
+        raise Refusal("The participant parameter is one word of a URL, such as PROLIFIC_PID or workerId.")
+    if len(completion_code) > 200 or len(completion_url) > 1000:
+        raise Refusal("A completion code has at most 200 characters, and a completion address 1,000.")
+    try:
+        if completion_url:
+            URLValidator(schemes=["http", "https"])(completion_url)
+    except ValidationError:
+        raise Refusal("The completion address must be a whole address that starts with https://.") from None
+    with changing(study):
+        study.participant_parameter = participant_parameter
+        study.completion_code, study.completion_url = completion_code, completion_url
+
+
+def notify_owner(study: Study, subject: str, body: str) -> None:
+    """By e-mail, where that is possible. The study's pages say the same in any case."""
+    if not (settings.MAIL_IS_SET_UP and study.owner and study.owner.email):
+        return
+    try:
+        send_mail(" ".join(subject.split()), body, None, [study.owner.email])
+    except OSError as error:
+        logger.warning("The owner of study %s could not be told: %s", study.pk, error)

@@ -1,0 +1,1 @@
+"""Pages for designing and running studies, and the questionnaire."""

@@ -1,0 +1,155 @@
+"""Every word of the questionnaire, so that a study can replace any of them, in any language."""
+
+import re
+from collections.abc import Mapping
+
+from evaluation.errors import Refusal
+from triangle_app.studies.models import Study
+from triangle_app.studies.services import changing
+
+MAX_LENGTH = 20_000
+RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
+
+# key: (what the editor calls it, the default)
+PHRASES = {
+    "language": ("Language code, such as en, fr or ar", "en"),
+    "title": ("Title", "Which articles belong together?"),
+    "welcome": (
+        "Welcome",
+        "You will see an article, and then two more. Choose the one that is more like the first. "
+        "There are no right answers: go by your own judgement.\n\n"
+        "There are {total} questions. Each answer is saved at once, so you can stop and come back later.",
+    ),
+    "consent": (
+        "Consent",
+        "Taking part is up to you, and you can stop at any time. The people who run this study will see your answers "
+        "and how long each took. You can ask them for a copy, or to erase them.",
+    ),
+    "start": ("Button that agrees and starts", "I agree: start"),
+    "counter": ("Counter", "Question {number} of {total}"),
+    "prompt": ("The question", "Which is more like this article: A or B?"),
+    "anchor": ("Label of the first text", "The article"),
+    "candidate": ("Label of a candidate", "Article {label}"),
+    "choose": ("Button that chooses", "{label} is closer"),
+    "keys": ("Hint about keys", "You can also press A or B, or 1 or 2."),
+    "next_text": ("Link to the next text, when they come one at a time", "Next"),
+    "rating": ("Label of a rating", "How similar is {label} to the reference?"),
+    "lowest": ("Low end of the scale", "0: unrelated"),
+    "highest": ("High end of the scale", "100: identical"),
+    "save": ("Button that saves ratings", "Save and go on"),
+    "unsure": ("“Can't tell” button", "Can't tell"),
+    "incomplete": ("When an answer is incomplete", "That answer was not complete, so it was not saved. Try again."),
+    "report": ("Reporting a broken question", "Something is wrong with this question"),
+    "report_note": ("Label of the report", "What is wrong?"),
+    "report_send": ("Button that reports", "Report it and go on"),
+    "thanks_title": ("Title of the last page", "Thank you"),
+    "thanks": ("Last page", "All your answers are saved. You can close this page."),
+    "code": ("Label of the completion code", "Your completion code"),
+    "leave": ("Link back to the crowd platform", "Finish"),
+    "more": ("Offer of left-over questions", "Somebody else could not finish. Would you answer a few of theirs?"),
+    "more_button": ("Button that takes them", "Answer a few more"),
+    "not_open": ("Before launch", "This study has not opened yet. Keep the link, and try again later."),
+    "closed": (
+        "After closing",
+        "This study has closed and takes no more answers. Those that you gave before it closed are saved. "
+        "To go on, ask the person who sent you the link to reopen it.",
+    ),
+    "full": ("When the open link is full", "All the places in this study are taken. Thank you for offering."),
+    "mail_subject": ("Subject of the invitation", "Would you compare some articles for us?"),
+    "mail": (
+        "Invitation",
+        "We are finding out which articles readers think belong together, and would value your judgement. "
+        "There are {total} questions, and you can stop and come back.\n\n{link}\n\n"
+        "This link is yours alone, so please do not pass it on.",
+    ),
+    "reminder": (
+        "Reminder",
+        "You have {left} questions left in our study. Your link picks up where you were:\n\n{link}",
+    ),
+}
+
+_AFTERWORD = "\n\n" + PHRASES["welcome"][1].split("\n\n")[1]
+_ODD_ONE = {"candidate": "Text {label}", "choose": "Text {label}", "keys": "You can also press 1, 2 or 3."}
+VARIANTS: dict[str, dict[str, str]] = {
+    Study.Protocol.ODD_ONE_OUT: _ODD_ONE
+    | {
+        "title": "Which text is different?",
+        "welcome": "You will see three texts. Two are the same, and one differs, perhaps only slightly. "
+        "Choose the one that differs. If you cannot tell, guess." + _AFTERWORD,
+        "prompt": "Two of these texts are the same. Which one is different?",
+    },
+    Study.Protocol.ODD_OF_THREE: _ODD_ONE
+    | {
+        "welcome": "You will see three articles. Choose the one that fits least with the other two." + _AFTERWORD,
+        "prompt": "Which article is the odd one out?",
+    },
+    Study.Protocol.RATING: {
+        "title": "How similar are these articles?",
+        "welcome": "You will see a reference article and several others. Rate each from 0 (unrelated) to 100 "
+        "(identical). One of them is the reference itself: give that one 100." + _AFTERWORD,
+        "prompt": "Rate how similar each article is to the reference.",
+        "anchor": "The reference",
+    },
+    Study.Material.SUMMARIES: {
+        "title": "Which summary is better?",
+        "welcome": "You will see a text and two summaries of it. Choose the better summary." + _AFTERWORD,
+        "prompt": "Which is the better summary of this text: A or B?",
+        "anchor": "The text",
+        "candidate": "Summary {label}",
+        "choose": "{label} is better",
+    },
+    Study.Material.KEYPHRASES: {
+        "title": "Which keyphrases are better?",
+        "welcome": "You will see a text and two ranked lists of keyphrases. Choose the better list." + _AFTERWORD,
+        "prompt": "Which list describes this text better: A or B?",
+        "anchor": "The text",
+        "candidate": "List {label}",
+        "choose": "{label} is better",
+    },
+}
+_DEFAULTS = {key: default for key, (_, default) in PHRASES.items()}
+NEEDED = {"candidate": "{label}", "choose": "{label}", "rating": "{label}", "mail": "{link}", "reminder": "{link}"}
+
+
+def default_wording(study: Study) -> dict[str, str]:
+    return _DEFAULTS | VARIANTS.get(study.protocol, {}) | VARIANTS.get(study.material, {})
+
+
+def wording_of(study: Study) -> dict[str, str]:
+    words = default_wording(study) | study.wording
+    words["direction"] = "rtl" if words["language"].split("-")[0].lower() in RIGHT_TO_LEFT else "ltr"
+    return words
+
+
+def keys_in_use(study: Study) -> list[str]:
+    is_rating = study.protocol == Study.Protocol.RATING
+    unused = {"choose", "keys"} if is_rating else {"rating", "lowest", "highest", "save"}
+    unused |= set() if study.one_at_a_time else {"next_text"}
+    unused |= set() if study.allow_unsure else {"unsure"}
+    return [key for key in PHRASES if key not in unused]
+
+
+def fill(phrase: str, **values: object) -> str:
+    """Unlike str.format, this gives the phrase's author no way into Python's objects, and stray braces are fine."""
+    for name, value in values.items():
+        phrase = phrase.replace(f"{{{name}}}", str(value))
+    return phrase
+
+
+def set_wording(study: Study, changes: Mapping[str, str]) -> None:
+    """An empty phrase goes back to its default."""
+    cleaned = {key: phrase.replace("\r\n", "\n").replace("\x00", "").strip() for key, phrase in changes.items()}
+    for key, phrase in cleaned.items():
+        if key not in PHRASES:
+            raise Refusal(f"There is no phrase named “{key}”; choose from {', '.join(PHRASES)}.")
+        if len(phrase) > MAX_LENGTH:
+            raise Refusal(f"“{PHRASES[key][0]}” can have at most {MAX_LENGTH:,} characters. Shorten it.")
+        if phrase and NEEDED.get(key, "") not in phrase:
+            raise Refusal(f"“{PHRASES[key][0]}” must contain {NEEDED[key]}, which Triangle fills in. Put it back.")
+    if cleaned.get("language") and not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*", cleaned["language"]):
+        raise Refusal("The language is a code such as en, fr, ar or pt-BR.")
+    with changing(study):
+        defaults = default_wording(study)
+        study.wording = {
+            key: phrase for key, phrase in (study.wording | cleaned).items() if phrase not in ("", defaults[key])
+        }
