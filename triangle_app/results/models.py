@@ -1,0 +1,51 @@
+from django.db import models
+from django.utils import timezone
+
+from triangle_app.studies.models import Study
+
+
+class Snapshot(models.Model):
+    """A study's results as a worker last computed them. Pages read this, and never the answers."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="snapshots", db_index=False)
+    # What it was computed from, to tell when it is stale: see ``stamp_of``.
+    stamp = models.CharField(max_length=100)
+    answers = models.PositiveIntegerField()
+    computed_at = models.DateTimeField(default=timezone.now)
+    cpu_seconds = models.FloatField(default=0)
+    # Text, because Postgres would reorder the keys of a JSON column.
+    document = models.TextField()
+    drawings = models.JSONField(default=dict)  # SVG by chart name.
+    # A NumPy file with a row for each question, which the study's protocol fills and reads.
+    tallies = models.BinaryField(default=b"")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study"], name="one_snapshot_per_study")]
+
+
+class Decision(models.Model):
+    """The verdict on which a sequential study closed itself. Answers that were on their way cannot undo it."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="decisions")
+    closed_at = models.DateTimeField()
+    answers = models.PositiveIntegerField()
+    # The ids of the evaluators whose answers counted, and of those who were excluded.
+    counted = models.JSONField()
+    excluded = models.JSONField()
+    verdict = models.JSONField()
+    owner_told = models.BooleanField(default=False)
+
+
+class Tuning(models.Model):
+    """How a model that learned from a study's answers did on those that it had not seen."""
+
+    class Method(models.TextChoices):
+        BLEND = "blend", "A blend: one weight for each model"
+        TOPICS = "topics", "A weight for each topic of the topic models"
+        BOTH = "both", "Both at once"
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="tunings")
+    space = models.OneToOneField("Space", on_delete=models.CASCADE, related_name="+")
+    method = models.CharField(max_length=8, choices=Method, default=Method.BLEND)
+    outcome = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,2 +1,57 @@
+"""Deciding when a study's results are worth computing again."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from triangle_app.jobs.models import Job
+from triangle_app.jobs.services import enqueue
+from triangle_app.results.models import Snapshot
+from triangle_app.results.selectors import job_key, snapshot_heads, stamp_of
+from triangle_app.studies.models import Study
+
+# While people answer, all recomputing together rests this many times as long as it works.
+REST_FACTOR = 12
+RETRY_AFTER = timedelta(minutes=1)
+# No answer that was on its way when a study closed takes longer than this to arrive.
+SETTLED_AFTER = timedelta(minutes=1)
+
+# The stamps of closed studies whose answers this worker need not count again.
+_settled: dict[int, str] = {}
+
+
 def check() -> None:
-    pass
+    now = timezone.now()
+    snapshots = {snapshot.study_id: snapshot for snapshot in snapshot_heads()}
+    studies = Study.objects.filter(state__in=[Study.State.OPEN, Study.State.CLOSED])
+    stale = [study for study in studies.defer("recipe", "pool", "wording") if _is_stale(study, snapshots.get(study.pk))]
+    if not stale:
+        return
+    under_way = Q(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    just_failed = Q(state=Job.State.FAILED, finished_at__gt=now - RETRY_AFTER)
+    busy = set(Job.objects.filter(under_way | just_failed).values_list("key", flat=True))
+    live = [snapshots[study.pk] for study in stale if study.state == Study.State.OPEN and study.pk in snapshots]
+    for study in stale:
+        snapshot = snapshots.get(study.pk)
+        resting = snapshot in live and (now - snapshot.computed_at).total_seconds() < _rest(snapshot, len(live))
+        if not resting and job_key(study) not in busy:
+            title = f"Compute the results of {study.name}"
+            enqueue("results.refresh", title, {"study_id": study.pk}, quick=True, key=job_key(study))
+
+
+def _rest(snapshot: Snapshot, busy_studies: int) -> float:
+    return REST_FACTOR * snapshot.cpu_seconds * busy_studies
+
+
+def _is_stale(study: Study, snapshot: Snapshot | None) -> bool:
+    if snapshot is None or snapshot.stamp != stamp_of(study):
+        return True
+    if _settled.get(study.pk) == snapshot.stamp:
+        return False
+    # Counted, because on Postgres an answer may commit after one with a higher id.
+    if study.answers.count() != snapshot.answers:
+        return True
+    if study.state == Study.State.CLOSED and (study.closed_at or study.created_at) < timezone.now() - SETTLED_AFTER:
+        _settled[study.pk] = snapshot.stamp
+    return False

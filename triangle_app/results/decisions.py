@@ -1,0 +1,88 @@
+"""A sequential study that closes itself.
+
+The stopping rule's guarantee is about the moment at which it is met. An answer may be on its way just then, and it is
+kept and counted; but it must not turn the verdict that the owner was told into another, so that verdict is stored.
+"""
+
+from typing import Any
+
+from django.urls import reverse
+
+from triangle_app.addresses import site_url
+from triangle_app.database import prompt_write
+from triangle_app.results.models import Decision
+from triangle_app.results.selectors import stamp_of
+from triangle_app.studies import services as studies
+from triangle_app.studies.models import Study
+
+Document = dict[str, Any]
+
+
+def close_if_decided(study: Study, document: Document) -> bool:
+    """``study`` is as it was when ``document`` was computed. Returns whether that document is now out of date."""
+    if not (study.state == Study.State.OPEN and study.is_sequential and study.close_when_decided):
+        return False
+    if not document["verdict"]["winner"]:
+        return False
+    with prompt_write():
+        current = Study.objects.select_for_update().filter(pk=study.pk).first()
+        # If somebody was excluded meanwhile, the verdict rests on the wrong answers.
+        if current is None or stamp_of(current) != stamp_of(study) or not current.close_when_decided:
+            return False
+        studies.close_study(current)
+        Decision.objects.create(
+            study=current,
+            closed_at=current.closed_at,
+            answers=document["answers"],
+            counted=_ids(document, excluded=False),
+            excluded=_ids(document, excluded=True),
+            verdict=document["verdict"],
+        )
+    return True
+
+
+def tell_owner(study: Study) -> None:
+    """Apart from closing, so that a worker that dies in between still tells them when its job is run again."""
+    for decision in Decision.objects.filter(study=study, owner_told=False):
+        link = site_url() + reverse("results:dashboard", args=[study.pk])
+        body = f"{decision.verdict['text']}\n\nThe study closed itself after {decision.answers:,} answers.\n{link}"
+        studies.notify_owner(study, f"{study.name} has a winner: {decision.verdict['winner']}", body)
+        with prompt_write():
+            Decision.objects.filter(pk=decision.pk).update(owner_told=True)
+
+
+def with_decision(document: Document, study: Study) -> Document:
+    """Add how the study closed itself, if it did. That verdict stands until the owner changes what it rested on."""
+    decision = Decision.objects.filter(study=study).order_by("-pk").first()
+    if decision is None:
+        return document | {"decision": None}
+    counted, excluded = set(_ids(document, excluded=False)), set(_ids(document, excluded=True))
+    still_closed = study.state == Study.State.CLOSED and study.closed_at == decision.closed_at
+    stands = still_closed and set(decision.counted) <= counted and set(decision.excluded) == excluded
+    text = f"The study closed itself after {decision.answers:,} answers, when its stopping rule was met."
+    verdict = document["verdict"]
+    if not stands:
+        change = "the people who count have changed" if still_closed else "it was reopened"
+        text += f" It named {decision.verdict['winner']} then. Since {change}, the verdict has been worked out afresh."
+    elif late := document["answers"] - decision.answers:
+        text += f" {late:,} more arrived as it closed, and the figures include them."
+        if verdict["winner"] != decision.verdict["winner"]:
+            text += " With them the rule would not have stopped yet, but it is valid at the moment when it is met."
+            notes = [
+                *verdict["notes"],
+                f"This verdict rests on the {decision.answers:,} answers that closed the study.",
+            ]
+            verdict = decision.verdict | {"notes": notes, "text": " ".join([decision.verdict["headline"], *notes])}
+            document = document | {"next_step": ""}
+    summary = {
+        "closed_at": decision.closed_at.isoformat(),
+        "answers": decision.answers,
+        "verdict": decision.verdict,
+        "stands": stands,
+        "text": text,
+    }
+    return document | {"verdict": verdict, "decision": summary}
+
+
+def _ids(document: Document, *, excluded: bool) -> list[int]:
+    return [person["id"] for person in document["people"] if person["excluded"] == excluded and person["answers"]]

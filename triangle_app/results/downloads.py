@@ -1,0 +1,80 @@
+"""Results as files: the report, a chart, and index arrays."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from evaluation.errors import Refusal
+from triangle_app.results.charts import charts_of
+from triangle_app.results.methods import design_facts, methods_paragraph
+from triangle_app.results.presenting import sections_context
+from triangle_app.studies.models import Study
+
+CHART_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
+STYLESHEETS = ("css/app.css", "css/results.css")
+
+
+def report_page(study: Study, document: dict[str, Any], drawings: dict[str, str] | None = None, nonce: str = "") -> str:
+    """One page that needs no other file. Served, its styles need a ``nonce`` to pass the content security policy."""
+    if drawings is None:
+        from triangle_app.results.drawing import inline_svgs
+
+        drawings = inline_svgs(charts_of(document))
+    context = sections_context(study, document, drawings) | {
+        "report": True,
+        "nonce": nonce,
+        "styles": "\n".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS),
+        "written_at": timezone.now(),
+        "facts": design_facts(study, document),
+        "methods": methods_paragraph(study, document),
+    }
+    return render_to_string("results/report.html", context)
+
+
+def chart_bytes(document: dict[str, Any], name: str, kind: str) -> bytes:
+    charts = {chart.name: chart for chart in charts_of(document)}
+    if kind not in CHART_TYPES:
+        raise Refusal("A chart is saved as .svg, .png or .pdf. End the file's name with one of those.")
+    if not charts:
+        raise Refusal(f"“{document['study']}” has no charts yet. Wait for some answers.")
+    if name and name not in charts:
+        raise Refusal(f"“{document['study']}” has no chart named “{name}”; choose from {', '.join(charts)}.")
+    from triangle_app.results.drawing import chart_file
+
+    return chart_file(charts[name or next(iter(charts))], kind)
+
+
+def index_arrays(study: Study) -> tuple[bytes, int]:
+    """The counted choices as an .npz file, and how many there are.
+
+    ``anchor``, ``chosen`` and ``other`` index ``ids``. ``triplets`` has them as its columns, as cblearn reads them.
+    """
+    import numpy as np
+
+    from triangle_app.results.document import read_study
+    from triangle_app.results.loading import revision_column
+
+    choices = read_study(study).triplets()
+    answers = choices.answers
+    columns = np.column_stack([np.zeros_like(answers.choice), 1 + answers.choice, 2 - answers.choice])
+    revisions, index = np.unique(choices.texts[answers.question[:, None], columns], return_inverse=True)
+    triplets, ids = index.reshape(-1, 3), revision_column("article_id", revisions)
+    people, person = answers.people
+    packed = io.BytesIO()
+    np.savez_compressed(
+        packed,
+        ids=np.array([ids[revision] for revision in revisions.tolist()], dtype=str),
+        anchor=triplets[:, 0],
+        chosen=triplets[:, 1],
+        other=triplets[:, 2],
+        triplets=triplets,
+        evaluators=np.array([choices.data.evaluators[number].name for number in people], dtype=str),
+        evaluator=person,
+        weight=np.full(len(answers), np.nan) if answers.weights is None else answers.weights,
+        derived=np.array(study.protocol == Study.Protocol.RATING),
+    )
+    return packed.getvalue(), len(answers)

@@ -1,0 +1,170 @@
+"""A study's questions, judges and answers, read once into arrays."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from django.db.models import Case, QuerySet, TextField, Value, When
+from django.db.models.functions import Cast
+
+from triangle_app.corpora.models import Revision
+from triangle_app.database import batches
+from triangle_app.studies.models import Answer, Evaluator, Judge, Study
+from triangle_app.studies.selectors import is_complete
+
+SKIP_CODES = {kind: code for code, kind in enumerate(Answer.Skip.values, start=1)}
+FETCH_ROWS = 20_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Questions:
+    """One entry per question number."""
+
+    pk: np.ndarray
+    anchor: np.ndarray  # Revision ids, as are a and b. Without a third text, b is -1.
+    a: np.ndarray
+    b: np.ndarray
+    contested: np.ndarray
+    is_check: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.pk)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerRows:
+    """One entry per answer, in order of arrival."""
+
+    person: np.ndarray  # Indexes the study's evaluators.
+    question: np.ndarray  # The question's number.
+    choice: np.ndarray  # -1 where there is none, as for place.
+    place: np.ndarray
+    is_repeat: np.ndarray
+    skip: np.ndarray  # 0, or one of SKIP_CODES.
+    seconds: np.ndarray  # NaN where unknown.
+    detail: np.ndarray  # As text, the one further column that a protocol asked for.
+
+    def __len__(self) -> int:
+        return len(self.person)
+
+    def __getitem__(self, rows: np.ndarray) -> "AnswerRows":
+        return AnswerRows(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudyData:
+    study: Study
+    complete: bool
+    questions: Questions
+    answers: AnswerRows
+    evaluators: list[Evaluator]
+    judges: list[Judge]
+
+    @property
+    def withheld(self) -> bool:
+        """A fixed-size study is read once, at its end. Until then it shows no comparison and no winner."""
+        return not (self.complete or self.study.is_sequential)
+
+    @cached_property
+    def distances(self) -> dict[str, np.ndarray]:
+        return {judge.name: judge.distances for judge in self.judges}
+
+    @cached_property
+    def excluded_by_owner(self) -> np.ndarray:
+        return np.array([evaluator.excluded_at is not None for evaluator in self.evaluators], dtype=bool)
+
+    @cached_property
+    def first_answers(self) -> AnswerRows:
+        """Each person's first answer to each ordinary question, without skips. Exclusions are not yet applied."""
+        answers = self.answers
+        rows = np.flatnonzero(~answers.is_repeat & ~self.questions.is_check[answers.question])
+        showing = answers.person[rows] * len(self.questions) + answers.question[rows]
+        rows = np.sort(rows[np.unique(showing, return_index=True)[1]])
+        return answers[rows[answers.skip[rows] == 0]]
+
+    def counted(self, excluded: np.ndarray) -> AnswerRows:
+        return self.first_answers[~excluded[self.first_answers.person]]
+
+    def tuned_here(self, judge: Judge) -> bool:
+        return judge.space is not None and judge.space.tuned_on == self.study.name
+
+    def rng(self) -> np.random.Generator:
+        """The same answers always give the same intervals."""
+        return np.random.default_rng(abs(self.study.seed))
+
+
+def revision_column(column: str, revisions: np.ndarray) -> dict[int, str]:
+    """One field of each of these revisions, by id."""
+    found: dict[int, str] = {}
+    for batch in batches(np.unique(revisions).tolist()):
+        found.update(Revision.objects.filter(pk__in=batch).values_list("pk", column))
+    return found
+
+
+def load_study(study: Study, detail: str = "") -> StudyData:
+    """Read everything that results rest on. ``detail`` names a further column of the answers to read."""
+    # In this order: a study found complete has all its answers read, and every answer read has its evaluator.
+    study = Study.objects.select_related("corpus").get(pk=study.pk)
+    complete = is_complete(study)
+    skip = Case(*(When(skip=kind, then=Value(code)) for kind, code in SKIP_CODES.items()), default=Value(0))
+    columns = ["evaluator_id", "question_id", "choice", "place", "is_repeat", skip, "seconds"]
+    table, details = _fetch(study.answers.order_by("pk"), columns, detail)
+    evaluators = list(study.evaluators.all())
+    questions = _load_questions(study)
+
+    person = _positions(np.array([evaluator.pk for evaluator in evaluators]), table[0])
+    choice, place, is_repeat, skipped = np.nan_to_num(table[2:6], nan=-1).astype(np.int8)
+    answers = AnswerRows(
+        person=person,
+        question=_positions(questions.pk, table[1]),
+        choice=choice,
+        place=place,
+        is_repeat=is_repeat == 1,
+        skip=skipped,
+        seconds=table[6],
+        detail=details,
+    )
+    return StudyData(
+        study=study,
+        complete=complete,
+        questions=questions,
+        answers=answers[person >= 0],  # Somebody's data may have been erased meanwhile.
+        evaluators=evaluators,
+        judges=list(study.judges.select_related("space")),
+    )
+
+
+def _load_questions(study: Study) -> Questions:
+    columns = ["pk", "anchor_id", "a_id", "b_id", "contested", "is_check"]
+    table = np.nan_to_num(_fetch(study.questions.order_by("number"), columns)[0], nan=-1).astype(np.int64)
+    return Questions(
+        pk=table[0], anchor=table[1], a=table[2], b=table[3], contested=table[4] == 1, is_check=table[5] == 1
+    )
+
+
+def _fetch(rows: QuerySet[Any], numbers: list[Any], detail: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """Numeric columns as the rows of one array, NULL as NaN. The bare cursor is several times faster than the ORM."""
+    sql, parameters = rows.values_list(
+        *numbers, *([Cast(detail, TextField())] if detail else [])
+    ).query.sql_with_params()
+    blocks, details = [np.empty((0, len(numbers)))], []
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        while batch := cursor.fetchmany(FETCH_ROWS):
+            if detail:
+                details += [row[-1] for row in batch]
+                batch = [row[:-1] for row in batch]
+            blocks.append(np.array(batch, dtype=np.float64))
+    table = np.concatenate(blocks).T
+    return table, np.array(details, dtype=object) if detail else np.zeros(table.shape[1], dtype=np.int8)
+
+
+def _positions(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted key stands among ``keys``, or -1."""
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    order = np.argsort(keys)
+    found = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
+    return np.where(keys[found] == wanted, found, -1)

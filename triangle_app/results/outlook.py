@@ -1,0 +1,96 @@
+"""How far along a study is, and what it would take to settle it."""
+
+from typing import Any
+
+import numpy as np
+
+from evaluation.design.planning import MIN_READERS, Plan, plan_people, plan_study
+from evaluation.errors import Refusal
+from triangle_app.results.choices import Choices
+from triangle_app.results.loading import StudyData
+from triangle_app.studies.models import Study
+from triangle_app.studies.selectors import awaited_assignments
+
+USUAL_GAP = 0.05
+SMALLEST_GAP_TO_CHASE = 0.005
+QUESTIONS_EACH = 40
+
+
+def progress(data: StudyData, counted: int) -> dict[str, Any]:
+    study = data.study
+    awaited = 0 if study.design == Study.Design.IMPORTED else awaited_assignments(study).count()
+    return {
+        "recorded": len(data.answers),
+        "awaited": awaited,
+        "expected": len(data.answers) + awaited,
+        "evaluators": len(data.evaluators),
+        "questions": int(np.count_nonzero(~data.questions.is_check)),
+        "plan": _plan(data, counted),
+    }
+
+
+def _gap(study: Study) -> float:
+    return study.recipe.get("gap") or USUAL_GAP
+
+
+def _plan(data: StudyData, counted: int) -> dict[str, Any] | None:
+    study, gap = data.study, _gap(data.study)
+    if study.protocol != Study.Protocol.TRIPLET or "disagreement" not in study.pool:
+        return None
+    people = int(np.count_nonzero(~data.excluded_by_owner))
+    try:
+        plan = plan_study(
+            study.pool["disagreement"], study.pool["contested_share"], gap=gap, evaluators=people, design=study.design
+        )
+    except Refusal:
+        return None  # There is one model, or they are too alike to be that far apart.
+    power = plan.contrast.power(counted)
+    need = f"takes about {plan.answers:,} answers from" if plan.answers else "takes more than"
+    text = (
+        f"Finding a {100 * gap:g}-point gap {need} these {people:,} people, by estimate. "
+        f"The {counted:,} counted would find it {power:.0%} of the time."
+    )
+    return {"gap": gap, "answers": plan.answers, "power": power, "text": text}
+
+
+def next_step(choices: Choices) -> str:
+    """What would settle an undecided verdict."""
+    study, verdict = choices.data.study, choices.verdict
+    if not verdict["unbeaten"] or choices.results is None:
+        return ""
+    if study.state == Study.State.OPEN and not choices.data.complete:
+        return "Keep collecting. The stopping rule may be read after every answer, and names a winner when it is safe."
+    leader = verdict["leader"]
+    pairs = {frozenset([pair.a, pair.b]): pair for pair in choices.results.comparisons}
+    rival = min(verdict["unbeaten"], key=lambda name: abs(pairs[frozenset([leader, name])].difference))
+    pair, differing = pairs[frozenset([leader, rival])], _differing(choices, leader, rival)
+    seen = pair.interval is not None and SMALLEST_GAP_TO_CHASE <= abs(pair.difference) <= differing
+    gap = abs(pair.difference) if seen else _gap(study)
+    if not differing:
+        return f"Run a contested study of {leader} and {rival}: it looks for the questions on which they differ."
+    if gap > differing:
+        return f"{leader} and {rival} differ on about {differing:.1%} of questions, so no gap between them is larger."
+    if (plan := _second_study(gap, differing)) is None:
+        return ""
+    return (
+        f"To settle it, run a contested study of {leader} and {rival}: if they are {100 * gap:.2g} points apart, "
+        f"that takes about {plan.answers:,} answers, or {plan.each:,} each from {plan.evaluators:,} people."
+    )
+
+
+def _second_study(gap: float, differing: float) -> Plan | None:
+    disagreement = np.array([[0, differing], [differing, 0]])
+    usual = plan_study(disagreement, differing, gap=gap, evaluators=2 * MIN_READERS)
+    if usual.each and usual.each <= QUESTIONS_EACH:
+        return usual
+    return plan_people(disagreement, differing, gap=gap, each=QUESTIONS_EACH)
+
+
+def _differing(choices: Choices, first: str, second: str) -> float:
+    """The share of questions on which two models differ: in the pool if they were in it, or else among the answers."""
+    drawn_with = choices.data.study.pool.get("judges", [])
+    if (pool := choices.data.study.pool.get("disagreement")) and {first, second} <= set(drawn_with):
+        return pool[drawn_with.index(first)][drawn_with.index(second)]
+    answers = choices.shared_answers
+    differs = (choices.judges[first].credits != choices.judges[second].credits).any(axis=1)
+    return float(np.average(differs[answers.question], weights=answers.weights))

@@ -1,0 +1,46 @@
+"""Arranging a results document for the dashboard and the report."""
+
+from typing import Any
+
+from triangle_app.studies.models import Study
+
+MAX_ROWS = 25  # Of a table that could run to thousands. The JSON has them all.
+
+
+def sections_context(study: Study, document: dict[str, Any], drawings: dict[str, str]) -> dict[str, Any]:
+    leader = document["verdict"]["leader"]
+    models = [model | {"chart": f"threshold-{number}"} for number, model in enumerate(document["models"], start=1)]
+    scored = [model for model in models if model["per_evaluator"]]
+    people = document["people"]
+    return {
+        "study": study,
+        "results": document,
+        "verdict": document["verdict"],
+        "drawings": drawings,
+        "max_rows": MAX_ROWS,
+        "models": models,
+        "scored": scored,
+        "thresholds": [model for model in models if model["chart"] in drawings and not model["same_as"]],
+        "per_evaluator": [
+            {"name": name, "scores": [model["per_evaluator"].get(name) for model in scored]}
+            for name in (list(scored[0]["per_evaluator"])[:MAX_ROWS] if scored else [])
+        ],
+        "comparisons": sorted(
+            (_higher_first(pair) for pair in document["comparisons"]), key=lambda pair: pair["a"] != leader
+        ),
+        "pairs": sorted(document.get("pairs", []), key=lambda pair: pair["discriminators_at_most"])[:MAX_ROWS],
+        "systems": document.get("systems", [])[:MAX_ROWS],
+        "excluded": [person for person in people if person["excluded"]],
+        "flagged": sum(bool(person["flags"]) and not person["excluded"] for person in people),
+        "skipped": sum(document["skipped"].values()),
+        "leading": next((model for model in models if model["name"] == leader), None),
+        "mapped": next((model for model in sorted(models, key=lambda m: m["name"] != leader) if model["space"]), None),
+        "has_triplets": study.protocol in (Study.Protocol.TRIPLET, Study.Protocol.RATING),
+    }
+
+
+def _higher_first(pair: dict[str, Any]) -> dict[str, Any]:
+    if pair["difference"] >= 0:
+        return pair
+    interval = pair["interval"] and [-end for end in reversed(pair["interval"])]
+    return pair | {"a": pair["b"], "b": pair["a"], "difference": -pair["difference"], "interval": interval}

@@ -1,0 +1,53 @@
+"""Computing a study's results, for whoever asks now and for the dashboard."""
+
+import io
+import json
+import time
+from typing import Any
+
+from django.utils import timezone
+
+from triangle_app.database import bulk_write
+from triangle_app.results.charts import charts_of
+from triangle_app.results.models import Snapshot
+from triangle_app.results.selectors import stamp_of
+from triangle_app.studies.models import Study
+
+
+def current_results(study: Study) -> dict[str, Any]:
+    """The results of every answer committed so far, computed on the spot."""
+    from triangle_app.results.document import build_document, read_study
+
+    return build_document(read_study(study))[0]
+
+
+def refresh_snapshot(study: Study) -> None:
+    """Store the results for the pages to read, and close the study if it was to close on a winner."""
+    import numpy as np
+
+    from triangle_app.results.decisions import close_if_decided, tell_owner
+    from triangle_app.results.document import build_document, read_study
+    from triangle_app.results.drawing import inline_svgs
+
+    started = time.thread_time()
+    protocol = read_study(study)
+    document, tallies = build_document(protocol)
+    if close_if_decided(protocol.data.study, document):
+        protocol = read_study(study)
+        document, tallies = build_document(protocol)
+    tell_owner(study)
+
+    packed = io.BytesIO()
+    np.save(packed, tallies, allow_pickle=False)
+    values = {
+        "stamp": stamp_of(protocol.data.study),
+        "answers": len(protocol.data.answers),
+        "document": json.dumps(document),
+        "drawings": inline_svgs(charts_of(document)),
+        "tallies": packed.getvalue(),
+        "computed_at": timezone.now(),
+        "cpu_seconds": time.thread_time() - started,
+    }
+    with bulk_write():
+        if Study.objects.filter(pk=study.pk).exists() and not Snapshot.objects.filter(study=study).update(**values):
+            Snapshot.objects.create(study=study, **values)

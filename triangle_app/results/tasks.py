@@ -1,0 +1,27 @@
+from typing import Any
+
+from django.urls import reverse
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress
+from triangle_app.results.services import refresh_snapshot
+from triangle_app.studies.models import Study
+
+
+def refresh(progress: Progress, study_id: int) -> dict[str, Any]:
+    if study := Study.objects.filter(pk=study_id).first():
+        refresh_snapshot(study)
+    return {}
+
+
+def tune(progress: Progress, study_id: int, name: str, method: str, models: list[str]) -> dict[str, Any]:
+    from triangle_app.results.tuning import tune_model
+
+    if (study := Study.objects.filter(pk=study_id).first()) is None:
+        raise Refusal("The study was deleted before its answers could be tuned on.")
+    tuning = tune_model(study, name, method=method, models=models, progress=progress)
+    return {
+        "message": tuning.outcome["text"],
+        "url": reverse("results:dashboard", args=[study.pk]) + "#tuning",
+        "tuning": {"name": tuning.space.name, "method": method} | tuning.outcome,
+    }

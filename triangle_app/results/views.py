@@ -1,0 +1,172 @@
+"""Pages that read a study's snapshot. Only the downloads that must be up to date compute anything."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from csp.constants import NONCE, SELF
+from csp.decorators import csp_update
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
+
+from triangle_app.accounts.access import signed_in
+from triangle_app.corpora.models import Revision
+from triangle_app.jobs.services import enqueue
+from triangle_app.results import downloads
+from triangle_app.results.forms import TuneForm
+from triangle_app.results.models import Snapshot
+from triangle_app.results.presenting import sections_context
+from triangle_app.results.selectors import broken_reports, is_stale, refresh_failure, snapshot_heads
+from triangle_app.results.services import current_results
+from triangle_app.studies.models import Study
+from triangle_app.studies.selectors import evaluator_progress, visible_studies
+from triangle_app.web.forms import refusals_shown_on
+from triangle_app.web.responses import download, page_of, render_form
+
+QUESTIONS_PER_PAGE = 20
+
+Context = dict[str, Any]
+
+
+def _study(pk: int) -> Study:
+    return get_object_or_404(visible_studies().select_related("corpus"), pk=pk)
+
+
+def _snapshot(study: Study) -> Snapshot | None:
+    return snapshot_heads().defer(None).filter(study=study).first()
+
+
+def live_page(template: str) -> Callable[[Callable[..., Context]], Callable[..., HttpResponseBase]]:
+    """A page made from the snapshot. It polls with the version that it shows, and gets 204 until there is another."""
+
+    def decorate(fill: Callable[..., Context]) -> Callable[..., HttpResponseBase]:
+        @require_safe
+        @wraps(fill)
+        def view(request: HttpRequest, pk: int, **arguments: Any) -> HttpResponseBase:
+            study = _study(pk)
+            if study.state == Study.State.DRAFT:
+                return redirect(study)
+            head = snapshot_heads().filter(study=study).first()
+            stale = head is None or is_stale(head, study)
+            failure = refresh_failure(study) if stale else ""
+            version = f"{head.computed_at.timestamp() if head else 0}-{stale:d}{bool(failure):d}"
+            if request.headers.get("X-Shown") == version:
+                return HttpResponse(status=204)
+            context = {"study": study, "stale": stale, "failure": failure, "version": version}
+            if snapshot := _snapshot(study):
+                context |= {"computed_at": snapshot.computed_at} | fill(request, study, snapshot, **arguments)
+            return render(request, template, context)
+
+        return view
+
+    return decorate
+
+
+@live_page("results/dashboard.html")
+def dashboard(request: HttpRequest, study: Study, snapshot: Snapshot) -> Context:
+    return sections_context(study, json.loads(snapshot.document), snapshot.drawings)
+
+
+@live_page("results/questions.html")
+def questions(request: HttpRequest, study: Study, snapshot: Snapshot) -> Context:
+    from triangle_app.results.questions import describe_questions, unpack_tallies
+
+    document, tallies = json.loads(snapshot.document), unpack_tallies(snapshot.tallies)
+    shown = request.GET.get("show", "")
+    lists = {"contradicted": document.get("contradicted", []), "broken": document["reported_broken"]}
+    page = page_of(request, lists.get(shown, range(1, len(tallies) + 1)), QUESTIONS_PER_PAGE)
+    listed = describe_questions(study, page.object_list, tallies)  # type: ignore[arg-type]
+    reports = broken_reports(study, [question["number"] for question in listed])
+    return {
+        "results": document,
+        "shown": shown if shown in lists else "",
+        "page": page,
+        "questions": [question | {"reports": reports.get(question["number"], [])} for question in listed],
+    }
+
+
+@live_page("results/question.html")
+def question(request: HttpRequest, study: Study, snapshot: Snapshot, number: int) -> Context:
+    from triangle_app.results.questions import describe_questions, unpack_tallies
+
+    tallies = unpack_tallies(snapshot.tallies)
+    if not 1 <= number <= len(tallies):
+        raise Http404
+    (shown,) = describe_questions(study, [number], tallies)
+    options = list(filter(None, [shown["anchor"], *shown["options"]]))
+    texts = dict(Revision.objects.filter(pk__in=[option["revision"] for option in options]).values_list("pk", "text"))
+    for option in options:
+        option["text"] = texts[option["revision"]]
+    return {"question": shown | {"reports": broken_reports(study, [number]).get(number, [])}, "last": len(tallies)}
+
+
+@live_page("results/evaluators.html")
+def evaluators(request: HttpRequest, study: Study, snapshot: Snapshot) -> Context:
+    document = json.loads(snapshot.document)
+    records = {person["id"]: person for person in document["people"]}
+    rows = []
+    for evaluator in evaluator_progress(study):
+        record = records.get(evaluator.pk, {})
+        # From the evaluator's own row, so that the page answers its form before a worker has.
+        screened_out = record.get("screened") and not evaluator.kept_despite_screening
+        if evaluator.started_at or evaluator.answered or evaluator.excluded_at or not evaluator.via_open_link:
+            rows.append({"evaluator": evaluator, "record": record, "excluded": evaluator.excluded_at or screened_out})
+    marked = [row for row in rows if row["excluded"] or row["record"].get("flags") or row["record"].get("screened")]
+    only_marked = request.GET.get("show") == "flagged"
+    return {
+        "results": document,
+        "page": page_of(request, marked if only_marked else rows),
+        "marked": len(marked),
+        "only_marked": only_marked,
+        "timed": any((person["record"] or {}).get("timed") for person in document["people"]),
+    }
+
+
+def tune(request: HttpRequest, pk: int) -> HttpResponseBase:
+    from triangle_app.spaces.services import free_names
+
+    study = _study(pk)
+    form = TuneForm(request.POST or None, study=study)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            (name,) = free_names([form.cleaned_data["name"]])
+            arguments = form.cleaned_data | {"study_id": study.pk, "name": name}
+            return redirect(enqueue("results.tune", f"Tune {name}", arguments, owner=signed_in(request)))
+    return render_form(request, "results/tune.html", form, study=study)
+
+
+@require_safe
+@csp_update({"style-src": [SELF, NONCE]})
+def report(request: HttpRequest, pk: int) -> HttpResponseBase:
+    study = _study(pk)
+    snapshot = _snapshot(study)
+    nonce = str(request.csp_nonce)  # type: ignore[attr-defined]
+    if snapshot and not is_stale(snapshot, study):
+        page = downloads.report_page(study, json.loads(snapshot.document), snapshot.drawings, nonce)
+    else:
+        page = downloads.report_page(study, current_results(study), nonce=nonce)
+    if "download" in request.GET:
+        return download([page.encode()], f"{study.name} report.html", "text/html; charset=utf-8")
+    return HttpResponse(page)
+
+
+@require_safe
+def chart(request: HttpRequest, pk: int, name: str, kind: str) -> HttpResponseBase:
+    study = _study(pk)
+    snapshot = _snapshot(study)
+    content = downloads.chart_bytes(json.loads(snapshot.document) if snapshot else current_results(study), name, kind)
+    return download([content], f"{study.name} {name}.{kind}", downloads.CHART_TYPES[kind])
+
+
+@require_safe
+def arrays(request: HttpRequest, pk: int) -> HttpResponseBase:
+    study = _study(pk)
+    return download([downloads.index_arrays(study)[0]], f"{study.name} triplets.npz", "application/octet-stream")
+
+
+@require_safe
+def figures(request: HttpRequest, pk: int) -> HttpResponseBase:
+    study = _study(pk)
+    return download([json.dumps(current_results(study)).encode()], f"{study.name} results.json", "application/json")

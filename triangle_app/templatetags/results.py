@@ -1,0 +1,35 @@
+"""Filters for figures, and the charts of a results page."""
+
+from typing import Any
+
+from django import template
+from django.utils.safestring import mark_safe
+
+from triangle_app.results import formats
+
+register = template.Library()
+
+for write in (
+    formats.share,
+    formats.share_range,
+    formats.points,
+    formats.points_range,
+    formats.number,
+    formats.number_range,
+    formats.p_value,
+    formats.one_in,
+):
+    register.filter(write)
+
+
+@register.inclusion_tag("results/parts/chart.html", takes_context=True)
+def chart(context: template.Context, name: str, caption: str) -> dict[str, Any]:
+    # We drew it ourselves, and its XML serialiser has escaped every name in it.
+    drawing = mark_safe(context["drawings"].get(name, ""))
+    return {
+        "drawing": drawing,
+        "name": name,
+        "caption": caption,
+        "study": context["study"],
+        "report": context.get("report"),
+    }
