@@ -40,6 +40,11 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p < 0.001 else f"{math.floor(p * 1000 + 1e-9) / 1000:.3f}"
 
 
+def p_equals(p: float) -> str:
+    """To follow the letter p in a sentence."""
+    return text if (text := p_value(p)).startswith("<") else f"= {text}"
+
+
 def one_in(log10_chance: float) -> str:
     return f"1 in {10**-log10_chance:,.0f}" if log10_chance > -9 else f"1 in 10^{-log10_chance:,.0f}"
 

@@ -55,5 +55,5 @@ def _names(revisions: set[int]) -> dict[int, dict[str, str]]:
             "pk", "article_id", "title", "category", Left("text", 200)
         )
         for pk, article, title, category, opening in rows:
-            names[pk] = {"id": article, "title": title or Truncator(opening).chars(90), "category": category}
+            names[pk] = {"id": article, "headline": title, "title": title or Truncator(opening).chars(90), "category": category}
     return names

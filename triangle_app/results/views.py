@@ -120,7 +120,6 @@ def evaluators(request: HttpRequest, study: Study, snapshot: Snapshot) -> Contex
         "page": page_of(request, marked if only_marked else rows),
         "marked": len(marked),
         "only_marked": only_marked,
-        "timed": any((person["record"] or {}).get("timed") for person in document["people"]),
     }
 
 

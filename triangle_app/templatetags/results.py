@@ -17,9 +17,16 @@ for write in (
     formats.number,
     formats.number_range,
     formats.p_value,
+    formats.p_equals,
     formats.one_in,
 ):
     register.filter(write)
+
+
+@register.filter
+def largest_first(values: dict[str, float]) -> list[tuple[str, float]]:
+    """Not ``values.items``, which a template would read as the entry of a model named "items"."""
+    return sorted(values.items(), key=lambda entry: -entry[1])
 
 
 @register.inclusion_tag("results/parts/chart.html", takes_context=True)

@@ -1,0 +1,56 @@
+// A live page replaces itself when new results arrive. These handlers keep the reader's place while it does.
+(() => {
+  const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
+  const live = () => document.getElementById("live");
+  let place = null;
+
+  // An element is found again by the nearest id around it, and its rank among its like within that.
+  const locate = (element, selector) => {
+    const home = element.closest("[id]");
+    const rank = [...home.querySelectorAll(selector)].indexOf(element);
+    return () => {
+      const found = document.getElementById(home.id);
+      return rank < 0 ? found : found?.querySelectorAll(selector)[rank];
+    };
+  };
+
+  const remember = (selector, property) =>
+    [...live().querySelectorAll(selector)]
+      .filter((element) => element[property])
+      .map((element) => [locate(element, selector), property, element[property]]);
+
+  document.addEventListener("htmx:beforeSwap", (event) => {
+    if (event.detail.target !== live() || !event.detail.shouldSwap) return;
+    if (new URL(event.detail.xhr.responseURL).pathname !== location.pathname) {
+      event.detail.shouldSwap = false;
+      return location.reload(); // The reader was signed out.
+    }
+    const selection = getSelection();
+    const focused = live().contains(document.activeElement) ? document.activeElement : null;
+    const typing = focused?.matches("input") || [...live().querySelectorAll("input[type=text]")].some((box) => box.value);
+    if (typing || (!selection.isCollapsed && live().contains(selection.anchorNode))) {
+      event.detail.shouldSwap = false; // The next poll offers it again.
+      return;
+    }
+    const onScreen = [...live().querySelectorAll("section[id], li[id]")].find(
+      (part) => part.getBoundingClientRect().bottom > 0,
+    );
+    place = {
+      states: [...remember("details", "open"), ...remember(".table", "scrollLeft")],
+      focus: focused && locate(focused, FOCUSABLE),
+      landmark: scrollY > 0 && onScreen && [onScreen.id, onScreen.getBoundingClientRect().top],
+    };
+  });
+
+  document.addEventListener("htmx:afterSwap", () => {
+    if (!place) return;
+    for (const [find, property, value] of place.states) {
+      const element = find();
+      if (element) element[property] = value;
+    }
+    place.focus?.()?.focus({ preventScroll: true });
+    const landmark = place.landmark && document.getElementById(place.landmark[0]);
+    if (landmark) scrollBy(0, landmark.getBoundingClientRect().top - place.landmark[1]);
+    place = null;
+  });
+})();
