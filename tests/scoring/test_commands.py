@@ -34,6 +34,7 @@ def test_rouge_prints_the_mean_and_every_item(triangle, rows_file):
     [
         'candidate,references\nhot tea,"[""cold, milk"", ""hot tea""]"\n',
         "candidate,references\nhot tea,\"['it\\'s cold', 'hot tea']\"\n",
+        "candidate,references\nhot tea,\"['cold milk'\n 'hot tea']\"\n",
         "Summary;Reference 1;Reference 2;Reference 3\nhot tea;cold milk;hot tea;\n",
         'candidate,reference\n[hot] [tea],"[hot], [tea]"\n',
     ],
@@ -66,6 +67,11 @@ def test_systems_are_paired_by_their_references_when_there_is_no_document_id(tri
     assert with_ids["comparisons"] == without["comparisons"]
     first = without["comparisons"][0]
     assert (first["a"], first["b"], first["documents"]) == ("close", "middling", 12) and first["p"] < 0.01
+
+
+def test_a_system_that_seems_to_be_spelled_twice_is_pointed_out(triangle, rows_file):
+    rows = [{"system": name, "candidate": "a", "references": "a"} for name in ("alpha", "ALPHA")]
+    assert "“alpha” and “ALPHA” count as two systems" in triangle("rouge", rows_file(rows))["warnings"][0]
 
 
 def test_the_terminal_report_names_a_winner_only_when_the_test_does(rows_file):

@@ -4,7 +4,8 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.files.cleaning import clean_value
 from triangle_app.files.columns import plain_name
+from triangle_app.files.options import shortened
 from triangle_app.files.reading import Column, ReadOptions, Record, read_records
 from triangle_app.files.values import as_list, as_text
 
@@ -25,6 +27,7 @@ KEYPHRASES = Column("predictions", ("predicted keyphrases", "candidates", "candi
 REFERENCES = Column("references", (*_REFERENCES, "reference summary", "reference keyphrases", "highlights"))
 SYSTEM = Column("system", ("system name", "model", "method"), required=False)
 DOCUMENT = Column("document", ("doc id", "document id", "article id", "source id"), required=False)
+_PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 _FURTHER_REFERENCE = re.compile(r"ref(erences?|s)?\d+")
 
 
@@ -95,13 +98,24 @@ def _texts(value: Any, record: Record, column: str, split: bool) -> list[str]:
 
 
 def spelled_list(cell: str) -> list | None:
-    """The list that a cell spells in JSON or in Python's notation, if it does."""
-    if cell.startswith("[") and cell.endswith("]"):
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    value = parse(cell)
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
-            return clean_value(value) if isinstance(value, list) else None
+    """The list that a cell spells, if it does: in JSON, or as Python prints it, or as NumPy does, without commas."""
+    if not (cell.startswith("[") and cell.endswith("]")):
+        return None
+    with suppress(ValueError, RecursionError):
+        return clean_value(json.loads(cell))
+    if _PYTHON_STRING.sub("", cell[1:-1]).strip(", \n"):
+        return None
+    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):  # Of unknown escapes.
+        return clean_value([ast.literal_eval(text) for text in _PYTHON_STRING.findall(cell)])
     return None
+
+
+def lookalike_systems(names: Iterable[str]) -> list[str]:
+    """A warning if two names may be one system spelled twice. They are not merged: C and C++ look alike too."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if name and (first := spellings.setdefault(plain_name(name), name)) != name:
+            return [
+                f"“{shortened(first)}” and “{shortened(name)}” count as two systems. If they are one, spell it alike."
+            ]
+    return []

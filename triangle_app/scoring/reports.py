@@ -13,7 +13,7 @@ from evaluation.metrics.keyphrases import KeyphraseResult, score_keyphrases
 from evaluation.metrics.names import KEYPHRASE_METRICS
 from evaluation.metrics.rouge import Score, rouge
 from evaluation.progress import Progress, quietly
-from triangle_app.scoring.items import Item
+from triangle_app.scoring.items import Item, lookalike_systems
 
 NO_EMBEDDING = "none"
 
@@ -108,6 +108,7 @@ def _system_names(items: Sequence[Item]) -> list[str]:
 def _systems(items: Sequence[Item], scores: dict[str, np.ndarray], seed: int, warnings: list[str]) -> dict[str, Any]:
     found: dict[str, Any] = {"systems": [], "comparisons": [], "warnings": warnings}
     names = _system_names(items)
+    warnings += lookalike_systems(names)
     if len(set(names)) < 2:
         return found
     from evaluation.metrics.systems import compare_systems

@@ -18,7 +18,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.services import delete_corpus, store_articles
 from triangle_app.files.articles import ArticleRecord
 from triangle_app.files.reading import Column, ReadOptions, Record, read_records
-from triangle_app.scoring.items import limited
+from triangle_app.scoring.items import limited, lookalike_systems
 from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, Pair, output_columns
 from triangle_app.studies.building import free_name
 from triangle_app.studies.creation import create_study
@@ -81,6 +81,7 @@ def create_trial(
     rng = random.Random(trial.seed)
     found = _read(trial, path, file_name, options, rng, progress)
     notes = [f"Left out: {count:,} {what}." for what, count in found.left_out.items()]
+    notes += lookalike_systems(text.system for text in found.texts.values())
     if not found.pairs:
         raise Refusal(
             f"{file_name} has no two different outputs, from different systems, for the same document"
