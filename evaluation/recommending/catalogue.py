@@ -3,8 +3,6 @@
 from array import array
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -17,22 +15,18 @@ UNCATEGORISED = 0
 Entry = tuple[int, int, float | None, str, Sequence[str]]
 
 
-def _column(dtype: type) -> Any:
-    return field(default_factory=partial(np.empty, 0, dtype))
-
-
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     """A change makes a new catalogue, so that a request in another thread keeps a consistent one."""
 
     keys: Keys = field(default_factory=Keys)
-    present: np.ndarray = _column(np.bool_)
-    digests: np.ndarray = _column(np.int64)
-    published: np.ndarray = _column(np.float64)  # NaN where there is no date.
-    categories: np.ndarray = _column(np.int32)
+    present: np.ndarray = field(default_factory=lambda: np.empty(0, np.bool_))
+    digests: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    published: np.ndarray = field(default_factory=lambda: np.empty(0, np.float64))  # NaN where there is no date.
+    categories: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     # One pair for each use of a tag.
-    tagged_rows: np.ndarray = _column(np.int32)
-    tags: np.ndarray = _column(np.int32)
+    tagged_rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
+    tags: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     codes: dict[str, int] = field(default_factory=lambda: {"": UNCATEGORISED})
 
     def with_entries(self, entries: Iterable[Entry]) -> "Catalogue":

@@ -1,11 +1,66 @@
-from collections.abc import Callable
+"""A short cut for the one request that a news site makes on every page view.
 
+It gives the same answer as the API's own view, from one query when the answer is remembered. Whatever is unusual or
+wrong about a request is left for that view to deal with.
+"""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from urllib.parse import parse_qsl
+
+import orjson
+from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
+
+from evaluation.errors import Refusal
+from triangle_app.recommendations.lookups import stamp_for_token
+from triangle_app.recommendations.tokens import digest_of
+
+_PATH = re.compile(r"/api/(models|corpora)/([^/\0]+)/recommendations")
+_BEARER = "Bearer "
+# For each model in each process: at most 32 MB, and usually half that.
+_MOST_REMEMBERED = 4096
+_LARGEST_REMEMBERED = 8192
 
 
 class ExpressMiddleware:
+    """It stands before the session, CSRF and sign-in middleware, none of which concerns a request with a token."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        if request.method == "GET" and (match := _PATH.fullmatch(request.path)):
+            request.get_host()  # Refuses a host that is not ours, as CommonMiddleware would.
+            with suppress(Refusal, DatabaseError):
+                if body := _answer(request, *match.groups()):
+                    return json_response(body)
         return self.get_response(request)
+
+
+def json_response(body: bytes) -> HttpResponse:
+    return HttpResponse(body, headers={"Content-Type": "application/json", "Content-Length": str(len(body))})
+
+
+def _answer(request: HttpRequest, collection: str, name: str) -> bytes | None:
+    authorization, query = request.META.get("HTTP_AUTHORIZATION", ""), request.META.get("QUERY_STRING", "")
+    if not authorization.startswith(_BEARER) or not query.isascii() or len(query) > _LARGEST_REMEMBERED:
+        return None
+    asked = dict(parse_qsl(query, keep_blank_values=True))
+    article, n = asked.pop("article", None), asked.pop("n", "10")
+    if asked or article is None or not (n.isascii() and n.isdecimal() and len(n) < 6):
+        return None
+    if not (stamp := stamp_for_token(collection, name, digest_of(authorization.removeprefix(_BEARER)))):
+        return None
+    from triangle_app.recommendations.recommender import recommender_at
+
+    recommender = recommender_at(stamp)
+    remembered = recommender.remembered
+    # Taken out and put back, so that the answers asked for least lately come first.
+    body = remembered.pop((article, n), None) or orjson.dumps(recommender.recommend(article=article, n=int(n)))
+    if len(body) <= _LARGEST_REMEMBERED:
+        remembered[article, n] = body
+        if len(remembered) > _MOST_REMEMBERED:
+            remembered.popitem(last=False)
+    return body

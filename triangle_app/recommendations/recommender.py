@@ -1,6 +1,7 @@
 """Recommendations for an article, a text or a reader, from a ranker that is kept up to date."""
 
 import time
+from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
@@ -34,7 +35,7 @@ class Recommender:
     ranker: Ranker
     likeness: Space | None
     # For callers to keep finished answers in. It is thrown away with the recommender, so it never goes stale.
-    remembered: dict[Any, bytes] = field(default_factory=dict)
+    remembered: OrderedDict[Any, bytes] = field(default_factory=OrderedDict)
 
     def holds_for(self, stamp: Stamp) -> bool:
         return stamp == self.stamp and time.time() < self.ranker.valid_until

@@ -93,7 +93,8 @@ class Shelf:
 
     def _placed(self, part: BlendPart) -> Placed:
         key = (part.space.folder, json.dumps(part.topic_weights))
-        holding = self._holdings[key] = self._holdings.pop(key, None) or _Holding(part)
+        holding = self._holdings.pop(key) if key in self._holdings else _Holding(part)
+        self._holdings[key] = holding
         if len(self._holdings) > MODELS_HELD:
             del self._holdings[next(iter(self._holdings))]
         holding.catch_up(part.space, self.catalogue, self.corpus.version)

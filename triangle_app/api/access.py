@@ -1,0 +1,32 @@
+"""Who may call what."""
+
+from django.http import HttpRequest
+from ninja.errors import HttpError
+from ninja.security import HttpBearer
+
+from triangle_app.recommendations.models import Token
+from triangle_app.recommendations.tokens import token_for
+
+
+class AnyToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        return token_for(token.strip())
+
+
+class WriteToken(AnyToken):
+    def authenticate(self, request: HttpRequest, token: str) -> Token | None:
+        found = super().authenticate(request, token)
+        if found and not found.can_write:
+            raise HttpError(403, f"The token “{found.name}” is read-only. Use one that was created with --write.")
+        return found
+
+
+READ, WRITE = AnyToken(), WriteToken()
+
+
+def token_of(request: HttpRequest) -> Token:
+    return request.auth  # type: ignore[attr-defined]
+
+
+def caller(request: HttpRequest) -> str:
+    return f"the token “{token_of(request).name}”"

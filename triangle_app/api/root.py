@@ -1,0 +1,71 @@
+"""The API as a whole. Every error is {"detail": a sentence}."""
+
+import json
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.parser import Parser
+
+from evaluation.errors import Refusal
+from triangle_app.api import corpora, jobs, models, recommending, serving, studies
+from triangle_app.api.access import READ
+from triangle_app.recommendations.selectors import NothingLive
+from triangle_app.spaces.selectors import StillTraining
+
+
+class ExplainingParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        try:
+            return json.loads(request.body)
+        except (ValueError, RecursionError) as error:
+            raise Refusal(f"The body is not valid JSON ({error}). Mend it and send it again.") from None
+
+
+api = NinjaAPI(title="Triangle", version="1", auth=READ, parser=ExplainingParser(), openapi_url=None, docs_url=None)
+for module in (recommending, corpora, models, serving, studies, jobs):
+    api.add_router("", module.router)
+
+
+def failure(status: int, sentence: str) -> HttpResponse:
+    return JsonResponse({"detail": sentence}, status=status)
+
+
+@api.exception_handler(AuthenticationError)
+def unauthenticated(request: HttpRequest, error: Exception | None = None) -> HttpResponse:
+    cause = "That token is unknown or revoked" if "Authorization" in request.headers else "The API needs a token"
+    response = failure(401, f"{cause}. Make one with “triangle token create”, and send “Authorization: Bearer TOKEN”.")
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(HttpError)
+def refused(request: HttpRequest, error: HttpError) -> HttpResponse:
+    """Ninja hides why a body could not be parsed, but keeps it as the cause."""
+    return failure(error.status_code, str(error.__cause__ if isinstance(error.__cause__, Refusal) else error))
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    faults = []
+    for fault in error.errors[:5]:
+        source, *path = fault["loc"]
+        # A body's fields come under the name of the view's argument, which means nothing to the caller.
+        path = path[1:] if source == "body" else path
+        place = ".".join(str(step + 1) if isinstance(step, int) else step for step in path)
+        faults.append(f"{f'“{place}” in the' if place else 'The'} {source}: {fault['msg']}.")
+    return failure(422, " ".join(faults))
+
+
+@api.exception_handler(StillTraining)
+@api.exception_handler(NothingLive)
+def not_yet(request: HttpRequest, error: Refusal) -> HttpResponse:
+    return failure(409, str(error))
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(request: HttpRequest, error: Exception) -> HttpResponse:
+    return failure(413, f"A body can be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB. Send smaller batches.")

@@ -1,0 +1,77 @@
+from datetime import datetime
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import Field, Query, Router
+from pydantic import BaseModel
+
+from evaluation.recommending.rules import MOST_BOOST, NO_RULES
+from triangle_app.api.access import WRITE, caller
+from triangle_app.api.shapes import Page, Paging, Request, page
+from triangle_app.corpora.selectors import corpus_named
+from triangle_app.recommendations import selectors, services
+from triangle_app.spaces.selectors import space_named
+from triangle_app.studies.selectors import study_named
+
+router = Router(tags=["Promotion and rules"])
+
+
+class Promoting(Request):
+    study: str | None = Field(default=None, description="The study whose verdict is the evidence.")
+    note: str = ""
+
+
+class Promotion(BaseModel):
+    model: str | None = Field(description="The live model from then on.")
+    previous: str | None
+    rollback: bool
+    who: str
+    when: datetime
+    study: str | None
+    evidence: str = Field(description="The study's verdict at the time.")
+    note: str
+
+
+class Rules(Request):
+    max_age_days: float | None = Field(None, description="Also leaves out articles with no date.")
+    recency_boost: float = Field(0, description=f"0 to {MOST_BOOST}: a new article is ranked this much nearer.")
+    half_life_days: float = Field(NO_RULES.half_life_days, description="Until the boost halves.")
+    allowed_categories: list[str] = []
+    blocked_categories: list[str] = []
+    allowed_tags: list[str] = []
+    blocked_tags: list[str] = []
+    category_cap: int | None = Field(None, description="At most this many from one category.")
+    blocked_articles: list[str] = []
+    pinned_articles: list[str] = Field([], description="These come first, in this order.")
+    near_duplicate_distance: float | None = Field(None, description="Leaves out what is this close to one shown.")
+    near_duplicate_model: str | None = Field(None, description="Measures that distance. At first, the live model.")
+
+
+@router.post("/models/{model}/promote", response=Promotion, auth=WRITE, summary="Make a model live")
+def promote(request: HttpRequest, model: str, body: Promoting = Promoting()) -> dict[str, Any]:  # noqa: B008
+    study = study_named(body.study) if body.study else None
+    promotion = services.promote(space_named(model), who=caller(request), study=study, note=body.note)
+    return selectors.describe_promotion(promotion)
+
+
+@router.post("/corpora/{corpus}/rollback", response=Promotion, auth=WRITE, summary="Undo the latest promotion")
+def roll_back(request: HttpRequest, corpus: str) -> dict[str, Any]:
+    return selectors.describe_promotion(services.roll_back(corpus_named(corpus), who=caller(request)))
+
+
+@router.get("/corpora/{corpus}/promotions", response=Page[Promotion], summary="The history of the live model")
+def promotions(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict[str, Any]:
+    return page(request, paging, corpus_named(corpus).promotions.all(), selectors.describe_promotion)
+
+
+@router.get("/corpora/{corpus}/rules", response=Rules, summary="The business rules")
+def rules(request: HttpRequest, corpus: str) -> dict[str, Any]:
+    return selectors.describe_rules(selectors.serving_of(corpus_named(corpus)))
+
+
+@router.patch("/corpora/{corpus}/rules", response=Rules, auth=WRITE, summary="Change some rules")
+def change_rules(request: HttpRequest, corpus: str, body: Rules) -> dict[str, Any]:
+    """Rules that the body leaves out stay as they are. To unset one, send its default."""
+    changes = body.model_dump(exclude_unset=True, exclude={"near_duplicate_model"})
+    judge = space_named(body.near_duplicate_model) if body.near_duplicate_model else None
+    return selectors.describe_rules(services.change_rules(corpus_named(corpus), changes, near_duplicate_model=judge))

@@ -1,0 +1,194 @@
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest, JsonResponse
+from ninja import Field, Query, Router, Status
+from pydantic import BaseModel, ConfigDict
+
+from triangle_app.api import jobs
+from triangle_app.api.access import WRITE
+from triangle_app.api.privacy import as_the_caller_may_see
+from triangle_app.api.shapes import Page, Paging, Request, page
+from triangle_app.corpora.models import Revision
+from triangle_app.corpora.selectors import corpus_named
+from triangle_app.database import batches
+from triangle_app.studies import models, services
+from triangle_app.studies.recipe import Recipe
+from triangle_app.studies.selectors import study_named, visible_studies
+
+router = Router(tags=["Studies, answers and results"])
+
+
+class Study(BaseModel):
+    name: str
+    corpus: str
+    state: str = Field(description="draft, open or closed.")
+    protocol: str
+    design: str
+    models: list[str]
+    created_at: datetime
+
+
+class StudyWithCounts(Study):
+    questions: int
+    evaluators: int
+    answers: int
+
+
+class NewStudy(Request):
+    name: str
+    corpus: str
+    models: list[str]
+    protocol: str = Field("triplet", description="triplet, odd-one-out, odd-of-three or rating.")
+    design: str = Field("", description="contested or graded.")
+    questions: int | None = Field(None, description="For each evaluator; 16 unless given.")
+    evaluators: int = 10
+    rule: str = Field("fixed", description="fixed or sequential.")
+    open_link: bool = False
+    seed: int = 0
+    draft: bool = Field(False, description="Otherwise it is launched at once.")
+
+
+class Link(BaseModel):
+    evaluator: str
+    email: str
+    group: str
+    path: str
+    url: str
+
+
+class Links(BaseModel):
+    links: list[Link]
+    open_link: str | None
+
+
+class Answer(BaseModel):
+    id: int
+    evaluator: str
+    question: int = Field(description="Its number, from 1.")
+    kind: str = Field(description="normal, repeat or check.")
+    articles: list[str] = Field(description="In a triplet: the anchor, then the two candidates.")
+    choice: str | None = Field(description="The id of the article that was chosen.")
+    side: str | None = Field(description="Where it stood.")
+    ratings: list[float | None] | None = Field(description="In a rating study, one for each of the articles.")
+    skip: str | None = Field(description="unsure, broken or tie.")
+    excluded: bool = Field(description="The evaluator was excluded by hand.")
+    position: int | None
+    seconds: float | None
+    answered_at: datetime
+
+
+class Verdict(BaseModel):
+    leader: str | None
+    winner: str | None = Field(description="Null while the answers cannot tell.")
+    text: str
+
+
+class Results(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
+    answers: int
+    evaluators: int
+    questions: int
+    models: list[dict[str, Any]] = Field(description="Each with its name, agreement, interval and p.")
+    comparisons: list[dict[str, Any]] = Field(description="Each with a, b, difference, interval and p after Holm.")
+    verdict: Verdict
+
+
+def _studies() -> QuerySet[models.Study]:
+    judges = Prefetch("judges", models.Judge.objects.only("study", "name"))
+    return visible_studies().select_related("corpus").prefetch_related(judges)
+
+
+def _describe(study: models.Study) -> dict[str, Any]:
+    facts = {name: getattr(study, name) for name in ("name", "state", "protocol", "design", "created_at")}
+    return facts | {"corpus": study.corpus.name, "models": [judge.name for judge in study.judges.all()]}
+
+
+@router.get("/studies", response=Page[Study], summary="List the studies")
+def list_studies(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
+    return page(request, paging, _studies(), _describe)
+
+
+@router.post("/studies", response={202: jobs.Job}, auth=WRITE, summary="Create a study")
+def create(request: HttpRequest, body: NewStudy) -> Status[Any]:
+    from triangle_app.studies.building import free_name
+    from triangle_app.studies.judging import judges_named
+
+    recipe = Recipe(name=free_name(body.name), **body.model_dump(exclude={"name"}))
+    judges_named(recipe.models, corpus_named(recipe.corpus))
+    return jobs.started("studies.create", f"Create the study “{recipe.name}”", {"recipe": recipe.to_json()})
+
+
+@router.get("/studies/{study}", response=StudyWithCounts, summary="One study")
+def get_study(request: HttpRequest, study: str) -> dict[str, Any]:
+    found = study_named(study)
+    return _describe(found) | {kind: getattr(found, kind).count() for kind in ("questions", "evaluators", "answers")}
+
+
+@router.post("/studies/{study}/launch", response=Study, auth=WRITE, summary="Launch a draft")
+def launch(request: HttpRequest, study: str) -> dict[str, Any]:
+    services.launch_study(found := study_named(study))
+    return _describe(found)
+
+
+@router.post("/studies/{study}/close", response=Study, auth=WRITE, summary="Close it")
+def close(request: HttpRequest, study: str) -> dict[str, Any]:
+    services.close_study(found := study_named(study))
+    return _describe(found)
+
+
+@router.get("/studies/{study}/links", response=Links, auth=WRITE, summary="The evaluators' links")
+def links(request: HttpRequest, study: str) -> dict[str, Any]:
+    """Whoever has a link can answer as that evaluator, so this takes a write token."""
+    from triangle_app.studies import recruiting
+
+    found = study_named(study)
+    return {"links": recruiting.personal_links(found), "open_link": recruiting.open_link(found)}
+
+
+@router.get("/studies/{study}/answers", response=Page[Answer], summary="Every answer, counted or not")
+def answers(request: HttpRequest, study: str, paging: Query[Paging]) -> dict[str, Any]:
+    """A read-only token sees a stand-in wherever an evaluator's e-mail address would appear."""
+    from triangle_app.studies.protocols import PROTOCOLS
+
+    found = study_named(study)
+    places = PROTOCOLS[found.protocol].places
+    rows = found.answers.select_related("evaluator", "question")
+    listed = page(request, paging, rows, lambda answer: _describe_answer(answer, places))
+    article_of: dict[int, str] = {}
+    for batch in batches({key for item in listed["items"] for key in item["articles"]}, 900):
+        article_of |= Revision.objects.filter(pk__in=batch).values_list("pk", "article_id")
+    for item in listed["items"]:
+        item["articles"], item["choice"] = [article_of[key] for key in item["articles"]], article_of.get(item["choice"])
+    return as_the_caller_may_see(request, found, listed)
+
+
+def _describe_answer(answer: models.Answer, places: tuple[str, ...]) -> dict[str, Any]:
+    """With revisions' keys where the ids of articles will go."""
+    texts = answer.question.text_ids
+    return {
+        "id": answer.pk,
+        "evaluator": answer.evaluator.name,
+        "question": answer.question.number + 1,
+        "kind": "check" if answer.question.is_check else "repeat" if answer.is_repeat else "normal",
+        "articles": texts,
+        "choice": None if answer.choice is None else texts[answer.choice],
+        "side": None if answer.place is None else places[answer.place],
+        "ratings": answer.ratings,
+        "skip": answer.skip or None,
+        "excluded": answer.evaluator.excluded_at is not None,
+        "position": answer.position,
+        "seconds": answer.seconds,
+        "answered_at": answer.created_at,
+    }
+
+
+@router.get("/studies/{study}/results", response=Results, summary="The verdict and its figures")
+def results(request: HttpRequest, study: str) -> JsonResponse:
+    """What “triangle study results --json” prints. It covers every answer so far."""
+    from triangle_app.results.services import current_results
+
+    found = study_named(study)
+    return JsonResponse(as_the_caller_may_see(request, found, current_results(found)))
