@@ -11,7 +11,7 @@ _NAMES = """af Afrikaans, ar Arabic, hy Armenian, eu Basque, bn Bengali, br Bret
     lt Lithuanian, ms Malay, mr Marathi, ne Nepali, no Norwegian, fa Persian, pl Polish, pt Portuguese, ro Romanian,
     ru Russian, sr Serbian, sk Slovak, sl Slovenian, so Somali, st Sotho, es Spanish, sw Swahili, sv Swedish,
     tl Tagalog, ta Tamil, th Thai, tr Turkish, uk Ukrainian, ur Urdu, vi Vietnamese, yi Yiddish, yo Yoruba, zu Zulu"""
-LANGUAGES = {code: name for code, name in map(str.split, _NAMES.split(","))} | {"none": "Other (no stop words)"}
+LANGUAGES = dict(entry.split() for entry in _NAMES.split(",")) | {"none": "Other (no stop words)"}
 
 # The tokeniser gives these one letter at a time, which suits scoring but not topics that people must read.
 SEGMENTED = {
@@ -36,8 +36,13 @@ _NOT_STOP_WORDS = {
 _MORE_STOP_WORDS = {
     "fr": "ans été jusqu lorsqu puisqu quelqu aujourd faire déclaré également",
     "ar": """إن أنه أنها بن إلى التي حيث وذلك وهو وهي ومن وأن كما مما عبر لدى وعلى ولا وما بأن تم يتم عدد وأوضح وأضاف
-        وأكد وأشار مشيرا وبين بشكل الله""",
+        وأكد وأشار مشيرا وبين بشكل الله والتي والذي أخرى الأخرى أحد آخر أيضا لهم لها منه فقط ولكن لأن فإن فقد وكذلك وهذا
+        وهذه بينما الآن تكون يجب كنت أكد مؤكدا أمس إضافة كافة أمام تحت داخل""",
+    "ru": "среди котором которое своем стала стало стали является также ранее согласно числе",
+    "zh": "没有 进行 一个 你的 我的 他的 她的 这是 就是 已经 目前 表示 一种 都是 也是 还是",
 }
+
+_MARKUP = "nbsp amp quot gt lt http https www"  # Left behind in text that was scraped from pages.
 
 # Arabic short vowels and stretching are optional, as is the Russian diaeresis: with or without, the word is the same.
 _SPELLING = {"ar": dict.fromkeys([0x640, *range(0x64B, 0x653), 0x670]), "ru": {ord("ё"): "е"}}
@@ -75,7 +80,9 @@ def as_stop_words(entries: Iterable[str], language: str) -> frozenset[str]:
 def stop_words(language: str) -> frozenset[str]:
     # A listed phrase says nothing about its words on their own.
     listed = [entry for entry in _listed(language) if " " not in entry] + _MORE_STOP_WORDS.get(language, "").split()
-    return as_stop_words(listed, language) - set(_NOT_STOP_WORDS.get(language, "").split())
+    return as_stop_words(listed + _MARKUP.split() if listed else [], language) - set(
+        _NOT_STOP_WORDS.get(language, "").split()
+    )
 
 
 def detect_language(texts: Iterable[str]) -> str:

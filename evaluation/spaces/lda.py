@@ -20,12 +20,9 @@ from evaluation.threads import thread_count
 
 ETA = 0.01
 BATCH = 512
-TRAINING_ROUNDS = 5
-PLACING_ROUNDS = 20
-DELAY = 1.1
-POWER = 0.5
-SHAPE = 100
-ALPHA = 1
+# Run to convergence, an article keeps a few topics and the rest fall to the prior, where KL is mostly noise. Stopping
+# early keeps the weaker topics. That agrees better with people, and is better at matching the halves of an article.
+PLACING_ROUNDS = 2
 _ARTICLES_PER_THREAD = 64
 
 
@@ -75,8 +72,13 @@ def _team(threads: int | None, articles: int) -> Iterator[_Team]:
         yield _Team(size, pool)
 
 
-def default_passes(articles: int) -> int:
-    return 5
+def schedule(articles: int) -> tuple[int, int]:
+    """The default number of passes, and the rounds that each article gets in a pass.
+
+    A small corpus gives few updates in a pass, and its topics stay alike unless it has more passes. It also has
+    fewer rounds, because fitting its articles closely makes topics of single stories.
+    """
+    return int(np.clip(round(30_000 / articles), 3, 14)), 5 if articles < 10_000 else 8
 
 
 def fit(
@@ -90,20 +92,21 @@ def fit(
 ) -> np.ndarray:
     """Smoothed word-topic counts, float32 of shape (terms, topics). They do not depend on `threads`."""
     rng, articles = np.random.default_rng(seed), np.flatnonzero(~bags.empty)
-    passes, batches = passes or default_passes(len(articles)), -(-len(articles) // BATCH)
+    default_passes, rounds = schedule(len(articles))
+    passes, batches = passes or default_passes, -(-len(articles) // BATCH)
     counts = _padded(starting_counts(terms, topics, rng))
     totals = counts.sum(axis=0, dtype=np.float64)[:topics]
     # The true counts are scale * counts, so that fading them all costs one multiplication.
     scale = 1.0
     with _team(threads, len(articles) // batches) as team:
-        scratch = [np.empty_like(counts) for _ in range(team.size)]
+        scratch = [_aligned_zeros(*counts.shape) for _ in range(team.size)]
         for step in range(passes * batches):
             if step % batches == 0:
                 order = np.array_split(rng.permutation(articles), batches)
             if step % batches % 16 == 0:
                 progress(f"Pass {step // batches + 1} of {passes}", step, passes * batches)
-            batch, rate, eta = np.sort(order[step % batches]), (DELAY + step) ** -POWER, ETA / scale
-            found = _expect(team, bags, batch, counts, eta, scale / (totals + terms * ETA), TRAINING_ROUNDS)
+            batch, rate, eta = np.sort(order[step % batches]), step_size(step), ETA / scale
+            found = _expect(team, bags, batch, counts, eta, scale / (totals + terms * ETA), rounds)
             weight = rate * len(articles) / len(batch)
             scale *= 1 - rate
             _maximise(team, bags, batch, counts, eta, weight / scale, found, scratch)
@@ -116,7 +119,13 @@ def fit(
 
 
 def starting_counts(terms: int, topics: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.standard_gamma(SHAPE, (terms, topics), dtype=np.float32) / SHAPE
+    """Nearly even, so that the topics are told apart by the corpus more than by the draw."""
+    return 0.92 + 0.16 * rng.random((terms, topics), dtype=np.float32)
+
+
+def step_size(step: int) -> float:
+    """How much of the counts a batch replaces. Never all of them, since `fit` divides by what is left."""
+    return (1.1 + step) ** -0.5
 
 
 class Placer:
@@ -130,7 +139,7 @@ class Placer:
         topics, articles = len(self._inverse_totals), np.arange(bags.articles)
         with _team(threads, bags.articles) as team:
             found = _expect(team, bags, articles, self._counts, 0.0, self._inverse_totals, PLACING_ROUNDS)
-        theta = found.topic_counts[:, :topics] + np.float32(ALPHA / topics)
+        theta = found.topic_counts[:, :topics] + np.float32(1 / topics)
         return theta / theta.sum(axis=1, keepdims=True)
 
 
@@ -138,9 +147,9 @@ def _expect(
     team: _Team, bags: Bags, articles: np.ndarray, counts: np.ndarray, eta: float, inverses: np.ndarray, rounds: int
 ) -> _Results:
     ends = np.cumsum(bags.offsets[articles + 1] - bags.offsets[articles])
-    topic_counts, weights = np.empty((2, len(articles), counts.shape[1]), np.float32)
+    topic_counts, weights = (_aligned_zeros(len(articles), counts.shape[1]) for _ in range(2))
     starts, ratios = np.concatenate([[0], ends]), np.empty(ends[-1], np.float32)
-    alpha, padded = ALPHA / len(inverses), _padded(inverses[None])[0]
+    alpha, padded = 1 / len(inverses), _padded(inverses[None])[0]
 
     def work(member: int, start: int, stop: int) -> None:
         results = (topic_counts[start:stop], weights[start:stop], starts[start:stop], ratios)
@@ -168,6 +177,13 @@ def _maximise(
 
 def _padded(rows: np.ndarray) -> np.ndarray:
     """A float32 copy, widened with zeros to whole blocks."""
-    padded = np.zeros((len(rows), -(-rows.shape[1] // LANES) * LANES), np.float32)
+    padded = _aligned_zeros(len(rows), -(-rows.shape[1] // LANES) * LANES)
     padded[:, : rows.shape[1]] = rows
     return padded
+
+
+def _aligned_zeros(height: int, width: int) -> np.ndarray:
+    """numpy aligns to 16 bytes, which would split every other block across two cache lines."""
+    memory = np.zeros(height * width + 16, np.float32)
+    start = -memory.ctypes.data % 64 // 4
+    return memory[start : start + height * width].reshape(height, width)

@@ -17,6 +17,7 @@ from numba.extending import intrinsic, models, register_model
 LANES = 8
 SHARDS = 64  # Terms are dealt into this many shards, which threads divide between them.
 
+_AHEAD = 12  # How many words ahead to fetch: a row that is not in the cache takes that long to arrive.
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 
@@ -55,6 +56,19 @@ def _store(typing: Any, array: Any, at: Any, block: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return types.void(array, types.intp, _BLOCK), generate
+
+
+@intrinsic
+def _prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start fetching a flat position into the cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, _INDEX(0), _INDEX(3), _INDEX(1)])
+
+    return types.void(array, types.intp), generate
 
 
 def _broadcast(builder: Any, value: Any) -> Any:
@@ -139,11 +153,13 @@ def expect(
         size = offsets[articles[number] + 1] - first
         for word in range((size + LANES - 1) // LANES * LANES):
             source = terms[first + min(word, size - 1)] * width
+            coming = terms[min(first + word + _AHEAD, len(terms) - 1)] * width
             uses[word] = counts[first + word] if word < size else 0
             target = (word & -LANES) * width + (word & LANES - 1) * LANES
             for topic in range(0, width, LANES):
                 block = _multiply_add(_load(word_topics, source + topic), one, smoothing)
                 _store(rows, target + topic * LANES, block)
+                _prefetch(word_topics, coming + topic)
         base = number * width
         for topic in range(0, width, LANES):
             _store(topic_counts, base + topic, one)
@@ -152,35 +168,38 @@ def expect(
                 theta = _multiply_add(_load(topic_counts, base + topic), one, prior)
                 _store(weights, base + topic, _multiply_add(theta, _load(inverse_totals, topic), zero))
                 _store(sums, topic, zero)
-            for word in range(0, size, LANES):
-                a = b = c = d = e = f = g = h = zero
-                for topic in range(0, width, LANES):
-                    weight, at = _load(weights, base + topic), word * width + topic * LANES
-                    a = _multiply_add(_load(rows, at), weight, a)
-                    b = _multiply_add(_load(rows, at + LANES), weight, b)
-                    c = _multiply_add(_load(rows, at + 2 * LANES), weight, c)
-                    d = _multiply_add(_load(rows, at + 3 * LANES), weight, d)
-                    e = _multiply_add(_load(rows, at + 4 * LANES), weight, e)
-                    f = _multiply_add(_load(rows, at + 5 * LANES), weight, f)
-                    g = _multiply_add(_load(rows, at + 6 * LANES), weight, g)
-                    h = _multiply_add(_load(rows, at + 7 * LANES), weight, h)
-                _store(own, word, _divide(_load(uses, word), _totals((a, b, c, d, e, f, g, h))))
-            for word in range(0, size, LANES):
-                a, b = _spread(own, word), _spread(own, word + 1)
-                c, d = _spread(own, word + 2), _spread(own, word + 3)
-                e, f = _spread(own, word + 4), _spread(own, word + 5)
-                g, h = _spread(own, word + 6), _spread(own, word + 7)
-                for topic in range(0, width, LANES):
-                    at = word * width + topic * LANES
-                    left = _multiply_add(_load(rows, at), a, _load(sums, topic))
-                    right = _multiply_add(_load(rows, at + LANES), b, zero)
-                    left = _multiply_add(_load(rows, at + 2 * LANES), c, left)
-                    right = _multiply_add(_load(rows, at + 3 * LANES), d, right)
-                    left = _multiply_add(_load(rows, at + 4 * LANES), e, left)
-                    right = _multiply_add(_load(rows, at + 5 * LANES), f, right)
-                    left = _multiply_add(_load(rows, at + 6 * LANES), g, left)
-                    right = _multiply_add(_load(rows, at + 7 * LANES), h, right)
-                    _store(sums, topic, _multiply_add(left, one, right))
+            # A group's rows are summed one step after its ratios: still in the nearest cache, with the division done.
+            for word in range(0, size + LANES, LANES):
+                if word < size:
+                    a = b = c = d = e = f = g = h = zero
+                    for topic in range(0, width, LANES):
+                        weight, at = _load(weights, base + topic), word * width + topic * LANES
+                        a = _multiply_add(_load(rows, at), weight, a)
+                        b = _multiply_add(_load(rows, at + LANES), weight, b)
+                        c = _multiply_add(_load(rows, at + 2 * LANES), weight, c)
+                        d = _multiply_add(_load(rows, at + 3 * LANES), weight, d)
+                        e = _multiply_add(_load(rows, at + 4 * LANES), weight, e)
+                        f = _multiply_add(_load(rows, at + 5 * LANES), weight, f)
+                        g = _multiply_add(_load(rows, at + 6 * LANES), weight, g)
+                        h = _multiply_add(_load(rows, at + 7 * LANES), weight, h)
+                    _store(own, word, _divide(_load(uses, word), _totals((a, b, c, d, e, f, g, h))))
+                if word:
+                    last = word - LANES
+                    a, b = _spread(own, last), _spread(own, last + 1)
+                    c, d = _spread(own, last + 2), _spread(own, last + 3)
+                    e, f = _spread(own, last + 4), _spread(own, last + 5)
+                    g, h = _spread(own, last + 6), _spread(own, last + 7)
+                    for topic in range(0, width, LANES):
+                        at = last * width + topic * LANES
+                        left = _multiply_add(_load(rows, at), a, _load(sums, topic))
+                        right = _multiply_add(_load(rows, at + LANES), b, zero)
+                        left = _multiply_add(_load(rows, at + 2 * LANES), c, left)
+                        right = _multiply_add(_load(rows, at + 3 * LANES), d, right)
+                        left = _multiply_add(_load(rows, at + 4 * LANES), e, left)
+                        right = _multiply_add(_load(rows, at + 5 * LANES), f, right)
+                        left = _multiply_add(_load(rows, at + 6 * LANES), g, left)
+                        right = _multiply_add(_load(rows, at + 7 * LANES), h, right)
+                        _store(sums, topic, _multiply_add(left, one, right))
             for topic in range(0, width, LANES):
                 _store(
                     topic_counts, base + topic, _multiply_add(_load(sums, topic), _load(weights, base + topic), zero)
@@ -203,38 +222,42 @@ def maximise(
     """Add `gain` times the responsibilities from `expect` to `word_topics`, for the terms in a range of shards.
 
     Each term is summed by one thread, in the order of `articles`, so the number of threads changes nothing.
-    `scratch` has the shape of `word_topics` and belongs to this thread.
+    `scratch` is this thread's zeros in the shape of `word_topics`, and is left as zeros.
     """
     offsets, terms, _ = bags
     _, weights, starts, ratios = results
     width = word_topics.shape[1]
     slots = np.empty(len(word_topics), np.int32)
     slots[:] = -1
-    met, mine = np.empty(len(word_topics), np.int32), np.empty(len(word_topics) + 1, np.int32)
+    met = np.empty(len(word_topics) + 1, np.int32)
+    mine, places = np.empty(len(word_topics) + 1, np.int32), np.zeros(len(word_topics) + _AHEAD, np.int32)
     zero, one, used = _repeat(0), _repeat(1), 0
     for number in range(len(articles)):
+        # Whether a term is this thread's, and whether it is new, are too hard to predict for branches.
         first, size = offsets[articles[number]], 0
         for word in range(offsets[articles[number] + 1] - first):
-            shard = terms[first + word] // 4 % SHARDS
+            shard = terms[first + word] >> 2 & SHARDS - 1
             mine[size] = word
             size += (shard >= shards[0]) & (shard < shards[1])
-        for word in mine[:size]:
-            term = terms[first + word]
-            if slots[term] < 0:
-                slots[term], met[used] = used, term
-                for topic in range(0, width, LANES):
-                    _store(scratch, used * width + topic, zero)
-                used += 1
-            ratio, at = _spread(ratios, starts[number] + word), slots[term] * width
+        for entry in range(size):
+            term = terms[first + mine[entry]]
+            is_new = slots[term] < 0
+            slots[term] += is_new * (used + 1)
+            places[entry], met[used] = slots[term], term
+            used += is_new
+        for entry in range(size):
+            ratio = _spread(ratios, starts[number] + mine[entry])
+            at, coming = places[entry] * width, places[entry + _AHEAD] * width
             for topic in range(0, width, LANES):
                 weight = _load(weights, number * width + topic)
                 _store(scratch, at + topic, _multiply_add(weight, ratio, _load(scratch, at + topic)))
+                _prefetch(scratch, coming + topic)
     smoothing, factor = _repeat(eta), _repeat(gain)
     for slot in range(used):
-        at = met[slot] * width
+        at, coming = met[slot] * width, met[min(slot + _AHEAD, used - 1)] * width
         for topic in range(0, width, LANES):
-            old, step = (
-                _load(word_topics, at + topic),
-                _multiply_add(_load(scratch, slot * width + topic), factor, zero),
-            )
+            old, step = _load(word_topics, at + topic), _load(scratch, slot * width + topic)
+            step = _multiply_add(step, factor, zero)
             _store(word_topics, at + topic, _multiply_add(_multiply_add(old, one, smoothing), step, old))
+            _store(scratch, slot * width + topic, zero)
+            _prefetch(word_topics, coming + topic)

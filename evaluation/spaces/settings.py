@@ -121,8 +121,8 @@ class Settings:
             if not kind.takes_passes:
                 raise Refusal(f"{kind.label} models are not trained in passes. Leave that setting out.")
             _check_whole("The number of passes", self.passes, 1, MAX_PASSES)
-        if not (isinstance(self.epsilon, int | float) and 0 < self.epsilon <= 0.1):
-            raise Refusal(f"Epsilon must be above 0 and at most 0.1, not {self.epsilon!r}. The usual value is 1e-12.")
+        if not (isinstance(self.epsilon, int | float) and 0 <= self.epsilon <= 0.1):
+            raise Refusal(f"Epsilon must be from 0 to 0.1, not {self.epsilon!r}. The usual value is 1e-12.")
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
