@@ -89,12 +89,13 @@ def training_request(corpus: Corpus, wanted: Wanted, upload: str = "") -> JobReq
         {"name": name, "settings": settings.to_json(), "upload": upload}
         for name, (_, settings) in zip(names, wanted, strict=True)
     ]
-    arguments = {"corpus_id": corpus.pk, "models": models, "ticket": secrets.token_hex(16)}
+    arguments = {"corpus_id": corpus.pk, "models": models, "ticket": secrets.token_hex(8)}
     return JobRequest(TRAIN_JOB, f"Train {', '.join(names)}", arguments)
 
 
 def import_request(corpus: Corpus, name: str, file: dict[str, str], **choices: Any) -> JobRequest:
     """``file`` has a "name", and either a "key" in storage or, from a command, a "path"."""
     (name,) = free_names([name])
-    arguments = {"corpus_id": corpus.pk, "name": name, "file": file, "ticket": secrets.token_hex(16), **choices}
+    Settings(epsilon=choices.get("epsilon", Settings.epsilon))  # Refuses what is out of range.
+    arguments = {"corpus_id": corpus.pk, "name": name, "file": file, "ticket": secrets.token_hex(8), **choices}
     return JobRequest(IMPORT_JOB, f"Import the vectors of {name}", arguments)

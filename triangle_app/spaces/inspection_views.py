@@ -46,7 +46,7 @@ def topics(request: HttpRequest, pk: int) -> HttpResponse:
         raise Http404
     order = "coherence" if request.GET.get("order") == "coherence" else "share"
     page = page_of(request, sorted(of_run, key=lambda topic: -topic[order]), 100)
-    inspecting.add_typical_articles(space, page.object_list, 2)
+    inspecting.add_typical_articles(space, list(page), 2)
     context = {
         "space": space,
         "page": page,

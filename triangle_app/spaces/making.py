@@ -64,7 +64,6 @@ def import_model(
 ) -> Space:
     """Make a model of vectors from elsewhere, with a row for each of the distinct article ids."""
     names = free_names([name])
-    Settings(epsilon=epsilon)
     check_vectors(vectors, distance)
     revision_of = dict(current_revisions(corpus).values_list("article_id", "pk"))
     unknown = [article for article in ids if article not in revision_of]
@@ -113,9 +112,9 @@ def _save(
 @contextmanager
 def _drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) -> Iterator[list[Space]]:
     """Unsaved models whose folders are to be filled. All are published, or all their files removed."""
-    _clear_abandoned_folders()
+    _clear_abandoned_folders(ticket)
     common = {"corpus": corpus, "ready": True, "ticket": ticket, "placed_version": corpus.version}
-    spaces = [Space(name=name, folder=stored.new_folder(), **common) for name in names]
+    spaces = [Space(name=name, folder=stored.new_folder(ticket), **common) for name in names]
     try:
         yield spaces
         progress("Finishing", 0, 0)  # The last chance to cancel.
@@ -129,9 +128,14 @@ def _drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) -
         raise
 
 
-def _clear_abandoned_folders() -> None:
-    """Remove what killed attempts left. Read in this order, a folder in use has either a running job or a row."""
+def _clear_abandoned_folders(own_ticket: str) -> None:
+    """Remove what killed attempts left. A folder that no job here accounts for may be another database's, and stays."""
     folders = stored.stored_folders()
-    if Job.objects.filter(state=Job.State.RUNNING, kind__in=(TRAIN_JOB, IMPORT_JOB)).count() <= 1:
-        for folder in set(folders) - set(Space.objects.values_list("folder", flat=True)):
+    jobs = Job.objects.filter(kind__in=(TRAIN_JOB, IMPORT_JOB)).values_list("arguments", "state")
+    tickets = [(arguments.get("ticket"), state) for arguments, state in jobs]
+    running = {ticket for ticket, state in tickets if state == Job.State.RUNNING} - {own_ticket}
+    ended = {ticket for ticket, _ in tickets if ticket} - running
+    # Read after the jobs, so that one which has just ended is seen with its rows.
+    for folder in set(folders) - set(Space.objects.values_list("folder", flat=True)):
+        if stored.ticket_of(folder) in ended:
             stored.delete_folder(folder)

@@ -50,7 +50,7 @@ def map_of(space: Space) -> CorpusMap:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 write_chunks(path, [json.dumps(_lay_out(space)).encode()])
     saved = json.loads(path.read_bytes())
-    return CorpusMap(*(np.array(saved[name]) for name in ("revision_ids", "places", "regions")), saved["words"])
+    return CorpusMap(words=saved.pop("words"), **{name: np.array(values) for name, values in saved.items()})
 
 
 def locate(space: Space, layout: CorpusMap, revision_ids: Sequence[int]) -> dict[int, int]:

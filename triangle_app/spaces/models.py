@@ -38,6 +38,11 @@ class Space(models.Model):
         return reverse("spaces:space", args=[self.pk])
 
     @property
+    def learned_from(self) -> set[str]:
+        """The names of all studies whose answers shaped it, directly or through a blend that it took in."""
+        return {self.tuned_on, *self.record.get("learned_from", [])} - {""}
+
+    @property
     def is_blend(self) -> bool:
         return self.kind == BLEND
 

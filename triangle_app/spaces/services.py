@@ -45,10 +45,16 @@ def create_blend(name: str, parts: Sequence[tuple[Space, float, Any]], *, tuned_
     terms = [term for part in parts for term in _blend_terms(*part) if term.weight]
     if not terms:
         raise Refusal("Every weight is zero, so all articles would be equally far apart. Give a model some weight.")
-    tuned_on = tuned_on or next((space.tuned_on for space, weight, _ in parts if weight and space.tuned_on), "")
+    earlier = sorted({study for space, weight, _ in parts if weight for study in space.learned_from})
     with publishing([name]):
         blend = Space.objects.create(
-            name=name, corpus=parts[0][0].corpus, kind=BLEND, distance=BLEND, ready=True, tuned_on=tuned_on
+            name=name,
+            corpus=parts[0][0].corpus,
+            kind=BLEND,
+            distance=BLEND,
+            ready=True,
+            tuned_on=tuned_on or next(iter(earlier), ""),
+            record={"learned_from": earlier},
         )
         for term in terms:
             term.blend = blend

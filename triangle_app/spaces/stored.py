@@ -45,8 +45,13 @@ class Matrix:
         return np.where(self.revision_ids[rows] == revision_ids, rows, -1)
 
 
-def new_folder() -> str:
-    return f"{ROOT}/{secrets.token_hex(12)}"
+def new_folder(ticket: str) -> str:
+    """Named for the request that fills it, so that what a killed attempt left can be recognised."""
+    return f"{ROOT}/{secrets.token_hex(8)}-{ticket}".rstrip("-")
+
+
+def ticket_of(folder: str) -> str:
+    return folder.partition("-")[2]
 
 
 def save_model(folder: str, record: dict[str, Any], matrix: Matrix, model_arrays: Mapping[str, np.ndarray]) -> None:

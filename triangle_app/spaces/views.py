@@ -61,8 +61,7 @@ def train(request: HttpRequest) -> HttpResponse:
 
 @form_page
 def import_vectors(request: HttpRequest) -> HttpResponse:
-    posted = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = ImportForm(*posted, initial={"corpus": request.GET.get("corpus")})
+    form = ImportForm(request.POST or None, request.FILES or None, initial={"corpus": request.GET.get("corpus")})
     if form.is_valid():
         with refusals_shown_on(form):
             data = form.cleaned_data
