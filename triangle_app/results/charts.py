@@ -75,7 +75,7 @@ def _gaps(document: dict[str, Any]) -> Chart:
             points, rival = (100, pair["b"]) if pair["a"] == leader else (-100, pair["a"])
             interval = pair["interval"] and sorted(points * end for end in pair["interval"])
             estimates.append(Estimate(label=f"over {rival}", value=points * pair["difference"], interval=interval))
-    ends = [abs(end or 0) for estimate in estimates for end in estimate.interval or [estimate.value]]
+    ends = [abs(end) for estimate in estimates for end in estimate.interval or [estimate.value or 0]]
     reach = next(step for step in (2, 4, 10, 20, 40, 60, 100) if step >= min(100, max(ends, default=0)))
     return RowChart(
         name="gaps",

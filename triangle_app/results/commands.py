@@ -6,7 +6,6 @@ from pathlib import Path
 from evaluation.errors import Refusal
 from triangle_app.cli.base import TriangleCommand, comma_separated, run_task
 from triangle_app.cli.output import Output
-from triangle_app.database import batches
 from triangle_app.results import downloads, terminal
 from triangle_app.results.models import Tuning
 from triangle_app.results.selectors import broken_reports
@@ -55,9 +54,7 @@ def votes(args: Namespace) -> Output:
     study = study_named(args.study)
     document, tallies = build_document(read_study(study))
     numbers = document.get(args.only, []) if args.only else range(1, len(tallies) + 1)
-    reports = {}
-    for batch in batches(document["reported_broken"]):
-        reports |= broken_reports(study, batch)
+    reports = broken_reports(study, document["reported_broken"])
     questions = [
         question | {"reports": reports.get(question["number"], [])}
         for question in describe_questions(study, numbers, tallies)

@@ -7,6 +7,7 @@ kept and counted; but it must not turn the verdict that the owner was told into 
 from typing import Any
 
 from django.urls import reverse
+from django.utils import timezone
 
 from triangle_app.addresses import site_url
 from triangle_app.database import prompt_write
@@ -32,7 +33,7 @@ def close_if_decided(study: Study, document: Document) -> bool:
         studies.close_study(current)
         Decision.objects.create(
             study=current,
-            closed_at=current.closed_at,
+            closed_at=current.closed_at or timezone.now(),
             answers=document["answers"],
             counted=_ids(document, excluded=False),
             excluded=_ids(document, excluded=True),

@@ -7,6 +7,7 @@ styles, which lets it stand inside a page under our content security policy; res
 import io
 import threading
 import warnings
+from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib
@@ -21,7 +22,7 @@ INK, MUTED, RULE, ACCENT, WASH, PAPER = "#1d2228", "#585f68", "#ddd7ca", "#14568
 WIDTH = 4.0  # Inches, as are the other lengths.
 MAX_DOTS = 150
 MAX_LABEL = 38
-STYLE = {
+STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # A dollar sign in a model's name is a dollar sign.
     "svg.fonttype": "none",
     "pdf.fonttype": 42,

@@ -8,7 +8,7 @@ from triangle_app.studies.models import Study
 Document = dict[str, Any]
 
 TASKS: dict[str, str] = {
-    Study.Protocol.TRIPLET: "Each answer is one person's choice of which of two texts is closer to a third, the anchor.",
+    Study.Protocol.TRIPLET: "People chose which of two texts is closer to a third, the anchor.",
     Study.Protocol.ODD_ONE_OUT: "People saw three texts, two of them the same, and picked the different one.",
     Study.Protocol.ODD_OF_THREE: "People saw three different articles and picked the one least like the other two.",
     Study.Protocol.RATING: (
@@ -22,8 +22,8 @@ SOURCES: dict[str, str] = {
         "and answers are weighted so that the figures describe all questions."
     ),
     Study.Design.GRADED: "Questions were drawn to cover the corpus, with texts at a range of distances.",
-    Study.Design.UPLOADED: "The questions were supplied by the study's owner, so the figures describe questions like them.",
-    Study.Design.IMPORTED: "The answers were collected elsewhere, so the figures describe questions like those asked there.",
+    Study.Design.UPLOADED: "The study's owner supplied the questions, and the figures describe ones like them.",
+    Study.Design.IMPORTED: "The answers were collected elsewhere, and describe questions like those asked there.",
 }
 
 
@@ -69,7 +69,7 @@ def _comparison(study: Study, document: Document) -> Iterator[str]:
     )
     if len(document["models"]) < 2:
         return
-    yield "Models are compared in pairs on the answers where they differ, with Holm's correction for the number of pairs."
+    yield "Each pair of models is compared on the answers where the two differ, with Holm's correction."
     if study.is_sequential:
         yield (
             "Since the results could be read at any time, a winner must beat every rival with an e-value of at least "

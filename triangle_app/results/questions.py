@@ -15,7 +15,7 @@ from triangle_app.results.protocols.base import Option
 from triangle_app.studies.models import Study
 
 
-def unpack_tallies(packed: bytes) -> np.ndarray:
+def unpack_tallies(packed: bytes | memoryview) -> np.ndarray:
     return np.load(io.BytesIO(packed), allow_pickle=False)
 
 
@@ -55,5 +55,10 @@ def _names(revisions: set[int]) -> dict[int, dict[str, str]]:
             "pk", "article_id", "title", "category", Left("text", 200)
         )
         for pk, article, title, category, opening in rows:
-            names[pk] = {"id": article, "headline": title, "title": title or Truncator(opening).chars(90), "category": category}
+            names[pk] = {
+                "id": article,
+                "headline": title,
+                "title": title or Truncator(opening).chars(90),
+                "category": category,
+            }
     return names

@@ -3,6 +3,7 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from evaluation.errors import Refusal
+from triangle_app.database import batches
 from triangle_app.jobs.models import Job
 from triangle_app.results.models import Snapshot
 from triangle_app.studies.models import Answer, Study
@@ -42,9 +43,10 @@ def require_launched(study: Study) -> None:
 
 def broken_reports(study: Study, numbers: Iterable[int]) -> dict[int, list[dict[str, str]]]:
     """What evaluators said was wrong with these questions, which count from 1."""
-    questions = study.questions.filter(number__in=[number - 1 for number in numbers])
-    rows = Answer.objects.filter(question__in=questions, skip=Answer.Skip.BROKEN).order_by("pk")
     reports: dict[int, list[dict[str, str]]] = {}
-    for number, evaluator, note in rows.values_list("question__number", "evaluator__name", "note"):
-        reports.setdefault(number + 1, []).append({"evaluator": evaluator, "note": note})
+    for batch in batches(number - 1 for number in numbers):
+        questions = study.questions.filter(number__in=batch)
+        rows = Answer.objects.filter(question__in=questions, skip=Answer.Skip.BROKEN).order_by("pk")
+        for number, evaluator, note in rows.values_list("question__number", "evaluator__name", "note"):
+            reports.setdefault(number + 1, []).append({"evaluator": evaluator, "note": note})
     return reports

@@ -137,7 +137,7 @@ def tune(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 
 @require_safe
-@csp_update({"style-src": [SELF, NONCE]})
+@csp_update({"style-src": [SELF, NONCE]})  # type: ignore[arg-type]
 def report(request: HttpRequest, pk: int) -> HttpResponseBase:
     study = _study(pk)
     snapshot = _snapshot(study)

@@ -1,0 +1,107 @@
+import json
+
+import pytest
+
+from evaluation.errors import Refusal
+from tests.results import crowd
+from triangle_app.results import decisions
+from triangle_app.results.models import Decision
+from triangle_app.results.services import current_results
+from triangle_app.studies.services import close_study, reopen_study, set_exclusion
+
+
+def test_an_open_fixed_study_shows_no_comparison_or_winner_anywhere(create, work, researcher, triangle):
+    study = create("--questions", 30)
+    crowd.answer(study, crowd.click_left, people=[study.evaluators.first()])
+    set_exclusion(study.evaluators.first(), True, "Too fast")
+    crowd.answer(study, crowd.choose_nearer, limit=269)
+    work()
+    root = study.get_absolute_url()
+    results = json.loads(researcher.get(f"{root}results/results.json").getvalue())
+    assert results["verdict"]["leader"] == "truth" and results["models"][0]["agreement"] > 0.7
+    assert (results["comparisons"], results["next_step"]) == ([], "")
+    for verdict in (results["verdict"], results["verdict_without_exclusions"]):
+        assert (verdict["winner"], verdict["outcome"], verdict["unbeaten"]) == (None, "collecting", [])
+    for path in ("results/", "results/report/", "evaluators/"):
+        page = researcher.get(root + path).text
+        assert "So far truth leads" in page and " wins" not in page and "Model against model" not in page
+    assert researcher.get(f"{root}results/charts/gaps.svg").status_code == 400
+    with pytest.raises(Refusal, match="still collecting"):
+        triangle("model", "tune", "trial", "early")
+
+    crowd.answer(study, crowd.choose_nearer)
+    work()
+    assert "truth wins" in researcher.get(f"{root}results/").text
+
+
+def test_a_reopened_study_is_read_by_the_stopping_rule(create):
+    study = create("--questions", 30)
+    crowd.answer(study, lambda screen, distances, rng: {"choice": 1 + distances.argmin()}, limit=18)
+    close_study(study)
+    assert current_results(study)["verdict"]["winner"] == "truth"
+    reopen_study(study)
+    results = current_results(study)
+    assert (results["rule"], results["verdict"]["winner"]) == ("sequential", None)
+    assert results["comparisons"][0]["e_value"] < results["e_value_needed"]
+
+
+@pytest.fixture
+def decisive(create, researcher, settings, no_charts):
+    """A study that closes itself, and whose answers so far name a winner."""
+    settings.MAIL_IS_SET_UP = True
+    study = create("--rule", "sequential", "--close-when-decided", "--questions", 30)
+    study.owner = researcher.user
+    study.save()
+    crowd.answer(study, crowd.choose_nearer, limit=100)
+    return study
+
+
+def test_a_decided_study_closes_itself_and_tells_its_owner_once(decisive, work, mailoutbox):
+    work()
+    work()
+    decisive.refresh_from_db()
+    assert decisive.state == "closed"
+    assert [(mail.to, "truth wins" in mail.body) for mail in mailoutbox] == [(["researcher@example.org"], True)]
+    assert current_results(decisive)["decision"]["stands"]
+
+
+def test_an_undecided_study_stays_open(decisive, work):
+    crowd.answer(decisive, crowd.choose_farther, limit=70)
+    work()
+    decisive.refresh_from_db()
+    assert decisive.state == "open" and not Decision.objects.exists()
+
+
+def just_before_closing(monkeypatch, event):
+    close = decisions.close_if_decided
+
+    def interrupted(study, document):
+        event()
+        return close(study, document)
+
+    monkeypatch.setattr(decisions, "close_if_decided", interrupted)
+
+
+def test_answers_that_arrive_as_it_closes_are_counted_and_do_not_undo_the_verdict(decisive, work, monkeypatch):
+    just_before_closing(monkeypatch, lambda: crowd.answer(decisive, crowd.choose_farther, limit=70))
+    work()
+    results = current_results(decisive)
+    assert (results["answers"], results["decision"]["answers"], results["verdict"]["winner"]) == (170, 100, "truth")
+    assert not results["comparisons"][0]["decided"]
+    assert "70 more arrived" in results["decision"]["text"] and "100 answers" in results["verdict"]["text"]
+
+
+def test_an_exclusion_made_as_it_would_close_keeps_it_open(decisive, work, monkeypatch):
+    just_before_closing(monkeypatch, lambda: set_exclusion(decisive.evaluators.first(), True, "Staff"))
+    work()
+    decisive.refresh_from_db()
+    assert decisive.state == "open"
+
+
+def test_later_exclusions_give_a_fresh_verdict_and_keep_the_old_one_in_view(decisive, work):
+    work()
+    for evaluator in decisive.evaluators.all()[:9]:
+        set_exclusion(evaluator, True, "Staff")
+    results = current_results(decisive)
+    assert results["verdict"]["winner"] is None
+    assert not results["decision"]["stands"] and "It named truth then" in results["decision"]["text"]
