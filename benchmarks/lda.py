@@ -94,12 +94,12 @@ def main() -> None:
     lda.fit(task.held_out, task.terms, TOPICS, 0, passes=1)  # Loads the compiled kernel, as importing does for peers.
     ours, seconds = timed(lambda: lda.fit(task.training, task.terms, TOPICS, 0, threads=1))
     threaded, threaded_seconds = timed(lambda: lda.fit(task.training, task.terms, TOPICS, 0))
-    label, *tomotopy_run = run_tomotopy(task, task.perplexity(ours), 40 if args.quick else 200)
+    label, swept, swept_seconds = run_tomotopy(task, task.perplexity(ours), 40 if args.quick else 200)
     runs = [
         ("Triangle, one thread", ours, seconds),
         ("Triangle, every core", threaded, threaded_seconds),
         ("gensim, 5 passes", *run_gensim(task)),
-        (f"tomotopy, one thread, {label}", *tomotopy_run),
+        (f"tomotopy, one thread, {label}", swept, swept_seconds),
     ]
     print(f"{task.training.articles:,} articles, {task.terms:,} terms, {TOPICS} topics.")
     print(f"Identical topics on one thread and on every core: {np.array_equal(ours, threaded)}.\n")

@@ -11,10 +11,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evaluation.distance_names import DISTANCES, DISTRIBUTION_DISTANCES
 from evaluation.errors import Refusal
-
-DISTANCES = ("kl", "js", "hellinger", "cosine", "euclidean")
-DISTRIBUTION_DISTANCES = ("kl", "js", "hellinger")
 
 # A dense ndarray or a scipy csr_array, one row per article. Naming the second would mean importing scipy.
 Vectors: TypeAlias = Any
@@ -91,7 +89,7 @@ class Points:
         topic_weights: ArrayLike | None = None,
         table: Vectors | None = None,
     ) -> None:
-        self.vectors = vectors if is_sparse(vectors) else np.asarray(vectors)
+        self.vectors: Vectors = vectors if is_sparse(vectors) else np.asarray(vectors)
         self.distance = distance
         self.epsilon = epsilon
         self.topic_weights = None if topic_weights is None else np.asarray(topic_weights, dtype=np.float64)
@@ -152,7 +150,7 @@ class Points:
             return self.vectors.astype(np.float32, copy=False).tocsc()  # A query then reads only its own words.
         if self._form in ("cosine", "euclidean"):
             return self.vectors.astype(np.float32, copy=False)
-        table = np.empty(self.vectors.shape, dtype=np.float32)
+        table = np.empty(self.vectors.shape, dtype=np.float32, order="F")  # Short rows multiply faster by column.
         for block in self._blocks(len(self)):
             rows = self.vectors[block]
             table[block] = _log(shares(rows, self.epsilon)) if self._form == "kl" else np.sqrt(shares(rows))
@@ -270,7 +268,9 @@ def exact_top(floors: np.ndarray, exact: Callable[[np.ndarray], np.ndarray], n: 
     largest = np.finfo(floors.dtype).max
     # A few spare rows usually settle the matter in one round.
     last = min(n + 3, len(floors) - 1)
-    cut = min(np.partition(floors, last)[last], largest)
+    # Any cut with enough rows under it will do, and the minima of groups give one sooner than all the rows would.
+    sample = floors[: len(floors) // 32 * 32].reshape(32, -1).min(axis=0) if len(floors) > 128 * (last + 1) else floors
+    cut = min(np.partition(sample, last)[last], largest)
     rows = np.flatnonzero(floors <= cut)
     values = exact(rows)
     if len(rows) >= n and (worst := min(np.partition(values, n - 1)[n - 1], largest)) > cut:

@@ -12,7 +12,7 @@ from evaluation.encoders import unit_rows
 from evaluation.progress import Progress, quietly
 from evaluation.spaces.sequences import Sequences, pieces, term_sequences
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained
+from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.texts import Texts
 
 _FIRST_RATE, _LAST_RATE = 0.05, 0.0001
@@ -39,13 +39,13 @@ class Doc2vec(Space):
                 model.train(documents, total_examples=len(documents), epochs=1, **rates)
         space = cls.new(settings, lexicon, output_weights=model.syn1neg, uses=corpus.uses)
         learnt = space._infer(corpus.articles, progress)
-        empty = ~learnt.any(axis=1)
+        empty = zero_rows(learnt)
         space.arrays = {**space.arrays, "centre": learnt[~empty].mean(axis=0)}
         return Trained(space, space._centred(learnt), empty)
 
     def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         learnt = self._infer(term_sequences(self.lexicon, texts), quietly)
-        return self._centred(learnt), ~learnt.any(axis=1)
+        return self._centred(learnt), zero_rows(learnt)
 
     def _centred(self, learnt: np.ndarray) -> np.ndarray:
         """All the vectors share one large direction, which says nothing about any of them."""

@@ -10,7 +10,7 @@ from evaluation import encoders
 from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained
+from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.texts import Texts
 
 _PROBE = "The council voted on Tuesday to rebuild the old bridge."
@@ -39,7 +39,7 @@ class Embedding(Space):
             # One at a time: padding an article to the length of others would change how its vector is rounded.
             if row < count and any(map(str.isalnum, text)):
                 vectors[row] = self._encoder.embed([text])[0]
-        return vectors, ~vectors.any(axis=1)
+        return vectors, zero_rows(vectors)
 
     @cached_property
     def _encoder(self) -> encoders.Encoder:

@@ -14,7 +14,7 @@ from evaluation.spaces.bags import Bags
 from evaluation.spaces.lexicon import Lexicon
 from evaluation.spaces.sequences import Sequences, pieces
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained
+from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.terms import Scanner
 from evaluation.spaces.texts import Counted, Texts
 
@@ -47,11 +47,11 @@ class FastText(Space):
         )
         space = cls.new(settings, lexicon, word_vectors=word_vectors)
         vectors = np.concatenate([space._mean(block) for _, block in bags.blocks()])
-        return Trained(space, vectors, ~vectors.any(axis=1))
+        return Trained(space, vectors, zero_rows(vectors))
 
     def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         vectors = self._mean(self.lexicon.bags(texts))
-        return vectors, ~vectors.any(axis=1)
+        return vectors, zero_rows(vectors)
 
     def _mean(self, bags: Bags) -> np.ndarray:
         return unit_rows(bags.matrix(self.lexicon.weights(bags), len(self.lexicon)) @ self.arrays["word_vectors"])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluation.distances import shares
+from evaluation.distances import exact_top, shares
 from evaluation.encoders import unit_rows
 from evaluation.spaces import languages
 from evaluation.spaces.coherence import leading_words
@@ -105,7 +105,8 @@ def topics(space: Space, words: int = 10) -> list[Topic]:
 def typical_articles(vectors: np.ndarray, topic: int, n: int = 5, empty: np.ndarray | None = None) -> np.ndarray:
     """The rows with the most of a topic, most first."""
     rows = np.arange(len(vectors)) if empty is None else np.flatnonzero(~empty)
-    return rows[np.argsort(-vectors[rows, topic], kind="stable")[:n]]
+    lack = -vectors[rows, topic].astype(np.float64)
+    return rows[exact_top(lack, lack.__getitem__, n)[0]]
 
 
 def article_topics(space: Space, text: str, n: int = 5) -> list[TopicShare]:

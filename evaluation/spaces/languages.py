@@ -109,7 +109,8 @@ def detect_language(texts: Iterable[str]) -> str:
     weights = {word: count**0.5 for word, count in tokens.items() if len(word) > 1 and not word.isdigit()}
     found = {language: _listed(language) & weights.keys() for language in LANGUAGES if language not in SEGMENTED}
     best = max(found, key=lambda language: (sum(weights[word] for word in sorted(found[language])), language == "en"))
-    return best if sum(tokens[word] for word in found[best]) > 0.05 * tokens.total() else "none"
+    is_clear = len(found[best]) > 1 and sum(tokens[word] for word in found[best]) > 0.05 * tokens.total()
+    return best if is_clear else "none"
 
 
 def _listed(language: str) -> set[str]:

@@ -13,7 +13,6 @@ import numpy as np
 
 from evaluation.progress import Progress, quietly
 from evaluation.spaces.bags import Bags
-from evaluation.spaces.lda_kernels import LANES, SHARDS, expect, maximise
 from evaluation.spaces.settings import Settings
 from evaluation.spaces.topic_model import TopicModel
 from evaluation.threads import thread_count
@@ -146,6 +145,8 @@ class Placer:
 def _expect(
     team: _Team, bags: Bags, articles: np.ndarray, counts: np.ndarray, eta: float, inverses: np.ndarray, rounds: int
 ) -> _Results:
+    from evaluation.spaces.lda_kernels import expect  # Not at the top: listing topics should not load numba.
+
     ends = np.cumsum(bags.offsets[articles + 1] - bags.offsets[articles])
     topic_counts, weights = (_aligned_zeros(len(articles), counts.shape[1]) for _ in range(2))
     starts, ratios = np.concatenate([[0], ends]), np.empty(ends[-1], np.float32)
@@ -169,6 +170,8 @@ def _maximise(
     found: _Results,
     scratch: list[np.ndarray],
 ) -> None:
+    from evaluation.spaces.lda_kernels import SHARDS, maximise
+
     def work(member: int, start: int, stop: int) -> None:
         maximise(tuple(bags), articles, counts, eta, gain, tuple(found), scratch[member], (start, stop))
 
@@ -177,6 +180,8 @@ def _maximise(
 
 def _padded(rows: np.ndarray) -> np.ndarray:
     """A float32 copy, widened with zeros to whole blocks."""
+    from evaluation.spaces.lda_kernels import LANES
+
     padded = _aligned_zeros(len(rows), -(-rows.shape[1] // LANES) * LANES)
     padded[:, : rows.shape[1]] = rows
     return padded

@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 LANES = 8
 SHARDS = 64  # Terms are dealt into this many shards, which threads divide between them.
+
+intrinsic: Any = extending.intrinsic  # Its annotations count the typing context as an argument of each call.
 
 _AHEAD = 12  # How many words ahead to fetch: a row that is not in the cache takes that long to arrive.
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -124,14 +126,14 @@ def _totals(typing: Any, blocks: Any) -> Any:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def expect(
-    bags: tuple[np.ndarray, np.ndarray, np.ndarray],
+    bags: tuple[np.ndarray, ...],
     articles: np.ndarray,
     word_topics: np.ndarray,
     eta: float,
     inverse_totals: np.ndarray,
     alpha: float,
     rounds: int,
-    results: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    results: tuple[np.ndarray, ...],
 ) -> None:
     """Share out each article's words among the topics, with φ = (word_topics + eta) * inverse_totals.
 
@@ -210,12 +212,12 @@ def expect(
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def maximise(
-    bags: tuple[np.ndarray, np.ndarray, np.ndarray],
+    bags: tuple[np.ndarray, ...],
     articles: np.ndarray,
     word_topics: np.ndarray,
     eta: float,
     gain: float,
-    results: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    results: tuple[np.ndarray, ...],
     scratch: np.ndarray,
     shards: tuple[int, int],
 ) -> None:

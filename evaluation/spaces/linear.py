@@ -12,7 +12,7 @@ from evaluation.spaces.bags import Bags
 from evaluation.spaces.coherence import coherence, leading_words
 from evaluation.spaces.lexicon import Lexicon
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained
+from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.texts import Texts
 
 _POWER_ITERATIONS = 4
@@ -58,11 +58,11 @@ class Lsa(Space):
         scores = coherence(leading_words(directions), bags, len(lexicon))
         space = cls.new(settings, lexicon, directions=directions, share=variances / variances.sum(), coherence=scores)
         vectors = np.concatenate([space._project(block) for block in blocks])
-        return Trained(space, vectors, ~vectors.any(axis=1))
+        return Trained(space, vectors, zero_rows(vectors))
 
     def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         vectors = self._project(tfidf(self.lexicon.bags(texts), self.lexicon))
-        return vectors, ~vectors.any(axis=1)
+        return vectors, zero_rows(vectors)
 
     def _project(self, rows: Vectors) -> np.ndarray:
         vectors = rows @ self.arrays["directions"]

@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from evaluation.distances import DISTANCES
+from evaluation.distance_names import DISTANCES
 from evaluation.errors import Refusal
 
 MAX_TOPICS = 1000

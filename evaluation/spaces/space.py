@@ -79,3 +79,7 @@ class Space(ABC):
             "terms": len(self.lexicon) if self.counts_words else 0,
         }
         return description, dict(self.arrays)
+
+
+def zero_rows(vectors: np.ndarray) -> np.ndarray:
+    return np.logical_not(vectors.any(axis=1))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import sparse, special
 from scipy.spatial import distance as reference
 
-from evaluation.distances import DISTANCES, Blend, Points, check_vectors
+from evaluation.distances import DISTANCES, Blend, Points, check_vectors, exact_top
 from evaluation.errors import Refusal
 
 REFERENCES = {
@@ -67,6 +67,15 @@ def test_top_n_is_exact_even_among_near_ties(seed, distance, spread, epsilon, n)
     rows, distances = points.nearest(vectors[0], n, allowed)
     assert rows.tolist() == expected
     assert distances.tolist() == exact[expected].tolist()
+
+
+@pytest.mark.parametrize("allowed", [np.s_[:], np.s_[::157], np.s_[-5:], np.s_[:0]])
+def test_top_n_of_many_rows_finds_all_that_qualify(allowed):
+    rng = np.random.default_rng(0)
+    exact, floors = rng.random(5030), np.full(5030, np.inf, np.float32)
+    floors[allowed] = (exact * rng.uniform(0.6, 0.99, 5030))[allowed]
+    expected = [row for row in np.argsort(exact) if np.isfinite(floors[row])][:10]
+    assert exact_top(floors, exact.__getitem__, 10)[0].tolist() == expected
 
 
 def test_topic_weights_scale_each_squared_difference_of_roots():
