@@ -177,7 +177,7 @@ MAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
 if MAIL_IS_SET_UP:
     vars().update(env.email_url("EMAIL_URL"))
 EMAIL_TIMEOUT = 30
-DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", f"triangle@{_address.hostname or 'localhost'}")
+DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", "") or f"triangle@{_address.hostname or 'localhost'}"
 
 USE_I18N = False
 TIME_ZONE = env.str("TRIANGLE_TIME_ZONE", "UTC")

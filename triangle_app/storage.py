@@ -27,6 +27,16 @@ def save_upload(upload: "File[Any]") -> dict[str, str]:
     return {"key": key, "name": name}
 
 
+def command_file(path: str) -> dict[str, str]:
+    """What ``save_upload`` returns, for a file that a command names and reads in place."""
+    return {"path": os.path.abspath(path), "name": os.path.basename(os.path.abspath(path))}
+
+
+def job_file(file: dict[str, str]) -> Path:
+    """Where the file is that ``save_upload`` or ``command_file`` described."""
+    return local_path(file["key"]) if "key" in file else Path(file["path"])
+
+
 def local_path(key: str) -> Path:
     """A path on this machine that holds a stored file. Stored files never change, so a copy never goes stale."""
     if isinstance(default_storage, FileSystemStorage):

@@ -5,6 +5,7 @@ from triangle_app.site import views
 urlpatterns = [
     path("", views.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
+    path("", include("triangle_app.site.urls")),
     path("", include("triangle_app.accounts.urls")),
     path("", include("triangle_app.jobs.urls")),
     path("", include("triangle_app.corpora.urls")),

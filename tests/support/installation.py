@@ -3,9 +3,10 @@
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from tests.support.services import free_port, is_listening, wait_until
@@ -23,9 +24,11 @@ class Installation:
         self.environment = os.environ | {"TRIANGLE_HOME": str(home), "TRIANGLE_URL": self.url} | environment
         self.log = self.home / "processes.log"
         self.processes = []
+        self.command = MANAGE
 
     def run(self, *arguments):
-        return subprocess.run([*MANAGE, *map(str, arguments)], env=self.environment, capture_output=True, text=True)
+        command = [*self.command, *map(str, arguments)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True)
 
     def json(self, *arguments):
         done = self.run(*arguments, "--json")
@@ -34,7 +37,7 @@ class Installation:
 
     def spawn(self, *arguments):
         with self.log.open("a") as log:
-            command = [*MANAGE, *map(str, arguments)]
+            command = [*self.command, *map(str, arguments)]
             process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log, start_new_session=True)
         self.processes.append(process)
         return process
@@ -61,6 +64,11 @@ class Installation:
     def stop(self):
         while self.processes:
             self.kill(self.processes.pop())
+
+    def count_rows(self, table):
+        """Visible or not, in an embedded installation."""
+        with closing(sqlite3.connect(self.home / "triangle.sqlite3", timeout=30)) as database:
+            return database.execute(f"SELECT COUNT(*) FROM {table}").fetchone()[0]
 
     def sign_up(self, page, username="ada", role="admin"):
         """Create an account in a browser page, which is then signed in."""

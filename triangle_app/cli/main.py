@@ -1,3 +1,5 @@
+import atexit
+import gc
 import os
 import sys
 
@@ -26,6 +28,9 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
         print(USAGE)
         return
+    # Starting up makes many objects and no garbage, and collecting at exit frees nothing that exit would not.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     os.environ["DJANGO_SETTINGS_MODULE"] = "triangle_app.settings"
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured

@@ -42,6 +42,12 @@ class Revision(models.Model):
         indexes = [
             models.Index(fields=["corpus", "article_id"], name="revision_by_article"),
             models.Index(fields=["corpus", "added_in"], name="revision_by_version"),
+            models.Index(fields=["corpus", "digest"], name="revision_by_text"),
+            models.Index(
+                fields=["corpus", "removed_in"],
+                condition=models.Q(removed_in__isnull=False),
+                name="revision_by_removal",
+            ),
         ]
 
     def get_absolute_url(self) -> str:

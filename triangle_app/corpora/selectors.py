@@ -1,4 +1,4 @@
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.names import named
@@ -12,8 +12,17 @@ def corpus_named(name: str) -> Corpus:
     return named(visible_corpora(), name, "corpus")
 
 
-def current_revisions(corpus: Corpus, version: int | None = None) -> QuerySet[Revision]:
-    """The corpus's articles as of a version: by default, the one that ``corpus`` was loaded at."""
+def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: bool = False) -> QuerySet[Revision]:
+    """The corpus's articles as of a version: by default, the one that ``corpus`` was loaded at.
+
+    Pass ``by_lookup`` when filtering further by id or digest. It hides the version from the query planner, which
+    would otherwise prefer that index, and walk the whole corpus.
+    """
     version = corpus.version if version is None else version
-    still_there = Q(removed_in=None) | Q(removed_in__gt=version)
-    return Revision.objects.filter(still_there, corpus=corpus, added_in__lte=version)
+    rows = Revision.objects.filter(Q(removed_in=None) | Q(removed_in__gt=version), corpus=corpus)
+    return rows.alias(since=F("added_in") + 0 if by_lookup else F("added_in")).filter(since__lte=version)
+
+
+def published_revisions() -> QuerySet[Revision]:
+    """Present and past, of every corpus."""
+    return Revision.objects.filter(added_in__lte=F("corpus__version")).select_related("corpus")

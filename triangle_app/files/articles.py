@@ -49,6 +49,7 @@ class ArticleRecord:
     tags: list[str] = field(default_factory=list)
     author: str = ""
     source: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)
     file: str = ""
     row: int = 0
 

@@ -42,4 +42,6 @@ def retry(request: HttpRequest, pk: int) -> HttpResponse:
     job = _job_to_change(request, pk)
     if "ask" in job.result:
         return redirect(answer_job(job, request.POST.get("answer", ""), owner=signed_in(request)))
-    return redirect(retry_job(job, owner=signed_in(request)))
+    # A refusal may ask for confirmation, which the button on its page then gives.
+    confirmed = {job.result["confirm"]["argument"]: True} if "confirm" in job.result else {}
+    return redirect(retry_job(job, owner=signed_in(request), **confirmed))

@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from typing import Any
 
 from django.conf import settings
 from granian import Granian
@@ -27,8 +28,15 @@ def serve(*, host: str, port: int, processes: int) -> None:
         print("Other machines are refused until you set TRIANGLE_URL to the address that they use.", file=sys.stderr)
     if link := first_admin_link():
         print(f"Create the first admin with this link, which works once:\n\n    {link}\n", file=sys.stderr)
-    server = Granian(
-        "triangle_app.site.web_process:application",
+    server = web_server("triangle_app.site.web_process:application", address, port, processes)
+    if not settings.CELERY_BROKER_URL:
+        server.on_startup(start_background_threads)
+    server.serve()
+
+
+def web_server(target: str, address: str, port: int, processes: int) -> Any:
+    return Granian(
+        target,
         address=address,
         port=port,
         interface=Interfaces.WSGI,
@@ -48,9 +56,6 @@ def serve(*, host: str, port: int, processes: int) -> None:
             "root": settings.LOGGING["root"],
         },
     )
-    if not settings.CELERY_BROKER_URL:
-        server.on_startup(start_background_threads)
-    server.serve()
 
 
 def _free_address(host: str, port: int) -> str:

@@ -48,4 +48,5 @@ def erase_evaluator(evaluator: Evaluator) -> None:
     """Remove a person and all that they answered, as data protection may require. Exclusion keeps the answers."""
     with changing(evaluator.study) as study:
         evaluator.delete()
-        study.snapshots.all().delete()
+        if hasattr(study, "snapshot"):
+            study.snapshot.delete()

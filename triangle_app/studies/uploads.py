@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from evaluation.errors import Refusal
@@ -12,7 +11,7 @@ from evaluation.progress import Progress, quietly
 from triangle_app.files.options import ReadOptions, shortened
 from triangle_app.files.reading import Column, Record, read_records
 from triangle_app.files.values import as_id
-from triangle_app.storage import local_path
+from triangle_app.storage import job_file
 from triangle_app.studies.importing import ImportedAnswer, ImportedRating
 from triangle_app.studies.recruiting import Person
 
@@ -43,7 +42,7 @@ class Upload:
     progress: Progress = quietly
 
     def records(self, columns: Sequence[Column]) -> Iterator[Record]:
-        path = local_path(self.file["key"]) if "key" in self.file else Path(self.file["path"])
+        path = job_file(self.file)
         options = ReadOptions.from_json(self.options or {})
         wanted = {column.name for column in columns}
         options = replace(options, columns={name: key for name, key in options.columns.items() if name in wanted})

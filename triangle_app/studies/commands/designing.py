@@ -1,6 +1,5 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import asdict, fields
-from pathlib import Path
 
 from evaluation.errors import Refusal
 from triangle_app.cli.base import TriangleCommand, comma_separated, run_task
@@ -9,6 +8,7 @@ from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Column
+from triangle_app.storage import command_file
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Study
 from triangle_app.studies.planner import advise
@@ -84,7 +84,7 @@ def _recipe(args: Namespace) -> Recipe:
 
 
 def file_arguments(args: Namespace) -> dict[str, object]:
-    file = args.file and {"path": str(Path(args.file).absolute()), "name": Path(args.file).name}
+    file = args.file and command_file(args.file)
     return {"file": file, "options": ReadOptions.from_arguments(vars(args)).to_json()}
 
 

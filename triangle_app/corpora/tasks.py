@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from django.urls import reverse
+
+from evaluation.progress import Progress
+from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.services import delete_corpus, store_articles
+from triangle_app.corpora.storing import NeedsUpdate
+from triangle_app.files.articles import ArticleRecord, read_articles
+from triangle_app.files.options import ReadOptions
+from triangle_app.files.records import Report
+from triangle_app.storage import job_file
+
+COUNTS = ("added", "updated", "duplicates", "skipped", "articles", "unchanged")
+
+
+def import_files(
+    progress: Progress,
+    corpus: str,
+    files: list[dict[str, str]],
+    update: bool = False,
+    options: dict[str, Any] | None = None,
+) -> dict[str, Any]:
+    remarks, choices = Report(), ReadOptions.from_json(options or {})
+
+    def articles() -> Iterator[ArticleRecord]:
+        for file in files:
+            yield from read_articles(
+                job_file(file), name=file["name"], options=choices, report=remarks, progress=progress
+            )
+
+    try:
+        stored = store_articles(corpus, articles(), update=update, remarks=remarks, progress=progress)
+    except NeedsUpdate as refusal:
+        refusal.details = {"confirm": {"argument": "update", "label": "Replace those articles"}}  # type: ignore[attr-defined]
+        raise
+    return {
+        **{count: getattr(stored, count) for count in COUNTS},
+        "message": (
+            f"Added {stored.added:,} articles ({stored.duplicates:,} are copies of another's text), updated "
+            f"{stored.updated:,}, skipped {stored.skipped:,} and left {stored.unchanged:,} unchanged. "
+            f"“{stored.corpus.name}” now has {stored.articles:,}."
+        ),
+        "url": stored.corpus.get_absolute_url(),
+        "notes": remarks.notes,
+        "skipped_rows": [asdict(remark) for remark in remarks.skipped.listed],
+        "warnings": [asdict(remark) for remark in remarks.warnings.listed],
+        "template": "corpora/import_report.html",
+    }
+
+
+def delete(progress: Progress, corpus: int) -> dict[str, Any]:
+    if found := Corpus.objects.filter(pk=corpus).first():
+        delete_corpus(found)
+    return {"message": "The corpus was deleted.", "url": reverse("corpora:list"), "redirect": True}

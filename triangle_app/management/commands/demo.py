@@ -1,0 +1,18 @@
+from argparse import Namespace
+
+from triangle_app.cli.base import TriangleCommand, run_task
+from triangle_app.cli.output import Output
+
+
+class Command(TriangleCommand):
+    help = "Load the Lee corpus, train models, and make one study to answer and one scored on published ratings."
+
+    def declare(self) -> None:
+        self.only_action(self.load)
+
+    def load(self, args: Namespace) -> Output:
+        result = run_task("site.demo", "Load the demo", {})
+        lines = [result["message"], f"Read them with “triangle study results {result['studies'][1]}”."]
+        if result["link"]:
+            lines.append(f"To answer, run “triangle serve” and open {result['link']}")
+        return Output({key: result[key] for key in ("corpus", "studies", "link")}, *lines)

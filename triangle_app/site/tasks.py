@@ -1,0 +1,52 @@
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.urls import reverse
+from django.utils import timezone
+
+from evaluation.progress import Progress
+from triangle_app.accounts.models import User
+from triangle_app.addresses import site_url
+from triangle_app.site.backups import restore_backup, write_backup
+from triangle_app.storage import local_path, save_upload
+
+
+def demo(progress: Progress, owner: int | None = None) -> dict[str, Any]:
+    from triangle_app.site.demo import load_demo
+
+    to_answer, scored = load_demo(User.objects.filter(pk=owner).first() if owner else None, progress)
+    place = to_answer.evaluators.filter(started_at=None).first()
+    return {
+        "message": f"The demo is ready: “{to_answer.name}” is open to answer, and “{scored.name}” has results.",
+        "url": reverse("studies:list"),
+        "corpus": scored.corpus.name,
+        "studies": [to_answer.name, scored.name],
+        "link": place and site_url() + place.get_absolute_url(),
+    }
+
+
+def backup(progress: Progress, path: str = "") -> dict[str, Any]:
+    """To a path, for the command, or else to storage, from where an admin downloads it."""
+    folder = Path(path).parent if path else settings.TRIANGLE_HOME
+    # A temporary file is private to its owner, as a file of password hashes and personal links should be.
+    with tempfile.NamedTemporaryFile(dir=folder, prefix=".backup-") as draft:
+        counts = write_backup(draft, progress)
+        draft.flush()
+        os.fsync(draft.fileno())
+        message = "The backup holds {rows:,} rows and {files:,} files.".format(**counts)
+        if path:
+            os.link(draft.name, whole := f"{draft.name}.zip")
+            os.replace(whole, path)
+            return {"message": message, **counts}
+        draft.seek(0)
+        stored = save_upload(File(draft, name=f"triangle-{timezone.now():%Y-%m-%d}.zip"))
+    return {"message": message, "url": reverse("site:backups"), "redirect": True, **stored}
+
+
+def restore(progress: Progress, path: str = "", key: str = "") -> dict[str, Any]:
+    counts = restore_backup(Path(path) if path else local_path(key), progress)
+    return {"message": "Restored {rows:,} rows and {files:,} files.".format(**counts), "url": "/", **counts}
