@@ -7,6 +7,7 @@ from scipy.special import rel_entr
 
 from tests.support import news
 from triangle_app.recommendations import shelves
+from triangle_app.recommendations.recommender import recommender_for
 from triangle_app.spaces.models import Placement
 from triangle_app.spaces.selectors import space_named
 from triangle_app.spaces.services import create_blend
@@ -58,6 +59,13 @@ def test_publishing_editing_and_withdrawing_show_in_the_next_request(spaces, rea
     assert reader.ids(FIRST)[:9] == before[1:]
     assert "withdrawn" in reader("GET", f"models/lda-8/recommendations?article={before[0]}", status=404)["detail"]
     assert read == [1, 1, 0]
+
+
+def test_other_models_placing_an_article_does_not_rebuild_this_one(spaces, writer, run_jobs):
+    writer("POST", PUBLISH, [rewrite("new")])
+    first = recommender_for(spaces[1])
+    run_jobs()
+    assert Placement.objects.count() == 2 and recommender_for(spaces[1]) is first
 
 
 def test_copies_empty_and_embargoed_articles_are_left_out(spaces, reader, writer, monkeypatch):

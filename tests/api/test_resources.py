@@ -17,7 +17,8 @@ def test_following_next_gives_every_article_once(corpus, reader):
 
 def test_an_article_comes_back_as_it_was_sent(writer):
     sent = {"id": "2024/ü ?#", "title": "T", "text": "Rain all day.", "url": "https://example.org/a", "tags": ["uk"]}
-    assert writer("POST", "corpora/new/articles", [sent])["articles"] == 1
+    writer("POST", "corpora/new/articles", [sent], status=404)
+    assert writer("POST", "corpora/new/articles?create=true", [sent])["articles"] == 1
     assert writer("GET", "corpora/new/articles/2024/%C3%BC%20%3F%23").items() >= sent.items()
     assert writer("GET", "corpora")["items"] == [{"name": "new", "articles": 1, "version": 1, "live_model": None}]
 

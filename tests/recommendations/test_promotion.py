@@ -25,7 +25,7 @@ def test_a_live_model_cannot_be_deleted_and_a_deleted_one_cannot_come_back(trian
     from triangle_app.spaces.services import delete_space
 
     triangle("serving", "promote", "lda-3")
-    with pytest.raises(Refusal, match="cannot be deleted"):
+    with pytest.raises(Refusal, match="recommendations"):
         delete_space(spaces[0])
     triangle("serving", "promote", "lda-8")
     delete_space(spaces[0])

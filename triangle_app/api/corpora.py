@@ -102,8 +102,13 @@ def list_articles(request: HttpRequest, corpus: str, paging: Query[Paging]) -> d
         "requestBody": {"content": {"application/json": {"schema": {"items": NewArticle.model_json_schema()}}}}
     },
 )
-def store(request: HttpRequest, corpus: str, body: Body[list[dict[str, Any]]]) -> Any:
-    """Takes a list, and stores all of it or none. Sending it twice changes nothing. A new name makes a corpus."""
+def store(
+    request: HttpRequest,
+    corpus: str,
+    body: Body[list[dict[str, Any]]],
+    create: bool = Query(False, description="Make the corpus if there is none of that name."),
+) -> dict[str, Any]:
+    """Takes a list, and stores all of it or none. Sending it twice changes nothing."""
     from triangle_app.corpora.services import article_from_mapping, store_articles
 
     if not 1 <= len(body) <= MOST_ARTICLES_AT_ONCE:
@@ -114,7 +119,7 @@ def store(request: HttpRequest, corpus: str, body: Body[list[dict[str, Any]]]) -
             articles.append(article_from_mapping(item))
         except Refusal as refusal:
             raise Refusal(f"Nothing was stored, because of item {number}. {refusal}") from None
-    report = store_articles(corpus, articles, update=True)
+    report = store_articles(corpus if create else corpus_named(corpus).name, articles, update=True)
     return {name: getattr(report, name) for name in Stored.model_fields}
 
 

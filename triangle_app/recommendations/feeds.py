@@ -22,6 +22,7 @@ LONGEST_ADDRESS = 2000
 # However often a feed has failed, it is tried again this soon, unless it is set to be polled less often.
 _LONGEST_BACK_OFF_MINUTES = 60
 _FEED_START = re.compile(rb"<(\w+:)?(rss|feed|RDF)[\s>]")
+_ENTRY = re.compile(rb"<(\w+:)?(item|entry)[\s>]")
 
 
 def add_feed(corpus: Corpus, url: str, minutes: int = USUAL_MINUTES) -> Feed:
@@ -74,8 +75,11 @@ def _store(feed: Feed, content: bytes, progress: Progress) -> str:
     from triangle_app.files.articles import read_articles
 
     # The reader takes any format, and would make an article of an error page.
-    if not _FEED_START.search(content[:20_000].replace(b"\0", b"")):
+    markup = content.replace(b"\0", b"")
+    if not _FEED_START.search(markup[:20_000]):
         raise Refusal("The address does not give an RSS or Atom feed. Check it in a browser.")
+    if not _ENTRY.search(markup):
+        return "It lists no articles."
     with tempfile.NamedTemporaryFile(dir=settings.TRIANGLE_HOME) as file:
         file.write(content)
         file.flush()

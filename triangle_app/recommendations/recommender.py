@@ -140,6 +140,9 @@ def recommender_at(stamp: Stamp, *, use_rules: bool = True) -> Recommender:
         stamp = _stamp(Space(pk=stamp.space_id))
         if (held := _held.get(key)) and held.holds_for(stamp):
             return held
+        if held and _is_untouched(held, stamp):
+            held.stamp = stamp
+            return held
         serving = selectors.serving_of(stamp.corpus_id)
         made = _build(stamp, serving.rules, serving.near_duplicate_model) if use_rules else _build(stamp)
         _held.pop(key, None)
@@ -147,6 +150,15 @@ def recommender_at(stamp: Stamp, *, use_rules: bool = True) -> Recommender:
             _held.pop(oldest, None)
         _held[key] = made
         return made
+
+
+def _is_untouched(held: Recommender, stamp: Stamp) -> bool:
+    """Whether all that happened is that other models stored vectors, as each does after every new article."""
+    if not held.holds_for(stamp._replace(vector_editions=held.stamp.vector_editions)):
+        return False
+    shelf, ranker = shelf_for(stamp.corpus_id, stamp.corpus_created_at), held.ranker
+    in_use = [(held.space, ranker.measure), *([(held.likeness, ranker.likeness)] if held.likeness else [])]
+    return all(shelf.measure(space).parts == measure.parts for space, measure in in_use)
 
 
 def trial_recommender(space: Space, rules: Rules, likeness: Space | None) -> Recommender:
