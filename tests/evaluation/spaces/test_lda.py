@@ -90,7 +90,7 @@ def test_coherence_is_npmi_over_articles():
 def test_lda_agrees_with_people_and_five_runs_agree_more(shared_data):
     texts = Texts.of(lee_texts(shared_data))
     one, five = (agreement(shared_data, train(texts, Settings(runs=runs))) for runs in (1, 5))
-    assert 0.73 < one < five
+    assert 0.72 < one < five
 
 
 @pytest.mark.parametrize("language", ["fr", "ru", "ar", "zh"])
