@@ -4,16 +4,11 @@ from django.utils import timezone
 
 from triangle_app.names import MAX_NAME
 
-# Starts the name of a corpus whose rows are being deleted. No real name has a slash.
-DELETED = "deleted/"
-
 
 class Corpus(models.Model):
     name = models.CharField(max_length=MAX_NAME, unique=True)
-    # Every published change raises this. At 0 the first import has not finished, and nobody sees the corpus.
+    # Every published change raises this by one. At 0 the first import has not finished, and nobody sees the corpus.
     version = models.PositiveIntegerField(default=0)
-    # The version that a long import is writing its rows into. It lies well ahead, so that small changes can go first.
-    reserved_version = models.PositiveIntegerField(null=True)
     article_count = models.PositiveIntegerField(default=0)
     # An unlisted corpus holds the uploaded texts of one study, such as summaries or rewrites.
     listed = models.BooleanField(default=True)
@@ -21,10 +16,6 @@ class Corpus(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("corpora:corpus", args=[self.pk])
-
-    @property
-    def is_deleted(self) -> bool:
-        return self.name.startswith(DELETED)
 
 
 class Revision(models.Model):
@@ -37,29 +28,20 @@ class Revision(models.Model):
     published = models.DateTimeField(null=True)
     category = models.TextField(blank=True)
     tags = models.JSONField(default=list)
-    author = models.TextField(blank=True, default="")
-    source = models.TextField(blank=True, default="")
     # Equal for texts that differ only in case and whitespace.
     digest = models.BigIntegerField()
     is_copy = models.BooleanField(default=False)
     # The revision is part of the corpus from version added_in up to, but not including, removed_in.
     added_in = models.PositiveIntegerField()
     removed_in = models.PositiveIntegerField(null=True)
-    # Until it is in the search index, a search reads the revision itself.
-    indexed = models.BooleanField(default=False)
     extra = models.JSONField(default=dict)
     # Last, so that SQLite reads the other columns without walking through it.
     text = models.TextField()
 
     class Meta:
         indexes = [
-            models.Index(fields=["article_id", "corpus"], name="revision_by_article"),
-            models.Index(fields=["digest"], name="revision_by_digest"),
+            models.Index(fields=["corpus", "article_id"], name="revision_by_article"),
             models.Index(fields=["corpus", "added_in"], name="revision_by_version"),
-            models.Index(
-                fields=["corpus", "removed_in"], condition=models.Q(removed_in__isnull=False), name="revision_removed"
-            ),
-            models.Index(fields=["corpus"], condition=models.Q(indexed=False), name="revision_not_indexed"),
             models.Index(fields=["corpus", "digest"], name="revision_by_text"),
             models.Index(
                 fields=["corpus", "removed_in"],
@@ -70,17 +52,3 @@ class Revision(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("corpora:article", args=[self.pk])
-
-
-class IndexBlock(models.Model):
-    """Part of the search index: for a few thousand revisions, where the words of one alphabetical range occur."""
-
-    corpus = models.ForeignKey(Corpus, on_delete=models.CASCADE, related_name="+", db_index=False)
-    added_in = models.PositiveIntegerField()
-    # The opening bytes of the first and the last word, as numbers, which every database orders alike.
-    low = models.BigIntegerField()
-    high = models.BigIntegerField()
-    content = models.BinaryField()
-
-    class Meta:
-        indexes = [models.Index(fields=["corpus", "high", "low"], name="index_block_by_words")]

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import F, Q, QuerySet
 
 from triangle_app.corpora.models import Corpus, Revision
@@ -28,13 +26,3 @@ def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: 
 def published_revisions() -> QuerySet[Revision]:
     """Present and past, of every corpus."""
     return Revision.objects.filter(added_in__lte=F("corpus__version")).select_related("corpus")
-
-
-def unfinished_corpora() -> list[str]:
-    """The names of those with rows that are being written or deleted, or that a killed process left behind."""
-    return list(Corpus.objects.filter(Q(version=0) | ~Q(reserved_version=None)).values_list("name", flat=True))
-
-
-def resting_on(corpus: Corpus) -> dict[str, list[Any]]:
-    """What must be deleted before the corpus can be."""
-    return {"study": list(corpus.studies.order_by("name")), "model": list(corpus.spaces.order_by("name"))}

@@ -1,33 +1,20 @@
-"""What changes a corpus. Each change is all or nothing."""
+"""Adding, editing, withdrawing and deleting articles. Each is all or nothing."""
 
-import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import replace
-from itertools import chain, islice
+from collections.abc import Iterable, Mapping
 from typing import Any
-
-from django.db.models import F
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.corpora.changes import Comparison, Stored
-from triangle_app.corpora.indexing import has_backlog
-from triangle_app.corpora.locks import lock_if_free
-from triangle_app.corpora.models import DELETED, Corpus, Revision
-from triangle_app.corpora.revisions import DETAILS, flag_copies, insert_revisions, is_in, look_up
-from triangle_app.corpora.selectors import resting_on
-from triangle_app.corpora.staging import clear_if_abandoned, store_in_stages
-from triangle_app.corpora.versions import locked, locked_or_new, publish
-from triangle_app.database import batches, prompt_write
-from triangle_app.files.articles import ArticleRecord, article_from_object
-from triangle_app.files.options import shortened
-from triangle_app.jobs.services import enqueue
+from triangle_app.corpora.models import Corpus, Revision
+from triangle_app.corpora.selectors import current_revisions
+from triangle_app.corpora.storing import Stored, in_batches, write_batch
+from triangle_app.corpora.versions import changing, publish
+from triangle_app.database import batches, bulk_write, delete_rows, prompt_write
+from triangle_app.files.articles import ArticleRecord, articles_from_objects
+from triangle_app.files.cleaning import clean_text
+from triangle_app.files.options import ReadOptions, shortened
+from triangle_app.files.records import Report
 from triangle_app.names import UnknownName, clean_name
-
-# A batch of this size is written in well under 200 ms.
-BATCH_ARTICLES = 900
-BATCH_CHARACTERS = 2_500_000
 
 
 def store_articles(
@@ -36,115 +23,81 @@ def store_articles(
     *,
     update: bool = False,
     listed: bool = True,
+    remarks: Report | None = None,
     progress: Progress = quietly,
 ) -> Stored:
-    """Add articles to a corpus, which is created if it is new. With `update`, a known id gets a new revision."""
-    name = clean_name(corpus_name, "corpus")
-    stream = _in_batches(_with_ids(articles))
-    first = list(islice(stream, 2))
-    if not first:
-        raise Refusal("There are no articles to store; give at least one.")
-    if len(first) == 1 and (stored := _store_at_once(name, first[0], update, listed)):
-        return stored
-    return store_in_stages(name, chain(first, stream), update=update, listed=listed, progress=progress)
-
-
-def _store_at_once(name: str, articles: Sequence[ArticleRecord], update: bool, listed: bool) -> Stored | None:
-    """One transaction, which does not wait for a long import. None if no version is left for it."""
+    """Add articles to a corpus, which is made if it is new. With ``update``, a known id may get a new text."""
     with prompt_write():
-        corpus = locked_or_new(name, listed)
-        version = corpus.version + 1
-        if version == corpus.reserved_version:
-            return None
-        comparison = Comparison(corpus, base=corpus.version, version=version, update=update)
-        change = comparison.change_for(articles)
-        comparison.refuse_conflicts()
-        if change.new:
-            Revision.objects.filter(pk__in=change.replaced).update(removed_in=version)
-            insert_revisions(corpus, version, change.new, indexed=not corpus.listed)
-            flag_copies(corpus, version, change.replaced_digests)
-            publish(corpus, version, comparison.stored.added)
-            if has_backlog(corpus):
-                title = f"Indexing {corpus.name} for search"
-                enqueue("corpora.index_backlog", title, {"corpus_id": corpus.pk}, key=f"index-{corpus.pk}", delay=10)
-    return comparison.stored
-
-
-def _with_ids(articles: Iterable[ArticleRecord]) -> Iterator[ArticleRecord]:
-    """Give ids from their content to those that have none. Repeats are numbered, so that each is kept as a copy."""
-    # A nameless database is a temporary file, which counts any number of articles in flat memory.
-    with closing(sqlite3.connect("", check_same_thread=False)) as counts:
-        counts.execute("CREATE TABLE seen (id TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID")
-        for article in articles:
-            if not article.id:
-                key = article.content_id()
-                counts.execute("INSERT INTO seen VALUES (?, 1) ON CONFLICT (id) DO UPDATE SET times = times + 1", [key])
-                (times,) = counts.execute("SELECT times FROM seen WHERE id = ?", [key]).fetchone()
-                article = replace(article, id=key if times == 1 else f"{key}-{times}")
-            yield article
-
-
-def _in_batches(articles: Iterable[ArticleRecord]) -> Iterator[list[ArticleRecord]]:
-    batch: list[ArticleRecord] = []
-    characters = 0
-    for article in articles:
-        batch.append(article)
-        characters += len(article.text)
-        if len(batch) == BATCH_ARTICLES or characters > BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
+        corpus, _ = Corpus.objects.get_or_create(name=clean_name(corpus_name, "corpus"), defaults={"listed": listed})
+    stored = Stored(corpus, remarks=remarks or Report())
+    with changing(corpus, progress) as version:
+        if corpus.version and corpus.listed != listed:
+            raise Refusal(f"The name “{corpus.name}” is taken by other texts. Choose another.")
+        for batch in in_batches(articles):
+            write_batch(batch, stored, version, update=update)
+        if stored.added or stored.updated:
+            progress("Publishing", 0, 0)
+            corpus.listed = listed
+            publish(corpus, articles_gained=stored.added)
+        elif not corpus.version:
+            raise Refusal("There are no articles to import. Check that it is the right file.")
+    return stored
 
 
 def article_from_mapping(item: Mapping[str, Any]) -> ArticleRecord:
-    """One item of an API request. It always gets an id, so that sending it twice changes nothing."""
-    article = article_from_object(dict(item))
-    return replace(article, id=article.id or article.content_id())
-
-
-def edit_article(revision: Revision, **changes: Any) -> Revision:
-    """Make a new revision. Studies and their results keep the one that people saw."""
-    corpus = Corpus.objects.get(pk=revision.corpus_id)
-    if not corpus.revisions.filter(pk=revision.pk).exclude(removed_in__lte=corpus.version).exists():
-        raise Refusal("This article was edited or withdrawn in the meantime. Open it again from its corpus.")
-    kept = {name: getattr(revision, name) for name in ("title", "text", *DETAILS)}
-    corpus = store_articles(corpus.name, [ArticleRecord(id=revision.article_id, **kept | changes)], update=True).corpus
-    latest = max(row.pk for row in look_up(corpus, "article_id", [revision.article_id]) if is_in(row, corpus.version))
-    return Revision.objects.get(pk=latest)
+    """Read one article of an API request by the rules for files, but guess nothing and pass over nothing."""
+    if not item:
+        raise Refusal("It is empty; an article needs at least its text.")
+    report = Report()
+    options = ReadOptions(columns={"text": "text"} if "text" in item else {})
+    articles = list(articles_from_objects([dict(item)], name="It", options=options, report=report))
+    if remarks := report.skipped.listed + report.warnings.listed:
+        raise Refusal(f"Its “{remarks[0].column or 'text'}” cannot be used: {remarks[0].reason}.")
+    if report.notes and "text" not in item:
+        raise Refusal("It has no “text”. Add the article's text under that key.")
+    return articles[0]
 
 
 def withdraw_articles(corpus: Corpus, article_ids: Iterable[str]) -> int:
-    """Take articles out of the corpus. Their texts stay, for the studies that showed them. Returns how many went."""
-    wanted = set(article_ids)
-    if Corpus.objects.filter(pk=corpus.pk, reserved_version=F("version") + 1).exists():
-        clear_if_abandoned(corpus.name)
-    with prompt_write():
-        corpus = locked(corpus)
-        version = corpus.version + 1
-        if version == corpus.reserved_version:
-            raise Refusal(f"A long import into “{corpus.name}” has to finish first. Try again in a moment.")
-        rows = [row for row in look_up(corpus, "article_id", wanted, "digest") if row.added_in <= corpus.version]
-        if unknown := wanted - {row.article_id for row in rows}:
-            raise UnknownName(f"“{corpus.name}” has no article “{shortened(min(unknown))}”; check the id.")
-        going = [row for row in rows if is_in(row, corpus.version)]
-        if going:
-            for batch in batches(going, BATCH_ARTICLES):
-                Revision.objects.filter(pk__in=[row.pk for row in batch]).update(removed_in=version)
-            flag_copies(corpus, version, [row.digest for row in going])
-            publish(corpus, version, -len(going))
-    return len(going)
+    """Take articles out of the corpus. Studies keep the texts that they showed."""
+    wanted = list(dict.fromkeys(article_ids))
+    with changing(corpus) as version:
+        for batch in batches(wanted, 500):
+            present = current_revisions(corpus, by_lookup=True).filter(article_id__in=batch)
+            if missing := set(batch) - set(present.values_list("article_id", flat=True)):
+                raise UnknownName(f"“{corpus.name}” has no article “{shortened(min(missing))}”, so none was withdrawn.")
+            with bulk_write():
+                present.update(removed_in=version)
+        if wanted:
+            publish(corpus, articles_gained=-len(wanted))
+    return len(wanted)
+
+
+def dependants(corpus: Corpus) -> list[str]:
+    studies = [f"the study “{name}”" for name in corpus.studies.values_list("name", flat=True) if "/" not in name]
+    models = [f"the model “{name}”" for name in corpus.spaces.values_list("name", flat=True) if "/" not in name]
+    if not (studies or models) and (corpus.studies.exists() or corpus.spaces.exists()):
+        return ["a model or study that is being made"]
+    return studies + models
 
 
 def delete_corpus(corpus: Corpus) -> None:
-    """It vanishes at once. If this process dies before its rows are gone, a worker clears the rest."""
-    with lock_if_free(corpus.name) as won, prompt_write():
-        if not won:
-            raise Refusal(f"Articles are being imported into “{corpus.name}”. Wait for that job, or cancel it.")
-        corpus = locked(corpus)
-        if users := [f"the {kind} “{row.name}”" for kind, rows in resting_on(corpus).items() for row in rows]:
-            more = f" and {len(users) - 5} more" if len(users) > 5 else ""
-            raise Refusal(f"“{corpus.name}” is used by {', '.join(users[:5])}{more}. Delete those first, or keep it.")
-        name = f"{DELETED}{corpus.pk}"
-        Corpus.objects.filter(pk=corpus.pk).update(name=name, version=0, reserved_version=None)
-    clear_if_abandoned(name)
+    with changing(corpus):
+        with prompt_write():
+            Corpus.objects.select_for_update().get(pk=corpus.pk)
+            if users := dependants(corpus):
+                raise Refusal(f"“{corpus.name}” is used by {', '.join(users[:8])}. Delete that first, or keep it.")
+            # Version 0 hides it at once. No real name has a slash, so its name is free again too.
+            Corpus.objects.filter(pk=corpus.pk).update(version=0, article_count=0, name=f"deleted/{corpus.pk}")
+        for hidden in Corpus.objects.filter(name__startswith="deleted/"):
+            delete_rows(hidden.revisions.all(), size=500)
+            with prompt_write():
+                hidden.delete()
+
+
+def edit_article(revision: Revision, *, title: str, text: str, category: str) -> None:
+    kept = {name: getattr(revision, name) for name in ("url", "published", "tags", "extra")}
+    edited = ArticleRecord(
+        id=revision.article_id, title=clean_text(title), text=clean_text(text), category=clean_text(category), **kept
+    )
+    store_articles(revision.corpus.name, [edited], update=True)

@@ -1,27 +1,111 @@
-"""Moving a corpus from one version to the next. Everything here runs inside a transaction."""
+"""Changing a corpus all at once.
 
+A change writes its rows marked with the next version, where no reader looks, and one UPDATE of the corpus's version
+publishes them. One change runs at a time, under a lock that dies with its holder, so rows beyond the version can only
+be the present change's or a dead one's.
+"""
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from django.db import Error as DatabaseFailure
+from django.db import connection
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.selectors import current_revisions
+from triangle_app.database import batches, bulk_write, delete_rows, file_lock, prompt_write
 from triangle_app.jobs.services import enqueue
-from triangle_app.names import UnknownName
+
+LOCK_SPACE = 0x636F_7270
+# A request should not hang for long, while a job can wait its turn.
+REQUEST_PATIENCE_SECONDS = 30
 
 
-def locked(corpus: Corpus) -> Corpus:
-    """The corpus as it is now, which nobody else can change until this transaction ends."""
-    # Not a key lock, which would hold up an import's inserts.
-    if found := Corpus.objects.select_for_update(no_key=True).filter(pk=corpus.pk, name=corpus.name).first():
-        return found
-    raise UnknownName(f"The corpus “{corpus.name}” has just been deleted; import into it again if you need it.")
+class CorpusBusy(Refusal):
+    pass
 
 
-def locked_or_new(name: str, listed: bool) -> Corpus:
-    return Corpus.objects.select_for_update(no_key=True).get_or_create(name=name, defaults={"listed": listed})[0]
+@contextmanager
+def changing(corpus: Corpus, progress: Progress = quietly) -> Iterator[int]:
+    """Yield the next version's number. What the block does not ``publish`` is removed again."""
+    with _turn(corpus, progress):
+        try:
+            corpus.refresh_from_db()
+        except Corpus.DoesNotExist:
+            raise Refusal(f"“{corpus.name}” was deleted meanwhile. Try again.") from None
+        _drop_unpublished(corpus)
+        try:
+            yield corpus.version + 1
+        except BaseException:
+            # If the database is gone, the next change does this.
+            with suppress(DatabaseFailure, Corpus.DoesNotExist):
+                corpus.refresh_from_db()
+                _drop_unpublished(corpus)
+            raise
 
 
-def publish(corpus: Corpus, version: int, growth: int) -> None:
-    """The one UPDATE that makes a change visible."""
-    corpus.version = version
-    corpus.article_count += growth
-    corpus.save(update_fields=["version", "article_count"])
-    if corpus.spaces.exists():
-        title = f"Placing new articles of {corpus.name}"
-        enqueue("spaces.place_new_articles", title, {"corpus_id": corpus.pk}, quick=True, key=f"place-{corpus.pk}")
+def publish(corpus: Corpus, *, articles_gained: int) -> None:
+    corpus.version += 1
+    corpus.article_count += articles_gained
+    with prompt_write():
+        corpus.save(update_fields=["version", "article_count", "listed"])
+        if corpus.spaces.exists():
+            title = f"Place the new articles of “{corpus.name}”"
+            enqueue("spaces.place_new_articles", title, {"corpus_id": corpus.pk}, key=f"place-{corpus.pk}")
+    _promote_copies(corpus)
+
+
+def _promote_copies(corpus: Corpus) -> None:
+    """When an original goes, the first of its copies is a copy no more."""
+    gone = corpus.revisions.filter(removed_in=corpus.version, is_copy=False).values_list("digest", flat=True)
+    for digests in batches(list(gone), 500):
+        first: dict[int, tuple[int, bool]] = {}
+        twins = current_revisions(corpus).filter(digest__in=digests).values_list("is_copy", "pk", "digest")
+        for is_copy, pk, digest in sorted(twins):
+            first.setdefault(digest, (pk, is_copy))
+        if orphans := [pk for pk, is_copy in first.values() if is_copy]:
+            with bulk_write():
+                corpus.revisions.filter(pk__in=orphans).update(is_copy=False)
+
+
+def _drop_unpublished(corpus: Corpus) -> None:
+    delete_rows(corpus.revisions.filter(added_in__gt=corpus.version), size=500)
+    while keys := list(corpus.revisions.filter(removed_in__gt=corpus.version).values_list("pk", flat=True)[:500]):
+        with bulk_write():
+            corpus.revisions.filter(pk__in=keys).update(removed_in=None)
+
+
+@contextmanager
+def _turn(corpus: Corpus, progress: Progress) -> Iterator[None]:
+    deadline = time.monotonic() + REQUEST_PATIENCE_SECONDS
+    with ExitStack() as held:
+        while True:
+            with suppress(BlockingIOError):
+                held.enter_context(_lock_now(corpus.pk))
+                break
+            if progress is quietly and time.monotonic() > deadline:
+                raise CorpusBusy(f"“{corpus.name}” is busy with an import, so nothing changed. Try again shortly.")
+            progress("Waiting for another change to this corpus", 0, 0)
+            time.sleep(0.02)
+        yield
+
+
+@contextmanager
+def _lock_now(pk: int) -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        with file_lock(f"corpus-{pk}", fcntl.LOCK_EX | fcntl.LOCK_NB):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [LOCK_SPACE, pk])
+        if not cursor.fetchone()[0]:
+            raise BlockingIOError
+        try:
+            yield
+        finally:
+            with suppress(DatabaseFailure):
+                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [LOCK_SPACE, pk])
