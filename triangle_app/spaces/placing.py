@@ -53,7 +53,9 @@ def place_new(space: Space, progress: Progress = quietly) -> int:
 
 
 def place_revisions(space: Space, revision_ids: Sequence[int], progress: Progress = quietly) -> int:
-    """Give a Placement to each of these distinct revisions that has none. They must not be in the trained matrix."""
+    """Give a Placement to each of these distinct revisions that has neither one nor a row in the trained matrix."""
+    ids = np.asarray(revision_ids, dtype=np.int64)
+    revision_ids = ids[trained_matrix(space).rows_of(ids) < 0].tolist()
     size, placed = _SLOW_BATCH if space.kind in SLOW_KINDS else IDS_PER_QUERY, 0
     for number, batch in enumerate(batches(revision_ids, size)):
         progress(f"Placing articles in {space.name}", number * size, len(revision_ids))
