@@ -14,7 +14,7 @@ from triangle_app.files import limits
 from triangle_app.files.article_columns import ARTICLE_COLUMNS, CONTROL_COLUMNS, settle_article_columns
 from triangle_app.files.cleaning import clean_text
 from triangle_app.files.columns import Names
-from triangle_app.files.dates import DateColumn, order_shown, parse_date
+from triangle_app.files.dates import DateColumn
 from triangle_app.files.formats import read_tables
 from triangle_app.files.json_files import json_row
 from triangle_app.files.markup import without_markup
@@ -34,7 +34,6 @@ _NOT_PUBLIC = {
 }
 _NO = {"", "0", "false", "no", "n", "none", "null"}
 _NOTHING = {"nan", "null", "none", "n/a", "#n/a", "#ref!", "#value!", "#name?", "\\n", "[removed]", "[deleted]", "-"}
-_UNAIDED_NAMES = Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, UNAIDED)
 
 Tables = Callable[[Report, Progress], Iterable[Iterator[Row]]]
 
@@ -85,22 +84,15 @@ def read_articles(
         raise Refusal(f"{label} holds no articles; check that it is the right file.")
 
 
-def article_from_object(item: dict[str, Any]) -> ArticleRecord:
-    """Read one JSON object. Names may be any that a file could use, but nothing is guessed or left out."""
-    row = json_row("", 0, item)
-    layout = _UNAIDED_NAMES.match(list(row.cells), {})
-    values = {column: row.cells[key] for column, key in layout.items()}
-    for column in ("text", "title", "id"):
-        if not isinstance(values.get(column, ""), str if column == "text" else str | int | float):
-            raise Refusal(f"Its “{layout[column]}” is not a string; send it as one.")
-    article = _article(row, values)
-    if objection := _objection(article, values):
-        raise Refusal(f"{objection[1].capitalize()}; mend its “{objection[0]}”, or leave it out.")
-    if (date := values.get("published", "")) != "":
-        article.published = parse_date(date)
-        if article.published is None or order_shown(date) == "":
-            raise Refusal(f"“{shortened(date)}” is not a clear date; write it like 2024-03-04T09:30:00Z.")
-    return article
+def articles_from_objects(
+    objects: list[Any], *, name: str = "the request", options: ReadOptions = UNAIDED, report: Report
+) -> Iterator[ArticleRecord]:
+    """Read JSON that is already in memory by the same rules as a file. Yields nothing if every item is skipped."""
+
+    def tables(report: Report, progress: Progress) -> list[Iterator[Row]]:
+        return [(json_row(name, number, item) for number, item in enumerate(objects, 1))]
+
+    return _articles(tables, Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, options), report, quietly)
 
 
 def _articles(tables: Tables, names: Names, report: Report, progress: Progress) -> Iterator[ArticleRecord]:
@@ -111,7 +103,8 @@ def _articles(tables: Tables, names: Names, report: Report, progress: Progress) 
     dates = DateColumn(names.options.date_order, all_dates)
     for row, layout in _laid_out(tables(report, progress), names, report):
         values = {column: row.cells[key] for column, key in layout.items()}
-        article = _article(row, values)
+        plain = values.get("text_format") == "plain"
+        article = _article(row, values, plain)
         if objection := _objection(article, values):
             column, reason = objection
             report.skipped.add(row.file, row.number, layout.get(column, column) if row.number else "", reason)
@@ -141,9 +134,7 @@ def _readable(rows: Iterator[Row], report: Report) -> Iterator[Row]:
             yield row
 
 
-def _article(row: Row, values: dict[str, Any]) -> ArticleRecord:
-    plain = values.get("text_format") == "plain"
-
+def _article(row: Row, values: dict[str, Any], plain: bool) -> ArticleRecord:
     def readable(text: str) -> str:
         stripped = text if plain else without_markup(text)
         return text if stripped is text else clean_text(stripped)
