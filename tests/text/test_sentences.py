@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from evaluation.text.sentences import split_sentences
 
-PIECES = [*".!?…。؟\"’») ", ". ", " ", "a", "É", "E\u0301", "q\u0301", "雨", "7", "'", "Mr", "mrs", "ST", "rain"]
+PIECES = [*'.!?…。؟"’») ', ". ", " ", "a", "É", "E\u0301", "q\u0301", "雨", "7", "'", "Mr", "mrs", "ST", "rain"]
 
 
 def plainly_split(text):

@@ -25,6 +25,11 @@ def _pasted(label: str, help_text: str, max_length: int) -> forms.CharField:
     )
 
 
+def _many(column: str) -> forms.FileField:
+    explained = f"CSV, Excel or JSON Lines, with the columns {column} and references. Add system to compare systems."
+    return forms.FileField(label="Or a file of many", required=False, help_text=explained)
+
+
 def _language() -> forms.CharField:
     return forms.CharField(initial="en", required=False, max_length=20, help_text="A code such as en, fr, ru or zh.")
 
@@ -74,11 +79,7 @@ class RougeForm(ScoringForm):
 
     output = _pasted("Summary", "The text to be scored.", MOST_PASTED)
     references = _pasted("Reference", "To give several, put a line of --- between them.", MOST_PASTED)
-    file = forms.FileField(
-        label="Or a file of many",
-        required=False,
-        help_text="CSV, Excel or JSON Lines, with columns candidate and references. Add system to compare systems.",
-    )
+    file = _many("candidate")
     types = forms.CharField(
         initial=", ".join(DEFAULT_TYPES),
         required=False,
@@ -117,11 +118,7 @@ class KeyphraseForm(ScoringForm):
 
     output = _pasted("Predicted keyphrases", "One a line, best first.", MOST_PASTED_PHRASES)
     references = _pasted("Reference keyphrases", "One a line.", MOST_PASTED_PHRASES)
-    file = forms.FileField(
-        label="Or a file of many",
-        required=False,
-        help_text="CSV, Excel or JSON Lines, with columns predictions and references. Add system to compare systems.",
-    )
+    file = _many("predictions")
     language = _language()
     k = forms.IntegerField(
         label="k",

@@ -15,13 +15,14 @@ from evaluation.metrics.judges import check_judges, default_judges
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
 from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.services import delete_corpus, store_articles
+from triangle_app.corpora.services import store_articles
 from triangle_app.files.articles import ArticleRecord
 from triangle_app.files.reading import Column, ReadOptions, Record, read_records
 from triangle_app.scoring.items import limited, lookalike_systems
 from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, Pair, output_columns
 from triangle_app.studies.building import free_name
 from triangle_app.studies.creation import create_study
+from triangle_app.studies.deletion import discard_own_texts
 from triangle_app.studies.importing import ImportedAnswer, import_answers
 from triangle_app.studies.models import Study
 from triangle_app.studies.recipe import DEFAULT_QUESTIONS, Recipe
@@ -103,7 +104,7 @@ def create_trial(
         given = [(pair.anchor, pair.a, pair.b) for pair in pairs]
         return create_study(recipe, given=given, row_numbers=[pair.number for pair in pairs], **shared), notes
     except BaseException:
-        delete_corpus(corpus)
+        discard_own_texts(corpus)
         raise
 
 
