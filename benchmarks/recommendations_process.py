@@ -20,7 +20,6 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "triangle_app.settings"
     django.setup()
     from triangle_app.corpora.services import withdraw_articles
-
     from triangle_app.recommendations.recommender import recommender_for
     from triangle_app.spaces.selectors import space_named
 

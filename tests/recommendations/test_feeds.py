@@ -1,10 +1,10 @@
 from datetime import timedelta
 
 import pytest
-from triangle_app.corpora.services import withdraw_articles
 
 from evaluation.errors import Refusal
 from triangle_app.corpora.selectors import corpus_named, current_revisions
+from triangle_app.corpora.services import withdraw_articles
 from triangle_app.recommendations import schedule
 from triangle_app.recommendations.models import Feed
 

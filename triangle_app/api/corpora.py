@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from ninja import Body, Field, Query, Router
 from pydantic import BaseModel
@@ -89,7 +89,9 @@ def get_corpus(request: HttpRequest, corpus: str) -> dict[str, Any]:
 @router.get("/corpora/{corpus}/articles", response=Page[ArticleFacts], summary="List the articles, without their text")
 def list_articles(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict[str, Any]:
     found = corpus_named(corpus)
-    return page(request, paging, current_revisions(found).defer("text", "extra"), _article_facts, found.article_count)
+    # Put this way, the database walks the keys in order. Otherwise it sorts the whole corpus for every page.
+    rows = Revision.objects.filter(Exists(current_revisions(found, by_lookup=True).filter(pk=OuterRef("pk"))))
+    return page(request, paging, rows.defer("text", "extra"), _article_facts, found.article_count)
 
 
 @router.post(

@@ -1,15 +1,14 @@
-from typing import Any
-
 import orjson
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router
 from pydantic import BaseModel
 
+from triangle_app.api.access import token_of
 from triangle_app.api.express import json_response
 from triangle_app.api.shapes import Request
 from triangle_app.corpora.selectors import corpus_named
+from triangle_app.recommendations.lookups import stamp_for_token
 from triangle_app.recommendations.selectors import MOST_EXPLAINED, MOST_READ, MOST_RECOMMENDATIONS, live_model
-from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import space_named
 
 router = Router(tags=["Recommendations"])
@@ -59,30 +58,34 @@ class Recommendations(BaseModel):
     recommendations: list[Recommendation]
 
 
-def _recommend(space: Space, asking: Asking) -> HttpResponse:
-    from triangle_app.recommendations.recommender import recommender_for
+def _recommend(request: HttpRequest, collection: str, name: str, asking: Asking) -> HttpResponse:
+    from triangle_app.recommendations.recommender import recommender_at, recommender_for
 
-    question: dict[str, Any] = asking.model_dump(exclude={"rules"})
-    return json_response(orjson.dumps(recommender_for(space, use_rules=asking.rules).recommend(**question)))
+    if stamp := stamp_for_token(collection, name, token_of(request).digest):
+        recommender = recommender_at(stamp, use_rules=asking.rules)
+    else:  # These are slower, but say what is wrong.
+        space = space_named(name) if collection == "models" else live_model(corpus_named(name))
+        recommender = recommender_for(space, use_rules=asking.rules)
+    return json_response(orjson.dumps(recommender.recommend(**asking.model_dump(exclude={"rules"}))))
 
 
 @router.get("/corpora/{corpus}/recommendations", response=Recommendations, summary="From the live model")
 def recommend_live(request: HttpRequest, corpus: str, asking: Query[Asking]) -> HttpResponse:
     """This address stays the same when another model is promoted."""
-    return _recommend(live_model(corpus_named(corpus)), asking)
+    return _recommend(request, "corpora", corpus, asking)
 
 
 @router.post("/corpora/{corpus}/recommendations", response=Recommendations, summary="For a reader or a long text")
 def recommend_live_from_body(request: HttpRequest, corpus: str, body: AskingWithHistory) -> HttpResponse:
     """Nothing changes, so a read-only token will do. Later articles in a history count more."""
-    return _recommend(live_model(corpus_named(corpus)), body)
+    return _recommend(request, "corpora", corpus, body)
 
 
 @router.get("/models/{model}/recommendations", response=Recommendations, summary="From any model")
 def recommend(request: HttpRequest, model: str, asking: Query[Asking]) -> HttpResponse:
-    return _recommend(space_named(model), asking)
+    return _recommend(request, "models", model, asking)
 
 
 @router.post("/models/{model}/recommendations", response=Recommendations, summary="For a reader, from any model")
 def recommend_from_body(request: HttpRequest, model: str, body: AskingWithHistory) -> HttpResponse:
-    return _recommend(space_named(model), body)
+    return _recommend(request, "models", model, body)

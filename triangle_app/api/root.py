@@ -13,6 +13,7 @@ from ninja.parser import Parser
 from evaluation.errors import Refusal
 from triangle_app.api import corpora, jobs, models, recommending, serving, studies
 from triangle_app.api.access import READ
+from triangle_app.corpora.versions import CorpusBusy
 from triangle_app.recommendations.selectors import NothingLive
 from triangle_app.spaces.selectors import StillTraining
 
@@ -62,6 +63,7 @@ def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
 
 @api.exception_handler(StillTraining)
 @api.exception_handler(NothingLive)
+@api.exception_handler(CorpusBusy)
 def not_yet(request: HttpRequest, error: Refusal) -> HttpResponse:
     return failure(409, str(error))
 

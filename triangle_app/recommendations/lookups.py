@@ -60,6 +60,11 @@ def stamp_for_token(collection: str, name: str, token_digest: str) -> Stamp | No
     return Stamp(*rows[0]) if rows else None
 
 
+def token_with(digest: str) -> Token | None:
+    rows = _rows(f"SELECT name, can_write FROM {_TOKEN} WHERE digest = %s", [digest])
+    return Token(digest=digest, name=rows[0][0], can_write=rows[0][1]) if rows else None
+
+
 def current_key(corpus_id: int, version: int, article_id: str) -> int | None:
     rows = _rows(_CURRENT, [corpus_id, article_id, version, version])
     return rows[0][0] if rows else None

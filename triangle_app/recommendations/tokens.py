@@ -6,6 +6,7 @@ import secrets
 from evaluation.errors import Refusal
 from triangle_app.database import prompt_write
 from triangle_app.names import clean_name, named
+from triangle_app.recommendations.lookups import token_with
 from triangle_app.recommendations.models import Token
 
 # Lets a secret scanner, or a person, tell what a leaked key opens.
@@ -33,7 +34,7 @@ def token_named(name: str) -> Token:
 
 
 def token_for(secret: str) -> Token | None:
-    return Token.objects.filter(digest=digest_of(secret)).first()
+    return token_with(digest_of(secret))
 
 
 def revoke_token(token: Token) -> None:
