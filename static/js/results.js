@@ -32,13 +32,15 @@
       event.detail.shouldSwap = false; // The next poll offers it again.
       return;
     }
-    const onScreen = [...live().querySelectorAll("section[id], li[id]")].find(
-      (part) => part.getBoundingClientRect().bottom > 0,
-    );
+    // What must not move: the focused control if it is in view, or else whatever is in the middle of the window.
+    const top = (element) => element.getBoundingClientRect().top;
+    const parts = [...live().querySelectorAll("section[id], li[id]")];
+    const inView = focused && top(focused) >= 0 && top(focused) < innerHeight;
+    const landmark = inView ? focused : parts.findLast((part) => top(part) < innerHeight / 2);
     place = {
       states: [...remember("details", "open"), ...remember(".table", "scrollLeft")],
       focus: focused && locate(focused, FOCUSABLE),
-      landmark: scrollY > 0 && onScreen && [onScreen.id, onScreen.getBoundingClientRect().top],
+      landmark: scrollY > 0 && landmark && [locate(landmark, FOCUSABLE), top(landmark)],
     };
   });
 
@@ -49,7 +51,7 @@
       if (element) element[property] = value;
     }
     place.focus?.()?.focus({ preventScroll: true });
-    const landmark = place.landmark && document.getElementById(place.landmark[0]);
+    const landmark = place.landmark && place.landmark[0]();
     if (landmark) scrollBy(0, landmark.getBoundingClientRect().top - place.landmark[1]);
     place = null;
   });

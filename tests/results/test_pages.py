@@ -102,13 +102,13 @@ def test_questions_show_votes_beside_each_models_choice_and_reports(create, work
     (against,) = triangle("study", "votes", "trial", "--only", "contradicted")["questions"]
     assert against["number"] == 3
     assert {option["people"]: "truth" in option["models"] for option in against["options"]} == {
-        "0 of 4": True,
-        "4 of 4": False,
+        "0 votes": True,
+        "4 votes": False,
     }
     root = f"{study.get_absolute_url()}questions/"
     assert re.findall(r'id="question-(\d+)', researcher.get(f"{root}?show=contradicted").text) == ["3"]
     broken = researcher.get(f"{root}?show=broken").text
-    assert re.findall(r'id="question-(\d+)', broken) == ["5"] and "&lt;b&gt;$x" in broken and "3 of 3" in broken
+    assert re.findall(r'id="question-(\d+)', broken) == ["5"] and "&lt;b&gt;$x" in broken and "3 votes" in broken
     assert study.questions.get(number=2).b.text[-60:] in researcher.get(f"{root}3/").text
     assert researcher.get(f"{root}6/").status_code == 404
 

@@ -49,12 +49,13 @@ def charts_of(document: dict[str, Any]) -> list[Chart]:
 
 
 def _agreement(document: dict[str, Any]) -> Chart:
+    people = document.get("between_people")
     return RowChart(
         name="agreement",
         title="Agreement with people",
         axis="Share of answers predicted",
         chance=document["chance"],
-        ceiling=(document.get("between_people") or {}).get("ceiling"),
+        ceiling=people["ceiling"] if people and not people["rough"] else None,
         estimates=[
             Estimate(
                 label=model["name"],

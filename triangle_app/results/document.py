@@ -34,6 +34,7 @@ def build_document(protocol: Protocol) -> tuple[Document, np.ndarray]:
         "evaluators": np.count_nonzero(np.bincount(counted.person)),
         "questions": np.count_nonzero(np.bincount(counted.question)),
         **findings,
+        "anchors": len(np.unique(data.questions.anchor[counted.question])),
         "verdict_without_exclusions": everybody,
         "study": study.name,
         "protocol": study.protocol,

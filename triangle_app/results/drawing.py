@@ -21,12 +21,12 @@ from triangle_app.results.charts import Chart, CurveChart, Estimate, RowChart
 INK, MUTED, RULE, ACCENT, WASH, PAPER = "#1d2228", "#585f68", "#ddd7ca", "#14568c", "#f1ede3", "#ffffff"
 WIDTH = 4.0  # Inches, as are the other lengths.
 MAX_DOTS = 150
-MAX_LABEL = 38
+MAX_LABEL = 36
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # A dollar sign in a model's name is a dollar sign.
     "svg.fonttype": "none",
     "pdf.fonttype": 42,
-    "font.size": 9.5,
+    "font.size": 10,
     "text.color": INK,
     "axes.edgecolor": MUTED,
     "axes.labelcolor": MUTED,
@@ -79,7 +79,7 @@ def _axes(height: float, *, left: float, top: float) -> tuple[Figure, Axes]:
 
 def _rows(chart: RowChart) -> Figure:
     boxed = any(estimate.dots for estimate in chart.estimates)
-    figure, axes = _axes(len(chart.estimates) * (0.68 if boxed else 0.42), left=0.18, top=0.22)
+    figure, axes = _axes(len(chart.estimates) * (0.74 if boxed else 0.46), left=0.18, top=0.22)
     low, high = chart.limits
     axes.set(xlim=(low, high), ylim=(len(chart.estimates), 0), yticks=[], xlabel=chart.axis)
     axes.set_xticks(np.linspace(low, high, 5))
@@ -93,11 +93,12 @@ def _rows(chart: RowChart) -> Figure:
             axes.axvline(place, color=MUTED, linestyle=dashes, linewidth=1, clip_on=False)
             axes.text(place, -0.06, label, color=MUTED, ha="center", va="bottom")
     for row, estimate in enumerate(chart.estimates):
+        axes.axhline(row, color=RULE, linewidth=0.6, zorder=0)
         middle = row + (0.19 if boxed else 0.3)
         axes.text(low, middle, _shortened(estimate.label), va="center", weight="bold")
         if estimate.dots:
             _box_and_dots(axes, np.sort(estimate.dots), row + 0.5)
-        _interval(axes, estimate, row + (0.8 if boxed else 0.72))
+        _interval(axes, estimate, row + (0.81 if boxed else 0.7))
     return figure
 
 

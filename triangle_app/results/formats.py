@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 NONE = "–"
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def share(value: float | None, digits: int = 1) -> str:
@@ -46,7 +47,9 @@ def p_equals(p: float) -> str:
 
 
 def one_in(log10_chance: float) -> str:
-    return f"1 in {10**-log10_chance:,.0f}" if log10_chance > -9 else f"1 in 10^{-log10_chance:,.0f}"
+    if log10_chance > -9:
+        return f"1 in {10**-log10_chance:,.0f}"
+    return "about 1 in 10" + f"{-log10_chance:.0f}".translate(SUPERSCRIPTS)
 
 
 def _signed(text: str) -> str:

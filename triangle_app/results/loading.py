@@ -88,7 +88,7 @@ class StudyData:
         return self.first_answers[~excluded[self.first_answers.person]]
 
     def tuned_here(self, judge: Judge) -> bool:
-        return judge.space is not None and judge.space.tuned_on == self.study.name
+        return judge.space is not None and self.study.name in judge.space.learned_from
 
     def rng(self) -> np.random.Generator:
         """The same answers always give the same intervals."""

@@ -45,11 +45,13 @@ def _plan(data: StudyData, counted: int) -> dict[str, Any] | None:
     except Refusal:
         return None  # There is one model, or they are too alike to be that far apart.
     power = plan.contrast.power(counted)
-    need = f"takes about {plan.answers:,} answers from" if plan.answers else "takes more than"
-    text = (
-        f"Finding a {100 * gap:g}-point gap {need} these {people:,} people, by estimate. "
-        f"The {counted:,} counted would find it {power:.0%} of the time."
-    )
+    finding = f"By estimate, finding a {100 * gap:g}-point gap takes"
+    if plan.answers is None:
+        text = f"{finding} more people than these {people:,}, however many questions each answers."
+    elif counted >= plan.answers:
+        text = f"{finding} about {plan.answers:,} answers, and the study has that many."
+    else:
+        text = f"{finding} about {plan.answers:,} answers; the study has {counted / plan.answers:.0%} of those."
     return {"gap": gap, "answers": plan.answers, "power": power, "text": text}
 
 

@@ -10,6 +10,7 @@ from triangle_app.jobs.services import enqueue
 from triangle_app.results.models import Snapshot
 from triangle_app.results.selectors import job_key, snapshot_heads, stamp_of
 from triangle_app.studies.models import Study
+from triangle_app.studies.selectors import is_complete
 
 # While people answer, all recomputing together rests this many times as long as it works.
 REST_FACTOR = 12
@@ -31,17 +32,19 @@ def check() -> None:
     under_way = Q(state__in=[Job.State.QUEUED, Job.State.RUNNING])
     just_failed = Q(state=Job.State.FAILED, finished_at__gt=now - RETRY_AFTER)
     busy = set(Job.objects.filter(under_way | just_failed).values_list("key", flat=True))
-    live = [snapshots[study.pk] for study in stale if study.state == Study.State.OPEN and study.pk in snapshots]
+    collecting = sum(study.state == Study.State.OPEN for study in stale)
     for study in stale:
-        snapshot = snapshots.get(study.pk)
-        resting = snapshot in live and (now - snapshot.computed_at).total_seconds() < _rest(snapshot, len(live))
-        if not resting and job_key(study) not in busy:
+        if job_key(study) not in busy and not _is_resting(study, snapshots.get(study.pk), collecting):
             title = f"Compute the results of {study.name}"
             enqueue("results.refresh", title, {"study_id": study.pk}, quick=True, key=job_key(study))
 
 
-def _rest(snapshot: Snapshot, busy_studies: int) -> float:
-    return REST_FACTOR * snapshot.cpu_seconds * busy_studies
+def _is_resting(study: Study, snapshot: Snapshot | None, collecting: int) -> bool:
+    """A study's last answer is counted at once, since it brings the verdict and no crowd is left to disturb."""
+    if snapshot is None:
+        return False
+    rest = timedelta(seconds=REST_FACTOR * snapshot.cpu_seconds * collecting)
+    return timezone.now() < snapshot.computed_at + rest and not is_complete(study)
 
 
 def _is_stale(study: Study, snapshot: Snapshot | None) -> bool:

@@ -1,6 +1,7 @@
 """Which of two candidates is more like the anchor?"""
 
 import numpy as np
+from django.template.defaultfilters import pluralize
 
 from evaluation.statistics.answers import Answers
 from evaluation.statistics.predictions import credits
@@ -62,7 +63,7 @@ def voted_options(
         Option(
             revision=revision,
             role=role,
-            people=f"{votes[index]:,} of {votes.sum():,}" if votes.any() else "",
+            people=f"{votes[index]:,} vote{pluralize(votes[index])}" if votes.any() else "",
             share=votes[index] / votes.sum() if votes.any() else None,
             models=[name for name, credit in picks.items() if credit[index] == 1],
         )
