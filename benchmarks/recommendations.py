@@ -136,8 +136,8 @@ def at_scale(vectors: np.ndarray, folder: Path) -> list[object]:
     command = [sys.executable, "-m", "benchmarks.recommendations_process"]
     environment = site.environment | {"OPENBLAS_NUM_THREADS": "1"}
     printed = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
-    opening, query, change, memory = map(float, printed.split())
-    sizes = [f"{size / 2**20:.0f} MB" for size in (vectors.nbytes, memory)]
+    opening, query, change, *memory = map(float, printed.split())
+    sizes = [f"{size / 2**20:.0f} MB" for size in (vectors.nbytes, *memory)]
     return [f"{len(vectors):,}", f"{opening:.2f} s", f"{1000 * query:.2f} ms", f"{1000 * change:.0f} ms", *sizes]
 
 
@@ -150,7 +150,7 @@ def main() -> None:
         rows = over_http(grown(real, published), Path(name), seconds=0.5 if args.quick else 2)
         print_table(["Articles", f"{CLIENTS} clients", "Requests a second", "Of bare", "p95"], rows)
         sizes = [published] if args.quick else [100_000, 1_000_000]
-        headers = ["Articles", "First request", "Top ten", "After a change", "Matrix", "Process grew by"]
+        headers = ["Articles", "First request", "Top ten", "After a change", "Matrix", "Own memory", "Shared"]
         print_table(headers, [at_scale(grown(real, count), Path(name)) for count in sizes])
 
 

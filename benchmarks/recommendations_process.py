@@ -5,15 +5,16 @@ import re
 from pathlib import Path
 
 import django
+import numpy as np
 
 from benchmarks.common import timed
 
 QUERIES = 100
 
 
-def resident_bytes() -> int:
-    """Mapped files count too, although processes share them."""
-    return 1024 * int(re.findall(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+def resident_bytes() -> np.ndarray:
+    """The process's own memory, and the mapped files that all processes share."""
+    return 1024 * np.array(re.findall(r"Rss(?:Anon|File):\s*(\d+)", Path("/proc/self/status").read_text()), dtype=int)
 
 
 def main() -> None:
@@ -32,7 +33,7 @@ def main() -> None:
     _, queries = timed(lambda: [ask(number) for number in range(QUERIES)])
     withdraw_articles(space.corpus, ["a1"])
     _, change = timed(lambda: ask(0))
-    print(opening, queries / QUERIES, change, resident_bytes() - before)
+    print(opening, queries / QUERIES, change, *(resident_bytes() - before))
 
 
 if __name__ == "__main__":
