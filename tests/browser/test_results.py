@@ -71,6 +71,8 @@ def test_a_researcher_reads_the_results_of_every_protocol(site, page):
         open_fresh(page, f"{site.url}/studies/{number}/questions/")
         expect(page.locator(".question")).to_have_count(16)
         open_fresh(page, f"{site.url}/studies/{number}/results/")
-        check_page(page, f"results-{name}")
+        expect(page.locator(".chart svg").first).to_be_visible()
+        if name != "trios":  # Its page has nothing that the triplets' lacks.
+            check_page(page, f"results-{name}")
     page.get_by_role("button", name="Use as the near-duplicate rule").first.click()
     expect(page.locator(".notice.success")).to_contain_text("near-duplicates")

@@ -205,6 +205,12 @@ def test_people_who_always_take_one_systems_text_prefer_that_system(create):
     assert (pair["preferred"], pair["b"], pair["a_wins"]) == (machine.category, writer.category, 66)
 
 
+def test_metrics_are_never_sent_to_a_contested_study(create):
+    study = create("--design", "graded", "--questions", 40, models="rough,rouge1")
+    crowd.answer(study, crowd.click_left)
+    assert current_results(study)["next_step"].startswith("To settle it, run a new study of")
+
+
 def test_real_answers_and_the_ratings_behind_them_name_the_same_leader(triangle, shared_data):
     lee = shared_data / "lee"
     triangle("corpus", "import", "lee", lee / "articles.jsonl")

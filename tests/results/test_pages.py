@@ -174,6 +174,16 @@ def test_the_terminal_form_leads_with_the_verdict(answered):
     assert printed.getvalue().startswith("truth wins") and AWKWARD in printed.getvalue()
 
 
+def test_with_many_models_only_the_leaders_pairs_are_unfolded(create, add_model, work, researcher, no_charts):
+    for seed in (2, 3, 4):
+        add_model(f"other-{seed}", 1, seed=seed)
+    study = create(models="rough,truth,other-2,other-3,other-4")
+    crowd.answer(study, crowd.choose_nearer)
+    work()
+    unfolded, folded = researcher.get(f"{study.get_absolute_url()}results/").text.split('id="other-pairs"')
+    assert (unfolded.count(">against <"), folded.count(">against <")) == (4, 6)
+
+
 def test_a_draft_has_no_results(create, triangle, researcher):
     study = create("--draft")
     with pytest.raises(Refusal, match="Launch it first"):

@@ -68,24 +68,29 @@ def next_step(choices: Choices) -> str:
     pair, differing = pairs[frozenset([leader, rival])], _differing(choices, leader, rival)
     seen = pair.interval is not None and SMALLEST_GAP_TO_CHASE <= abs(pair.difference) <= differing
     gap = abs(pair.difference) if seen else _gap(study)
+    # Only trained models can search a corpus for the triplets on which they differ.
+    trained = {judge.name for judge in choices.data.judges if judge.space_id}
+    contested = {leader, rival} <= trained and choices.options == 2
+    second = f"a {'contested' if contested else 'new'} study of {leader} and {rival}"
     if not differing:
-        return f"Run a contested study of {leader} and {rival}: it looks for the questions on which they differ."
+        return f"To settle it, run {second}, with questions on which they differ."
     if gap > differing:
-        return f"{leader} and {rival} differ on about {differing:.1%} of questions, so no gap between them is larger."
-    if (plan := _second_study(gap, differing)) is None:
+        return f"{leader} and {rival} differ on only {differing:.1%} of questions, so any gap between them is small."
+    if (plan := _second_study(gap, differing, contested)) is None:
         return ""
     return (
-        f"To settle it, run a contested study of {leader} and {rival}: if they are {100 * gap:.2g} points apart, "
+        f"To settle it, run {second}: if they are {100 * gap:.2g} points apart, "
         f"that takes about {plan.answers:,} answers, or {plan.each:,} each from {plan.evaluators:,} people."
     )
 
 
-def _second_study(gap: float, differing: float) -> Plan | None:
-    disagreement = np.array([[0, differing], [differing, 0]])
-    usual = plan_study(disagreement, differing, gap=gap, evaluators=2 * MIN_READERS)
+def _second_study(gap: float, differing: float, contested: bool) -> Plan | None:
+    """Each question goes to one person. With a contested share of 1, no question is favoured."""
+    disagreement, share = np.array([[0, differing], [differing, 0]]), differing if contested else 1
+    usual = plan_study(disagreement, share, gap=gap, evaluators=2 * MIN_READERS)
     if usual.each and usual.each <= QUESTIONS_EACH:
         return usual
-    return plan_people(disagreement, differing, gap=gap, each=QUESTIONS_EACH)
+    return plan_people(disagreement, share, gap=gap, each=QUESTIONS_EACH)
 
 
 def _differing(choices: Choices, first: str, second: str) -> float:

@@ -5,6 +5,7 @@ from typing import Any
 from triangle_app.studies.models import Study
 
 MAX_ROWS = 25  # Of a table that could run to thousands. The JSON has them all.
+FEW_PAIRS = 6  # With more, those without the leader are folded away.
 
 
 def sections_context(study: Study, document: dict[str, Any], drawings: dict[str, str]) -> dict[str, Any]:
@@ -12,6 +13,8 @@ def sections_context(study: Study, document: dict[str, Any], drawings: dict[str,
     models = [model | {"chart": f"threshold-{number}"} for number, model in enumerate(document["models"], start=1)]
     scored = [model for model in models if model["per_evaluator"]]
     people = document["people"]
+    comparisons = sorted(map(_higher_first, document["comparisons"]), key=lambda pair: not _involves(pair, leader))
+    foremost = sum(_involves(pair, leader) for pair in comparisons) if len(comparisons) > FEW_PAIRS else FEW_PAIRS
     return {
         "study": study,
         "results": document,
@@ -25,9 +28,8 @@ def sections_context(study: Study, document: dict[str, Any], drawings: dict[str,
             {"name": name, "scores": [model["per_evaluator"].get(name) for model in scored]}
             for name in (list(scored[0]["per_evaluator"])[:MAX_ROWS] if scored else [])
         ],
-        "comparisons": sorted(
-            (_higher_first(pair) for pair in document["comparisons"]), key=lambda pair: pair["a"] != leader
-        ),
+        "comparisons": comparisons[:foremost],
+        "other_comparisons": comparisons[foremost:],
         "pairs": sorted(document.get("pairs", []), key=lambda pair: pair["discriminators_at_most"])[:MAX_ROWS],
         "systems": document.get("systems", [])[:MAX_ROWS],
         "excluded": [person for person in people if person["excluded"]],
@@ -37,6 +39,10 @@ def sections_context(study: Study, document: dict[str, Any], drawings: dict[str,
         "mapped": next((model for model in sorted(models, key=lambda m: m["name"] != leader) if model["space"]), None),
         "has_triplets": study.protocol in (Study.Protocol.TRIPLET, Study.Protocol.RATING),
     }
+
+
+def _involves(pair: dict[str, Any], name: str | None) -> bool:
+    return name in (pair["a"], pair["b"])
 
 
 def _higher_first(pair: dict[str, Any]) -> dict[str, Any]:
