@@ -167,3 +167,11 @@ def test_a_killed_command_leaves_no_model_and_frees_its_name(embedded, news_file
     embedded.kill(training)
     assert embedded.json("model", "list") == {"models": []}
     assert embedded.json("model", "train", "news", "m-2", "--topics", "2")["models"] == ["m-2"]
+
+
+def test_models_work_from_storage_that_is_not_a_local_folder(triangle, train, settings):
+    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
+    space = train()
+    assert len(triangle("model", "article", "model", "n0-000")["closest"]) == 6
+    triangle("model", "delete", "model")
+    assert not stored.cache_folder(space.folder).exists()

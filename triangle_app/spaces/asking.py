@@ -94,7 +94,7 @@ def training_request(corpus: Corpus, wanted: Wanted, upload: str = "") -> JobReq
 
 
 def import_request(corpus: Corpus, name: str, file: dict[str, str], **choices: Any) -> JobRequest:
-    """``file`` has a "name", and either a "key" in storage or, from a command, a "path"."""
+    """``file`` comes from `save_upload` or `command_file`."""
     (name,) = free_names([name])
     Settings(epsilon=choices.get("epsilon", Settings.epsilon))  # Refuses what is out of range.
     arguments = {"corpus_id": corpus.pk, "name": name, "file": file, "ticket": secrets.token_hex(8), **choices}

@@ -5,12 +5,12 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from django.db.models import QuerySet
 from django.db.models.functions import Left
 
 from evaluation.errors import Refusal
 from evaluation.spaces import inspection
 from triangle_app.corpora.models import Revision
-from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import batches
 from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
@@ -23,10 +23,15 @@ MAX_WORDS = 1000
 _SPARE = 10
 
 
+def _not_removed(space: Space) -> QuerySet[Revision]:
+    """For revisions known to be the corpus's. Naming it would make SQLite walk its index instead of using the keys."""
+    return Revision.objects.exclude(removed_in__lte=space.corpus.version)
+
+
 def headlines(space: Space, revision_ids: Iterable[int], *, only_current: bool = False) -> dict[int, dict[str, Any]]:
     """Each revision's id and title, by its key and in the order given. An untitled article shows its first words."""
     ids = list(revision_ids)
-    revisions = current_revisions(space.corpus).filter(is_copy=False) if only_current else Revision.objects.all()
+    revisions = _not_removed(space).filter(is_copy=False) if only_current else Revision.objects.all()
     found = {
         pk: {"revision": pk, "id": article_id, "title": title or opening + "…"}
         for batch in batches(ids, IDS_PER_QUERY)
@@ -44,7 +49,7 @@ def empty_revision_ids(space: Space) -> list[int]:
         matrix = trained_matrix(part.space)
         empty.update(matrix.revision_ids[matrix.empty].tolist())
         empty.update(part.space.placements.filter(empty=True).values_list("revision_id", flat=True))
-    current = current_revisions(space.corpus).values_list("pk", flat=True)
+    current = _not_removed(space).values_list("pk", flat=True)
     return sorted(pk for batch in batches(empty, IDS_PER_QUERY) for pk in current.filter(pk__in=batch))
 
 
@@ -66,7 +71,17 @@ def add_typical_articles(space: Space, some_topics: Sequence[dict[str, Any]], co
     titles = headlines(space, {int(pk) for rows in ranked for pk in matrix.revision_ids[rows]}, only_current=True)
     for topic, rows in zip(some_topics, ranked, strict=True):
         pairs = zip(matrix.revision_ids[rows].tolist(), table[rows, topic["index"]].tolist(), strict=True)
-        topic["articles"] = [titles[pk] | {"share": share * runs} for pk, share in pairs if pk in titles][:count]
+        topic["articles"] = _distinct(titles[pk] | {"share": share * runs} for pk, share in pairs if pk in titles)[
+            :count
+        ]
+
+
+def _distinct(articles: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The first of each headline: a story that was filed twice says nothing more about a topic."""
+    first: dict[str, dict[str, Any]] = {}
+    for article in articles:
+        first.setdefault(article["title"], article)
+    return list(first.values())
 
 
 def read_article(space: Space, revision: Revision) -> dict[str, Any]:

@@ -2,12 +2,12 @@
 
 from typing import Any, TypeVar
 
-from django.db.models import F, Model, QuerySet
+from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from triangle_app.corpora.models import Revision
+from triangle_app.corpora.selectors import published_revisions
 from triangle_app.spaces import presenting
 from triangle_app.spaces.forms import PairForm
 from triangle_app.spaces.models import BLEND
@@ -29,10 +29,6 @@ def _number(request: HttpRequest, parameter: str) -> int | None:
 def _chosen(request: HttpRequest, parameter: str, rows: QuerySet[Row]) -> Row | None:
     pk = _number(request, parameter)
     return None if pk is None else get_object_or_404(rows, pk=pk)
-
-
-def _published_revisions() -> QuerySet[Revision]:
-    return Revision.objects.filter(added_in__lte=F("corpus__version")).select_related("corpus")
 
 
 @require_safe
@@ -77,7 +73,7 @@ def topic(request: HttpRequest, pk: int, number: int) -> HttpResponse:
 def article(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
-    revision = get_object_or_404(_published_revisions(), pk=pk)
+    revision = get_object_or_404(published_revisions(), pk=pk)
     of_corpus = ready_spaces().filter(corpus=revision.corpus_id)
     spaces = list(of_corpus.exclude(kind=BLEND))
     context: dict[str, Any] = {"revision": revision, "spaces": spaces}
@@ -94,7 +90,7 @@ def why(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
     space = get_object_or_404(ready_spaces(), pk=pk)
-    revisions = _published_revisions().filter(corpus=space.corpus_id)
+    revisions = published_revisions().filter(corpus=space.corpus_id)
     linked = {field: _chosen(request, key, revisions) for field, key in (("first", "a"), ("second", "b"))}
     typed = {field: revision.article_id for field, revision in linked.items() if revision}
     form = PairForm(typed if len(typed) == 2 else request.GET if "first" in request.GET else None, initial=typed)

@@ -71,7 +71,7 @@ def describe(space: Space) -> dict[str, Any]:
 
 
 def article_of(space: Space, article_id: str) -> Revision:
-    revisions = current_revisions(space.corpus)
+    revisions = current_revisions(space.corpus, by_lookup=True)
     if article_id.isprintable() and (revision := revisions.filter(article_id=article_id.strip()).first()):
         return revision
     raise UnknownName(f"“{space.corpus.name}” has no article with the id “{shortened(article_id)}”. Check the id.")

@@ -1,6 +1,5 @@
 """The jobs that make models and keep them up to date."""
 
-from pathlib import Path
 from typing import Any
 
 from django.urls import reverse
@@ -14,7 +13,7 @@ from triangle_app.spaces import making
 from triangle_app.spaces.models import BLEND, Space
 from triangle_app.spaces.placing import SLOW_KINDS, place_new
 from triangle_app.spaces.selectors import ready_spaces
-from triangle_app.storage import local_path
+from triangle_app.storage import job_file, local_path
 
 
 def train(progress: Progress, corpus_id: int, models: list[dict[str, Any]], ticket: str = "") -> dict[str, Any]:
@@ -36,8 +35,7 @@ def import_vectors(
 
     if not (spaces := _made_under(ticket)):
         progress("Reading the vectors", 0, 0)
-        path = local_path(file["key"]) if "key" in file else Path(file["path"])
-        ids, vectors = read_vectors(path, file["name"], ReadOptions.from_json(options or {}))
+        ids, vectors = read_vectors(job_file(file), file["name"], ReadOptions.from_json(options or {}))
         choices |= {"file_name": file["name"], "ticket": ticket, "progress": progress}
         spaces = [making.import_model(_corpus(corpus_id), name, ids, vectors, **choices)]
     return _finish("Imported", spaces, progress)

@@ -14,6 +14,7 @@ from triangle_app.results.commands import add_model_actions
 from triangle_app.spaces import asking, services
 from triangle_app.spaces.inspection_commands import add_inspection_actions
 from triangle_app.spaces.selectors import space_named
+from triangle_app.storage import command_file
 
 _CHOICES = ("kind", "runs", "distance", "epsilon", "passes", "source")
 
@@ -26,7 +27,7 @@ class Command(TriangleCommand):
         parser = self.action("import", self.import_vectors, "Make a model of vectors from elsewhere.")
         parser.add_argument("corpus")
         parser.add_argument("model")
-        parser.add_argument("file", type=Path, help="an .npz with the arrays ids and vectors, or a table")
+        parser.add_argument("file", help="an .npz with the arrays ids and vectors, or a table")
         parser.add_argument("--distance", default="cosine", help=f"{', '.join(DISTANCES)} (default: cosine)")
         parser.add_argument("--epsilon", type=float, default=Settings.epsilon, help="for kl (default: 1e-12)")
         parser.add_argument("--skip-unknown", action="store_true", help="skip rows whose id is not in the corpus")
@@ -58,7 +59,7 @@ class Command(TriangleCommand):
     def import_vectors(self, args: Namespace) -> Output:
         choices = {key: getattr(args, key) for key in ("distance", "epsilon", "skip_unknown")}
         choices["options"] = ReadOptions.from_arguments(vars(args)).to_json()
-        file = {"path": str(args.file), "name": args.file.name}
+        file = command_file(args.file)
         result = run_task(*asking.import_request(corpus_named(args.corpus), args.model, file, **choices))
         return Output(result, result["message"])
 
