@@ -170,6 +170,7 @@ def expect(
                 theta = _multiply_add(_load(topic_counts, base + topic), one, prior)
                 _store(weights, base + topic, _multiply_add(theta, _load(inverse_totals, topic), zero))
                 _store(sums, topic, zero)
+            # Eight words are written out by hand so that their sums stay in registers.
             # A group's rows are summed one step after its ratios: still in the nearest cache, with the division done.
             for word in range(0, size + LANES, LANES):
                 if word < size:
