@@ -91,7 +91,7 @@ def article(args: Namespace) -> Output:
 def explain(args: Namespace) -> Output:
     space = space_named(args.model)
     found = inspecting.compare(space, article_of(space, args.first_id), article_of(space, args.second_id))
-    rank = "" if found["closer_than"] is None else f", closer than {found['closer_than']:.0%} of the corpus"
+    rank = "" if found["closer_than"] is None else f", closer than {found['closer_than']:.0%} of a random sample"
     lines = [f"Distance {found['distance']:.4f}{rank}.", f"Shared words: {', '.join(found['words']) or 'none'}"]
     if found["related_words"]:
         lines.append(f"Related words: {', '.join(' ~ '.join(pair) for pair in found['related_words'])}")
