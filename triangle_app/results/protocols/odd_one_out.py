@@ -11,6 +11,7 @@ from evaluation.statistics.discrimination import discrimination_threshold
 from evaluation.statistics.odd_one_out import CHANCE, TriangleTest, triangle_test
 from triangle_app.results.choices import describe_judge, describe_test, verdict_document
 from triangle_app.results.findings import describe_threshold
+from triangle_app.results.formats import p_equals
 from triangle_app.results.loading import AnswerRows, revision_column
 from triangle_app.results.protocols.base import Breakdown, Document, Option, Protocol
 from triangle_app.studies.models import Question, Study
@@ -102,13 +103,14 @@ class OddOneOut(Protocol):
         correct, people = tally.tolist()
         other = Option(
             revision=question.a_id,
-            role="Second",
+            role="Paired with",
             people=f"{correct:,} of {people:,} right" if people else "",
             share=correct / people if people else None,
             models=[f"{name}: {value:.3g}" for name, row in distances.items() if not np.isnan(value := row.item())],
         )
-        remark = _sentence(_test(correct, people)) if people else ""
-        return Breakdown(anchor=Option(revision=question.anchor_id, role="First"), options=[other], remark=remark)
+        so_far = "So far: " if study.state == Study.State.OPEN else ""
+        remark = so_far + _sentence(_test(correct, people)) if people else ""
+        return Breakdown(anchor=Option(revision=question.anchor_id, role="First text"), options=[other], remark=remark)
 
 
 def _correct(rows: AnswerRows) -> np.ndarray:
@@ -121,7 +123,7 @@ def _tests(tallies: np.ndarray) -> dict[int, TriangleTest]:
 
 
 def _sentence(test: TriangleTest) -> str:
-    tally = f"{test.correct:,} of {test.people:,} picked the odd one (p = {test.p:.2g})"
+    tally = f"{test.correct:,} of {test.people:,} picked the odd one (p {p_equals(test.p)})"
     if test.different:
         return f"People can tell the two texts apart: {tally}, so about {test.discriminators:.0%} truly notice."
     return (
