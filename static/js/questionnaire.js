@@ -32,8 +32,8 @@ for (const number of document.querySelectorAll(".rating input[type=number]")) {
     show();
   };
   slider.addEventListener("input", take);
-  // A click on the hidden thumb changes no value, but is a rating all the same.
-  slider.addEventListener("click", take);
+  // A click or tap on the hidden thumb changes no value, but is a rating all the same.
+  slider.addEventListener("pointerup", take);
   number.addEventListener("input", show);
   number.before(slider);
   show();

@@ -1,0 +1,142 @@
+import re
+
+import pytest
+from django.db import IntegrityError, transaction
+
+from evaluation.errors import Refusal
+from tests.support.evaluators import answer_all, choices, has_question, hidden_fields
+from triangle_app.studies.models import Answer, Assignment
+
+
+@pytest.fixture
+def question(client, link):
+    return client.post(link, {"start": "yes"}, follow=True).text
+
+
+def test_opening_a_link_changes_nothing(client, link, study):
+    assert not has_question(client.get(link).text)
+    assert not study.evaluators.exclude(started_at=None).exists()
+
+
+def test_an_answer_stores_the_article_that_stood_on_the_side_chosen(client, link, question):
+    right_title = re.findall(r'<h3 dir="auto">(.*?)</h3>', question)[2]
+    client.post(link, hidden_fields(question) | {"choice": "right"})
+    answer = Answer.objects.get()
+    assert [answer.question.anchor, answer.question.a, answer.question.b][answer.choice].title == right_title
+    assert (answer.place, answer.position) == (1, 1)
+    assert 0 <= answer.seconds < 60
+
+
+def test_answering_twice_keeps_the_first_answer_and_leaves_the_next_question_alone(client, link, question):
+    for side in ("left", "right"):
+        page = client.post(link, hidden_fields(question) | {"choice": side}, follow=True).text
+    assert Answer.objects.get().place == 0
+    assert "Question 2 of 4" in page
+
+
+def test_the_database_itself_refuses_a_second_answer(client, link, question):
+    client.post(link, hidden_fields(question) | {"choice": "left"})
+    twin = Answer.objects.get()
+    twin.pk = None
+    with pytest.raises(IntegrityError), transaction.atomic():
+        twin.save()
+
+
+def test_a_reload_shows_the_same_sides_and_gives_nothing_away(client, link, question):
+    titles = re.findall(r"<h3.*?</h3>", question)
+    assert re.findall(r"<h3.*?</h3>", client.get(link).text) == titles
+    assert not re.search(r"lda-|distance|contested|n0-\d", question)
+
+
+@pytest.mark.parametrize("form", [{"choice": "middle"}, {"choice": "unsure"}, {}, {"choice": "left", "position": 99}])
+def test_an_answer_that_makes_no_sense_is_refused(client, link, question, form):
+    assert client.post(link, hidden_fields(question) | form).status_code == 400
+    assert not Answer.objects.exists()
+
+
+def test_nothing_is_stored_before_consent(client, link):
+    client.post(link, {"position": 1, "choice": "left"})
+    assert not Answer.objects.exists()
+
+
+def test_a_closed_study_says_that_it_took_no_answer(triangle, client, link, question):
+    triangle("study", "close", "study")
+    response = client.post(link, hidden_fields(question) | {"choice": "left"})
+    assert (response.status_code, Answer.objects.count()) == (409, 0)
+    assert "has closed" in response.text
+
+
+def test_a_reopened_study_is_held_to_the_sequential_rule(triangle, study):
+    triangle("study", "close", "study")
+    triangle("study", "reopen", "study")
+    study.refresh_from_db()
+    assert study.is_sequential
+
+
+def test_excluding_somebody_to_peek_at_the_verdict_counts_as_a_look(triangle, study, client):
+    *finishers, slow = study.evaluators.all()
+    for person in finishers:
+        answer_all(client, person.get_absolute_url())
+    triangle("study", "evaluator", "study", slow.name, "--exclude", "slow")
+    triangle("study", "evaluator", "study", slow.name, "--include")
+    study.refresh_from_db()
+    assert study.is_sequential
+
+
+def test_skips_and_reports_are_stored_but_are_no_choice(make_study, client):
+    link = make_study("--allow-unsure", "--questions", 2).evaluators.first().get_absolute_url()
+    answer_all(client, link, lambda html: "unsure", most=1)
+    last = client.post(link, {"position": 2, "skip": "broken", "note": "Cut off\x00"}, follow=True).text
+    assert list(Answer.objects.order_by("pk").values_list("choice", "skip", "note")) == [
+        (None, "unsure", ""),
+        (None, "broken", "Cut off"),
+    ]
+    assert not has_question(last)
+
+
+def test_repeats_swap_sides_and_checks_hold_the_anchor(make_study, client):
+    study = make_study("--questions", 12, "--evaluators", 1, "--repeats", 2, "--attention-checks", 1)
+    answer_all(client, study.evaluators.get().get_absolute_url())
+    assert Answer.objects.count() == 15
+    for repeat in Answer.objects.filter(is_repeat=True):
+        first = Answer.objects.get(question=repeat.question, is_repeat=False)
+        assert repeat.position - first.position >= 10
+        assert repeat.choice != first.choice
+    check = study.questions.get(is_check=True)
+    assert check.a == check.anchor != check.b
+
+
+def test_wording_is_text_in_any_direction(triangle, client, link):
+    triangle("study", "wording", "study", "--set", "language", "ar", "--set", "title", "<b>مرحبا</b> {x.__class__}")
+    page = client.get(link).text
+    assert 'lang="ar" dir="rtl"' in page
+    assert "&lt;b&gt;مرحبا&lt;/b&gt; {x.__class__}" in page
+    with pytest.raises(Refusal, match="must contain {label}"):
+        triangle("study", "wording", "study", "--set", "choose", "This one")
+
+
+def test_one_link_is_limited_without_touching_another(client, study, link, settings):
+    settings.LINK_REQUESTS_PER_MINUTE = 2
+    assert 429 in [client.get(link).status_code for _ in range(6)]
+    assert client.get(study.evaluators.last().get_absolute_url()).status_code == 200
+
+
+def test_ratings_are_stored_by_article_whatever_the_order_shown(make_study, client):
+    link = make_study("--protocol", "rating", "--questions", 1, "--evaluators", 1).evaluators.get().get_absolute_url()
+    page = client.post(link, {"start": "yes"}, follow=True).text
+    unfinished = client.post(link, hidden_fields(page) | {"choice": [10, 20, 30, 40, 50, ""]})
+    assert unfinished.status_code == 400
+    assert 'value="50"' in unfinished.text
+    client.post(link, hidden_fields(page) | {"choice": [10, 20, 30, 40, 50, 0]})
+    ratings = Answer.objects.get().ratings
+    assert [ratings[int(text)] for text in Assignment.objects.get().arrangement] == [10, 20, 30, 40, 50, 0]
+
+
+def test_texts_shown_one_at_a_time_are_gone_when_the_choice_comes(make_study, client):
+    study = make_study("--protocol", "odd-one-out", "--one-at-a-time", "--questions", 1)
+    link = study.evaluators.first().get_absolute_url()
+    client.post(link, {"start": "yes"})
+    pages = [client.get(link, {"position": 1, "step": step}).text for step in range(4)]
+    assert [page.count('class="prose"') for page in pages] == [1, 1, 1, 0]
+    assert [choices(page) for page in pages] == [[], [], [], ["first", "second", "third"]]
+    assert len(set(re.findall(r"Text (\d{3})", pages[3]))) == 3
