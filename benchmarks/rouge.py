@@ -58,7 +58,7 @@ def workloads(data: Path, quick: bool) -> dict[str, tuple[Pairs, int]]:
     }
 
 
-def best_of(work: Callable[[list[str], list[str]], object], pairs: Pairs, repeats: int = 7) -> float:
+def best_of(work: Callable[[list[str], list[str]], object], pairs: Pairs, repeats: int = 3) -> float:
     """The best time. Nothing carries over between runs: not a stem, nor a string's hash or UTF-8 form."""
     times, stored = [], json.dumps(list(zip(*pairs, strict=True)))
     for _ in range(repeats):
@@ -78,7 +78,7 @@ def against_rouge_score(name: str, pairs: Pairs, sample: int) -> list[list[objec
         scorer = RougeScorer(types, use_stemmer=stem)
         theirs, seconds = timed(lambda: [scorer.score(*pairs[row][::-1]) for row in chosen])  # noqa: B023
         seconds *= cells.sum() / cells[chosen].sum()  # Its time goes with the size of its tables.
-        ours = best_of(lambda c, r: rouge(c, r, types, stem=stem, threads=1), pairs, 3)  # noqa: B023
+        ours = best_of(lambda c, r: rouge(c, r, types, stem=stem, threads=1), pairs)  # noqa: B023
         same = rouge(*zip(*pairs, strict=True), types, stem=stem, tokenizer="rouge-score", sentences="newline")
         equal = all(same[row] == score for row, score in zip(chosen, theirs, strict=True))
         table.append([name, len(pairs), label, f"{seconds:.1f}", f"{ours:.3f}", f"{seconds / ours:.0f}×", equal])

@@ -1,6 +1,7 @@
 """Pretrained text embeddings, run by onnxruntime or by the optional sentence-transformers package."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
@@ -132,6 +133,8 @@ def load_encoder(name_or_folder: str = DEFAULT_ENCODER) -> TransformerEncoder:
     Any other model, and any that declares its own pooling, needs the sentence-transformers extra.
     """
     name = str(name_or_folder).strip() or DEFAULT_ENCODER
+    if (Path(name).is_absolute() or name.startswith((".", "~"))) and not os.path.isdir(os.path.expanduser(name)):
+        raise EncoderUnavailable(f"There is no folder at {name}: check the embedding's path.")
     try:
         declares_pooling = name != DEFAULT_ENCODER and _find(name, "modules.json")
         if not declares_pooling and (network := _find(name, "onnx/model.onnx") or _find(name, "model.onnx")):

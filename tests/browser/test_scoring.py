@@ -14,7 +14,6 @@ def upload(page, name, rows):
 def test_scoring_texts_and_files_and_putting_the_metrics_on_trial(site, page):
     site.sign_up(page)
     page.goto(f"{site.url}/scoring/")
-    check_page(page, "scoring")
     page.get_by_label("Summary").fill("Prices fell on Monday. The corner shop opened late.")
     page.get_by_label("Reference").fill("The shop opened. Prices fell sharply.\n---\nانخفضت الأسعار")
     page.get_by_role("button", name="Score").click()

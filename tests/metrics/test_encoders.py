@@ -39,7 +39,9 @@ def test_an_onnx_folder_gives_the_same_vectors_as_the_name(default_encoder):
     assert load_encoder(folder).embed(PHRASES) == pytest.approx(default_encoder.embed(PHRASES), abs=1e-6)
 
 
-def test_a_damaged_folder_is_refused_by_name(tmp_path):
+def test_a_missing_or_damaged_folder_is_refused_by_name(tmp_path):
+    with pytest.raises(Refusal, match="no folder at"):
+        load_encoder(str(tmp_path / "absent"))
     (tmp_path / "model.onnx").write_bytes(b"not a model")
     with pytest.raises(Refusal, match=r"could not be loaded \(it has no tokenizer.json\)"):
         load_encoder(str(tmp_path))

@@ -6,7 +6,7 @@ from triangle_app.files.options import ReadOptions
 from triangle_app.scoring.items import read_items
 from triangle_app.scoring.reports import score_items
 from triangle_app.scoring.services import save_report
-from triangle_app.storage import local_path
+from triangle_app.storage import job_file
 
 
 def score_upload(
@@ -18,7 +18,7 @@ def score_upload(
     options: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     reading = ReadOptions.from_json(options or {})
-    path, name = local_path(upload["key"]), upload["name"]
+    path, name = job_file(upload), upload["name"]
     items = read_items(path, keyphrases=keyphrases, name=name, options=reading, progress=progress)
     scored = score_items(items, keyphrases, settings, progress)
     progress("Saving the scores", 0, 0)
@@ -33,12 +33,11 @@ def judge_metrics(
     owner_id: int | None = None,
     options: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """`upload` has a `key` in storage or, from a command, a `path`."""
     from triangle_app.scoring.trials import Trial, create_trial
 
     study, notes = create_trial(
         Trial(**trial),
-        upload.get("path") or local_path(upload["key"]),
+        job_file(upload),
         file_name=upload["name"],
         options=ReadOptions.from_json(options or {}),
         owner=User.objects.filter(pk=owner_id).first() if owner_id else None,

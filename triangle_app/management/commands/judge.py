@@ -1,12 +1,12 @@
 import shlex
 from argparse import Namespace
 from dataclasses import fields
-from pathlib import Path
 
 from triangle_app.cli.base import TriangleCommand, comma_separated, run_task
 from triangle_app.cli.output import Output
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.scoring.judgements import PAIR_COLUMNS, output_columns
+from triangle_app.storage import command_file
 
 
 class Command(TriangleCommand):
@@ -46,7 +46,7 @@ class Command(TriangleCommand):
         from triangle_app.scoring.trials import Trial
 
         arguments = {
-            "upload": {"path": args.file, "name": Path(args.file).name},
+            "upload": command_file(args.file),
             "trial": {field.name: getattr(args, field.name) for field in fields(Trial)},
             "options": ReadOptions.from_arguments(vars(args)).to_json(),
         }
