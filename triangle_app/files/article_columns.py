@@ -135,7 +135,7 @@ def _find_text(file: str, free: list[_Contents], names: Names, sample: list[Row]
             and column.length * (CLEARLY_LONGER if column in named else 1 / CLEARLY_LONGER) > best.length
             and (column in named or column.length > 200)
         ]
-    elif prose:
+    elif prose and (len(sample) > 1 or prose[0].length > 200):  # One short message is likely an API's error.
         best = prose[0]
         rivals = [
             column for column in prose[1:] if column.length * CLEARLY_LONGER > best.length and not column.repeats(best)
@@ -152,6 +152,10 @@ def _find_text(file: str, free: list[_Contents], names: Names, sample: list[Row]
     raise Ambiguity(f"Which column of {file} holds the text of the articles?", "text_column", choices)
 
 
+def _has_several_words(value: str) -> bool:
+    return " " in value or bool(_UNSPACED_SCRIPT.search(value))
+
+
 def _find_details(columns: list[_Contents]) -> dict[str, str]:
     """In a file whose names say nothing, a detail is taken from the only column that looks like it."""
     candidates: dict[str, list[str]] = {}
@@ -163,7 +167,7 @@ def _find_details(columns: list[_Contents]) -> dict[str, str]:
             detail = "url"
         elif column.mostly(lambda value: len(value) < 35 and not value.isdigit() and parse_date(value)):
             detail = "published"
-        elif distinct > 0.8 and column.is_prose and column.length < 150:
+        elif distinct > 0.8 and column.length < 150 and column.mostly(_has_several_words):
             detail = "title"
         elif distinct < 0.3 and column.length < 30 and not column.mostly(str.isdigit):
             detail = "category"

@@ -135,30 +135,33 @@ def _readable(rows: Iterator[Row], report: Report) -> Iterator[Row]:
 
 
 def _article(row: Row, values: dict[str, Any], plain: bool) -> ArticleRecord:
-    def readable(text: str) -> str:
-        stripped = text if plain else without_markup(text)
-        return text if stripped is text else clean_text(stripped)
-
-    def line(value: Any, longest: int) -> str:
-        return " ".join(readable(as_text(value)).split())[:longest].rstrip() if value != "" else ""
-
-    category, tags = values.get("category", ""), values.get("tags", "")
-    tags = [line(clean_text(tag), LONGEST_LABEL) for tag in as_list(tags)] if tags else []
-    if isinstance(category, list):
-        category, *others = as_list(category) or [""]
-        tags += [line(other, LONGEST_LABEL) for other in others if other not in tags]
-    return ArticleRecord(
+    article = ArticleRecord(
         id=as_text(values.get("id", "")),
-        title=line(values.get("title", ""), LONGEST_LINE),
-        text=readable(as_text(values.get("text", ""), "\n\n")),
+        text=_readable_text(as_text(values.get("text", ""), "\n\n"), plain),
+        title=_line(values.get("title", ""), plain, LONGEST_LINE),
         url=as_text(values.get("url", ""))[:LONGEST_LINE],
-        category=line(category, LONGEST_LABEL),
-        tags=list(filter(None, tags)),
-        author=line(values.get("author", ""), LONGEST_LABEL),
-        source=line(values.get("source", ""), LONGEST_LABEL),
+        author=_line(values.get("author", ""), plain),
+        source=_line(values.get("source", ""), plain),
         file=row.file,
         row=row.number,
     )
+    category, tags = values.get("category", ""), as_list(values["tags"]) if values.get("tags") else []
+    if isinstance(category, list):
+        category, *others = as_list(category) or [""]
+        tags += [other for other in others if other not in tags]
+    article.category = _line(category, plain)
+    if tags:
+        article.tags = list(filter(None, (_line(clean_text(tag), plain) for tag in tags)))
+    return article
+
+
+def _readable_text(text: str, plain: bool) -> str:
+    stripped = text if plain else without_markup(text)
+    return text if stripped is text else clean_text(stripped)
+
+
+def _line(value: Any, plain: bool, longest: int = LONGEST_LABEL) -> str:
+    return " ".join(_readable_text(as_text(value), plain).split())[:longest].rstrip() if value != "" else ""
 
 
 def _objection(article: ArticleRecord, values: dict[str, Any]) -> tuple[str, str] | None:

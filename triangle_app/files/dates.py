@@ -86,11 +86,12 @@ def _from_words(text: str, order: str) -> datetime | None:
     # dateutil reads GMT+2 as POSIX does, two hours behind, and people mean two hours ahead.
     text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)
     zones = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
+    names_no_day = re.fullmatch(r"\D*\d{4}([-/]\d\d?)?", text)
     with warnings.catch_warnings(action="ignore"):
-        # dateutil fills what is missing from a default, so two defaults show whether a year and a month were there.
+        # dateutil fills what is missing from a default, so two defaults show whether the whole date was there.
         one, other = (
             _word_parser().parse(text, default=default, fuzzy=True, tzinfos=zones)
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 1))
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 1 if names_no_day else 2))
         )
     return one if one == other else None
 

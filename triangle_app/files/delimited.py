@@ -17,6 +17,7 @@ from triangle_app.files.tables import HEADER_WITHIN
 DELIMITERS = ",;\t|"
 ONE_COLUMN = "\x1f"  # A separator that no text holds.
 SAMPLE_ROWS = 200
+_STATED_SEPARATOR = re.compile(r'"?sep=([^"\n])"?[,;]*\n', re.IGNORECASE)  # A first line that Excel obeys.
 
 csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
 
@@ -58,35 +59,40 @@ def bounded_lines(name: str, text: IO[str]) -> Iterator[str]:
         yield line
 
 
-def read_sample(name: str, text: IO[str]) -> str:
-    """Whole lines from the start: enough to hold several rows even where a cell is a megabyte."""
-    lines, size = [], 0
-    for line in bounded_lines(name, text):
-        lines.append(line)
-        size += len(line)
-        if size > 4_000_000 or (size > 200_000 and len(lines) > 50):
-            break
-    return "".join(lines).removeprefix("\ufeff")
+def read_sample(text: IO[str]) -> tuple[str, bool]:
+    """The start of a text, with several rows even where a cell is a megabyte, and whether that is all of it."""
+    sample = text.read(100_000).removeprefix("\ufeff")
+    while block := text.read(100_000):
+        sample += block
+        if len(sample) > 4_000_000 or sample.count("\n") > 50:
+            return sample[: sample.rfind("\n") + 1] or sample, False
+    return sample, True
 
 
 def best_fit(sample: str, names: Names, *, complete: bool) -> Fit:
+    """Try each likely dialect on the sample. `csv.Sniffer` is misled by the commas and quotes in long prose."""
     options = names.options
-    stated = re.match(r'"?sep=(.)"?[,;]*\n', sample, re.IGNORECASE)
+    stated = _STATED_SEPARATOR.match(sample)
     given = _character(options.delimiter, "--delimiter") or (stated and stated[1])
     if stated:
         sample = sample[stated.end() :]
-    fits = [_fit(dialect, sample, names, complete) for dialect in _delimited(given or DELIMITERS)]
+    fits = [_fit(dialect, sample, names, complete) for dialect in _delimited(given or DELIMITERS, sample)]
     fit = max(fits, key=lambda fit: (fit.known if fit.width > 1 else 0, fit.width > 1 and fit.regular, fit.width))
     if not given and fit.known < 2:
         single = _fit(Dialect(ONE_COLUMN), sample, names, complete)
-        if fit.width == 1 or (single.known and sample.count("\n") > 1 and not _header_splits(sample, fit)):
+        named_alone = single.known and sample.count("\n") > 1 and not _header_splits(sample, fit)
+        if fit.width == 1 or named_alone or _is_punctuation(fit.dialect.delimiter, sample):
             fit = single
+    if not options.quote:
+        return _with_best_quoting(fit, sample, names, complete)
+    quote = None if options.quote == "none" else _character(options.quote, "--quote")
+    if quote == fit.dialect.delimiter:
+        raise Refusal("--quote and --delimiter name the same character; give two different ones.")
+    return _fit(Dialect(fit.dialect.delimiter, quote), sample, names, complete)
+
+
+def _with_best_quoting(fit: Fit, sample: str, names: Names, complete: bool) -> Fit:
     delimiter = fit.dialect.delimiter
-    if options.quote:
-        quote = None if options.quote == "none" else _character(options.quote, "--quote")
-        if quote == delimiter:
-            raise Refusal("--quote and --delimiter name the same character; give two different ones.")
-        return _fit(Dialect(delimiter, quote), sample, names, complete)
     others = [Dialect(delimiter, escape="\\")] if '\\"' in sample else []
     if _uses_apostrophes(sample, delimiter):
         others.append(Dialect(delimiter, "'"))
@@ -95,13 +101,22 @@ def best_fit(sample: str, names: Names, *, complete: bool) -> Fit:
     for other in (_fit(dialect, sample, names, complete) for dialect in others):
         if other.broken or other.regular < 0.9:
             continue
-        if fit.broken or other.regular > fit.regular or (other.dialect.quote == "'" and other.regular == fit.regular):
+        # Under a plain header, apostrophes that make the table no more regular are part of the text.
+        wins_a_tie = other.dialect.quote == "'" and (sample.startswith("'") or not fit.known)
+        if fit.broken or other.regular > fit.regular or (wins_a_tie and other.regular == fit.regular):
             fit = other
     return fit
 
 
-def _delimited(delimiters: str) -> Iterator[Dialect]:
-    for delimiter in delimiters:
+def _is_punctuation(delimiter: str, sample: str) -> bool:
+    """Whether the file starts with a sentence, and has a space after nearly every such mark, as prose does."""
+    first = sample.lstrip().partition("\n")[0].rstrip()
+    spaced = sample.count(f"{delimiter} ") - sample.count(f'{delimiter} "')
+    return delimiter in ",;" and first.endswith((".", "!", "?")) and spaced > 0.8 * sample.count(delimiter)
+
+
+def _delimited(delimiters: str, sample: str) -> Iterator[Dialect]:
+    for delimiter in [delimiter for delimiter in delimiters if delimiter in sample] or delimiters[0]:
         yield Dialect(delimiter)
         if delimiter in "\t|":
             yield Dialect(delimiter, None)
@@ -158,7 +173,7 @@ def _character(value: str, option: str) -> str:
 def delimited_grid(name: str, text: IO[str], dialect: Dialect) -> Iterator[list[str]]:
     lines = bounded_lines(name, text)
     first = [line.removeprefix("\ufeff") for line in islice(lines, 1)]
-    if first and re.fullmatch(r'"?sep=."?[,;]*\n', first[0], re.IGNORECASE):
+    if first and _STATED_SEPARATOR.match(first[0]):
         first = []
     number = 0
     try:

@@ -1,6 +1,7 @@
 """Files that are one article each: plain text, HTML and Word."""
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from triangle_app.files.records import Report, Row
 from triangle_app.files.sources import Source, damaged, open_archive
 
 LONGEST_TITLE = 200
+_ENDS_LIKE_PROSE = re.compile(r"([^\W\d]{3}\.|[,。])\s*$")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _WORD_SPACES = {_WORD + "tab": " ", _WORD + "br": "\n", _WORD + "cr": "\n", _WORD + "noBreakHyphen": "-"}
 _PAGE_DETAILS = {
@@ -30,7 +32,7 @@ def document_row(source: Source, kind: str, options: ReadOptions, report: Report
     else:
         content = whole_text(source, options, report)
         cells = _page_cells(content) if kind == "html" else _titled(content)
-    cells["id"] = str(source.path.with_suffix(""))
+    cells["id"] = str(source.path if source.namesake else source.path.with_suffix(""))
     cells["category"] = cells.get("category") or source.path.parent.name
     return Row(source.name, 0, {name: clean_text(value) for name, value in cells.items()})
 
@@ -46,11 +48,10 @@ def whole_text(source: Source, options: ReadOptions, report: Report) -> str:
 
 
 def _titled(content: str) -> dict[str, str]:
-    """A short first line is the title, unless it is the start of a sentence that the next line goes on with."""
+    """A short first line is the title, unless it reads as a sentence or the next line goes on with it."""
     content = clean_text(content)
     first, _, rest = content.partition("\n")
-    stands_alone = rest.startswith("\n") or not (first.rstrip().endswith((".", ",", "。")) or rest[:1].islower())
-    if rest and len(first) <= LONGEST_TITLE and stands_alone:
+    if rest and len(first) <= LONGEST_TITLE and not (_ENDS_LIKE_PROSE.search(first) or rest[0].islower()):
         return {"title": first.lstrip("#"), "text": rest}
     return {"title": "", "text": content}
 

@@ -107,11 +107,12 @@ def _post_cells(item: Any, fields: dict[str, str]) -> dict[str, Any]:
 
     dates = (fields.get(name, "") for name in ("post_date_gmt", "post_date", "pubDate"))
     categories = terms("category")
-    body = fields.get("encoded", "")
+    title, body = html_to_text(fields.get("title", "")), fields.get("encoded", "").strip()
     return {
         "id": fields.get("post_id") or fields.get("guid"),
-        "title": html_to_text(fields.get("title", "")),
-        "text": html_to_text(_SHORTCODE.sub(" ", body)) or html_to_text(body),
+        "title": title,
+        # A post of pictures alone has only its title for words.
+        "text": body and (html_to_text(_SHORTCODE.sub(" ", body)) or title),
         "text_format": "plain",
         "url": fields.get("link"),
         "published": next((date for date in dates if date and not date.startswith("0000")), ""),

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -62,6 +63,9 @@ def _groups(sources: list[Source], report: Report) -> list[list[Source]]:
             objects.append(source)
         else:
             report.skipped.add(source.name, 0, "", "files of this kind are not read")
+    stems = Counter(source.path.with_suffix("") for source in texts)
+    for source in texts:
+        source.namesake = stems[source.path.with_suffix("")] > 1
     return [group for group in (texts, objects, *tables) if group]
 
 
@@ -79,8 +83,7 @@ def _rows(source: Source, names: Names, report: Report) -> Iterator[Row]:
     kind, sample, complete = _binary_format(source), "", True
     if not kind:
         with source.text(options, report) as text:
-            sample = delimited.read_sample(file, text)
-            complete = not text.read(1)
+            sample, complete = delimited.read_sample(text)
         kind = options.format or _text_format(source, sample, names, complete)
     if kind in ("xlsx", "workbook", "xml-workbook"):
         yield from table_rows(file, workbooks.workbook_grid(source, kind, names), names, report)

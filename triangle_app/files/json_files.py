@@ -12,6 +12,7 @@ from triangle_app.files.columns import Names
 from triangle_app.files.delimited import bounded_lines
 from triangle_app.files.records import Row
 
+BLOCK_CHARACTERS = 2**20
 ENVELOPES = {
     *("articles", "items", "results", "data", "docs", "documents", "posts", "stories", "news", "entries"),
     *("response", "hits", "records", "rows", "value", "answers", "edges"),
@@ -67,8 +68,10 @@ def json_row(file: str, number: int, item: Any) -> Row:
 def _flattened(item: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     cells = {}
     for key, value in item.items():
-        name = prefix + (key if key.isalnum() else clean_text(key))
-        if isinstance(value, dict):
+        name = prefix + (key if key.isidentifier() else clean_text(key))
+        if type(value) is str:  # Nearly every value, so worth the short cut.
+            cells[name] = clean_text(value)
+        elif isinstance(value, dict):
             cells.update(_flattened(value, name + "."))
         else:
             cells[name] = clean_value(value)
@@ -124,7 +127,7 @@ class _Stream:
     def _read_more(self) -> bool:
         pending = len(self._buffer) - self._at
         limits.check_size(f"One value in {self._file}", pending, limits.MAX_WHOLE_BYTES)
-        block = self._text.read(max(2**20, pending))
+        block = self._text.read(max(BLOCK_CHARACTERS, pending))
         if block:
             self._lines_before += self._buffer.count("\n", 0, self._at)
             self._buffer, self._at = self._buffer[self._at :] + block, 0

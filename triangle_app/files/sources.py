@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,6 +19,8 @@ from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
 
 EVIDENCE_BYTES = 4 * 2**20
+# Plain ASCII can pass for the first two, and the others for cp850 and cp1252, which are what spreadsheets write.
+NEVER_MEANT = ("hz", "utf-7", "cp437", "hp-roman8")
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # Office files are zips too, and are told from an archive by these members.
 OFFICE_MEMBERS = {
@@ -52,6 +55,7 @@ class Source:
     size: int
     opener: Callable[[], IO[bytes]]
     inside: bool = False  # In a zip or a folder.
+    namesake: bool = False  # Another file's name differs from this one's only in its ending.
     encoding: str = ""
     _stored: IO[bytes] | None = None
 
@@ -126,22 +130,25 @@ class Source:
             max_bytes=EVIDENCE_BYTES - 1,  # One short, which tells chardet that a full block may end mid-character.
             prefer_superset=True,
             compat_names=False,
-            exclude_encodings=["hz", "utf-7"],  # Ordinary ASCII can look like either.
+            exclude_encodings=NEVER_MEANT,
         )["encoding"]
         if encoding is None:
-            raise Unreadable(self.name)
+            raise Unreadable(self.name, " If it is text with control characters in it, pass --encoding utf-8.")
         if not encoding.startswith("utf") and not evidence.isascii():
-            report.note(f"{self.name} was read as {encoding}. If its letters look wrong, save it as UTF-8.")
+            report.note(
+                f"{self.name} was read as {encoding}. If its letters look wrong, save it again as UTF-8, "
+                "or name its encoding with --encoding."
+            )
         return encoding
 
 
 class Unreadable(Refusal):
     """Not one of the formats that are read."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, advice: str = "") -> None:
         super().__init__(
             f"{name} is not a kind of file that Triangle reads; use CSV, Excel, JSON, JSON Lines, RSS, Atom, "
-            "a WordPress export, or text, HTML or docx files in a folder or zip."
+            f"a WordPress export, or text, HTML or docx files in a folder or zip.{advice}"
         )
 
 
@@ -220,9 +227,9 @@ def _without_shared_folder(sources: list[Source]) -> list[Source]:
     """Drop system files, and the folder that wraps the rest, so that a folder and its zip give the same ids."""
     sources = [source for source in sources if not _is_system_file(source.name)]
     sources.sort(key=lambda source: source.name)
-    shared = os.path.commonprefix([source.name for source in sources]).rfind("/") + 1
+    shared = posixpath.commonpath([posixpath.dirname(source.name) for source in sources] or [""])
     for source in sources:
-        source.name = source.name[shared:]
+        source.name = source.name.removeprefix(f"{shared}/")
     return sources
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from statistics import median
 
 from triangle_app.files.cleaning import clean_text
@@ -58,8 +58,8 @@ def find_header(rows: Sequence[Sequence[str]], names: Names) -> int | None:
     for at, row in enumerate(rows[:HEADER_WITHIN]):
         known = names.count_known(row)
         wide = filled[at] >= max(usual - 1, min(usual, 2))
-        labels = _are_labels(row)
-        if known >= 2 or (wide and labels and (known or _stands_out(row, rows[at + 1 :]))):
+        labels = wide and _are_labels(row) and (known or _stands_out(row, rows[at + 1 :]))
+        if known >= 2 or labels or (at == 0 and _are_numbered(row, names)):
             if (known, filled[at]) > best_score:
                 best, best_score = at, (known, filled[at])
         elif wide and max(map(len, row)) > 200:
@@ -70,6 +70,12 @@ def find_header(rows: Sequence[Sequence[str]], names: Names) -> int | None:
 def _are_labels(row: Sequence[str]) -> bool:
     labels = [cell for cell in row if cell]
     return all(len(cell) <= 60 and not _NUMBER_OR_ADDRESS.match(cell) for cell in labels)
+
+
+def _are_numbered(row: Sequence[str], names: Names) -> bool:
+    """Whether these are the columns 0, 1, 2... of a data frame, after its index."""
+    numbers = list(dropwhile(lambda cell: not cell or names.meaning(cell), row))
+    return 1 < len(numbers) < len(row) and numbers == [str(number) for number in range(len(numbers))]
 
 
 def _stands_out(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

@@ -1,12 +1,13 @@
 """Vectors made elsewhere: a NumPy .npz, or any table of ids and numbers."""
 
-import json
 import math
 import re
+import unicodedata
 import zipfile
 import zlib
 from array import array
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -124,23 +125,28 @@ def _read_table(path: Path, name: str, options: ReadOptions) -> tuple[list[str],
 
 
 def _numbers(record: Record, keys: list[str]) -> list[float]:
-    if "vector" not in record.values:
-        return [_number(record, key, record.extra.get(key, "")) for key in keys]
-    vector = record.values["vector"]
-    if not isinstance(vector, list):
-        vector = re.findall(r"[^\s,;\[\]()]+", vector if isinstance(vector, str) else json.dumps(vector))
-    return [_number(record, "vector", cell) for cell in vector]
+    if "vector" in record.values:
+        cells = record.values["vector"]
+        if not isinstance(cells, list):
+            cells = re.findall(r"[^\s,;\[\]()]+", str(cells))
+        keys = ["vector"] * len(cells)
+    else:
+        cells = [record.extra.get(key, "") for key in keys]
+    with suppress(ValueError, TypeError, OverflowError):
+        return list(map(float, cells))
+    texts = [unicodedata.normalize("NFKC", str(cell)).replace("−", "-") for cell in cells]
+    # 1,234 may be a thousand, so commas are decimal only in a row where one of them can be nothing else.
+    if any(re.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))([eE][-+]?\d+)?", text) for text in texts):
+        texts = [text.replace(",", ".") for text in texts]
+    return [_number(record, key, text) for key, text in zip(keys, texts, strict=True)]
 
 
-def _number(record: Record, column: str, cell: Any) -> float:
+def _number(record: Record, column: str, text: str) -> float:
     try:
-        # 1,234 may be either a thousand or a decimal, so only what cannot be a thousand is read as a decimal comma.
-        if isinstance(cell, str) and "," in cell and not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
-            return float(cell.replace(",", "."))
-        return float(cell)
-    except (ValueError, TypeError, OverflowError):
+        return float(text)
+    except ValueError:
         raise Refusal(
-            f"{record.file}, row {record.number}, column “{column}”, holds “{shortened(cell)}” where a number "
+            f"{record.file}, row {record.number}, column “{column}”, holds “{shortened(text)}” where a number "
             "like 0.25 is needed; mend the cell, or remove the column if it is no part of the vector."
         ) from None
 
