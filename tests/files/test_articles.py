@@ -3,6 +3,7 @@ import gzip
 import html
 import io
 import json
+import zipfile
 from datetime import UTC, datetime
 
 import openpyxl
@@ -61,6 +62,20 @@ def web_page_workbook(rows):
     return f"<html><head><meta name=ProgId content=Excel.Sheet></head><body><table>{body}</table></body></html>"
 
 
+def open_document(rows):
+    def cell(text):
+        lines = "".join(f"<text:p>{html.escape(line)}</text:p>" for line in text.split("\n"))
+        return f'<table:table-cell office:value-type="string">{lines}</table:table-cell>'
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<office:body><table:table table:name="A">{body}</table:table></office:body>')
+    return content.getvalue()
+
+
 def dated(spell):
     return [HEADER, *([*row[:3], spell(datetime.fromisoformat(row[3]))] for row in ROWS)]
 
@@ -89,6 +104,7 @@ SAME_ARTICLES = {
     "typed-cells.xlsx": workbook(Empty=[], Notes=[["From the archive"]], News=dated(lambda day: day)),
     "workbook-named-as.csv": workbook(News=[HEADER, *([int(row[0]), *row[1:]] for row in ROWS)]),
     "spreadsheet-2003.xml": xml_workbook([HEADER, *ROWS]),
+    "open-document.ods": open_document([HEADER, *ROWS]),
     "web-page.htm": web_page_workbook([HEADER, *ROWS]),
     "lines.jsonl": LINES,
     "lines.json": LINES.encode("utf-16"),
@@ -96,6 +112,11 @@ SAME_ARTICLES = {
     "envelope.json": json.dumps({"status": "ok", "totalResults": 3, "articles": OBJECTS}),
     "unusual-envelope.json": json.dumps({"errors": [], "payload": OBJECTS}),
     "pages.jsonl": json.dumps({"data": OBJECTS[:2]}) + "\n" + json.dumps({"data": OBJECTS[2:]}),
+    "described-list.json": json.dumps({"content": "The week's news.", "items": OBJECTS}),
+    "list-named-content.json": json.dumps({"content": OBJECTS, "totalPages": 1}),
+    "list-per-section.json": json.dumps({"export": {"food": OBJECTS[:1], "weather": OBJECTS[1:]}}),
+    "list-per-column.json": json.dumps({name: cells for name, *cells in zip(HEADER, *ROWS, strict=True)}),
+    "two-sources.jsonl": LINES.replace('"text"', '"body"', 2),
     "by-id.json": json.dumps({row[0]: dict(zip(HEADER[1:], row[1:], strict=True)) for row in ROWS}),
     "data-frame.json": json.dumps({name: dict(enumerate(cells)) for name, *cells in zip(HEADER, *ROWS, strict=True)}),
     "split-frame.json": json.dumps({"columns": HEADER, "index": [0, 1, 2], "data": ROWS}),
@@ -255,6 +276,7 @@ def test_the_first_accent_may_come_after_megabytes_of_ascii(saved, encoding):
         ("cut.jsonl.gz", gzip.compress(LINES.encode())[:-20], "cut short"),
         ("cut.xlsx", workbook(News=ROWS)[:-200], "cut short"),
         ("locked.xlsx", b"\xd0\xcf\x11\xe0" + bytes(600), "password"),
+        ("deep.csv", "id,text\n1,Deep " + "<div>" * 3000 + "down</div>", "nested more than"),
         ("paper.pdf", "%PDF-1.7\n1 0 obj", "not a kind of file"),
         ("photo.csv", b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a kind of file"),
         ("login.csv", "<!doctype html><html><body><p>Please sign in to go on.</p>", "web page"),

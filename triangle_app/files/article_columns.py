@@ -66,6 +66,7 @@ CONTROL_COLUMNS = (
 )
 CLEARLY_LONGER = 2.5
 _SUMMARY_NAMES = {"description", "summary", "abstract", "excerpt", "teaser", "snippet", "leadparagraph"}
+_API_ERROR = re.compile("error|message|detail|fault", re.IGNORECASE)
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
 
@@ -134,8 +135,10 @@ def _find_text(file: str, free: list[_Contents], names: Names, sample: list[Row]
             and not column.repeats(best)
             and column.length * (CLEARLY_LONGER if column in named else 1 / CLEARLY_LONGER) > best.length
             and (column in named or column.length > 200)
+            # Lines of JSON from two sources may each have their own name for the text.
+            and (column not in named or any(best.name in row.cells and column.name in row.cells for row in sample))
         ]
-    elif prose and (len(sample) > 1 or prose[0].length > 200):  # One short message is likely an API's error.
+    elif prose and not (len(sample) == 1 and _API_ERROR.search(prose[0].name)):
         best = prose[0]
         rivals = [
             column for column in prose[1:] if column.length * CLEARLY_LONGER > best.length and not column.repeats(best)

@@ -40,7 +40,7 @@ class Names:
                 self._meanings.setdefault(plain_name(synonym), (column.name, rank))
         self._meanings |= {plain_name(column.name): (column.name, 0) for column in columns}
         self._given = {plain_name(name): column for column, name in options.columns.items() if not name.isdigit()}
-        self._required = {column.name for column in columns if column.required}
+        self.required = {column.name for column in columns if column.required}
 
     def meaning(self, name: str) -> str:
         """The wanted column that goes by this name, or ""."""
@@ -53,7 +53,7 @@ class Names:
         return len({self.meaning(name) for name in names} - {""})
 
     def is_required(self, name: str) -> bool:
-        return self.meaning(name) in self._required
+        return self.meaning(name) in self.required
 
     def called(self, column: str, names: Iterable[str]) -> list[str]:
         """Those of a file's names that mean this column, best first."""
@@ -73,7 +73,7 @@ class Names:
                 found[column] = wanted if wanted in names else alike[0]
             elif wanted.isdecimal() and 1 <= int(wanted) <= len(names):
                 found[column] = names[int(wanted) - 1]
-            elif wanted == NO_COLUMN and column not in self._required:
+            elif wanted == NO_COLUMN and column not in self.required:
                 found[column] = None
             else:
                 raise Refusal(

@@ -58,7 +58,7 @@ def _titled(content: str) -> dict[str, str]:
 
 def _page_cells(markup: str) -> dict[str, str]:
     page = parse_html(markup)
-    cells = {}
+    cells: dict[str, str] = {}
     for name, selectors in _PAGE_DETAILS.items():
         for node in filter(None, map(page.css_first, selectors)):
             details = node.attributes

@@ -159,7 +159,7 @@ def _stream_envelope(stream: _Stream, names: Names, depth: int = 0) -> Generator
     for _ in stream.members("{", "}"):
         key = str(stream.value())
         stream.take(":")
-        may_hold = key.lower() in ENVELOPES and not (is_record or streamed or "columns" in held) and depth < 4
+        may_hold = key.lower() in ENVELOPES and not (is_record or "columns" in held) and depth < 4
         if may_hold and stream.peek() == "[":
             for _ in stream.members("[", "]"):
                 streamed = True
@@ -167,7 +167,7 @@ def _stream_envelope(stream: _Stream, names: Names, depth: int = 0) -> Generator
             held[key] = []
         elif may_hold and stream.peek() == "{":
             held[key] = yield from _stream_envelope(stream, names, depth + 1)
-            streamed = held[key] is None
+            streamed |= held[key] is None
         else:
             held[key] = stream.value()
             is_record |= names.is_required(key) and isinstance(held[key], str)
@@ -177,10 +177,13 @@ def _stream_envelope(stream: _Stream, names: Names, depth: int = 0) -> Generator
 def _enveloped(value: Any, names: Names, depth: int = 0) -> list[Any]:
     """The records in a value that is already in memory: usually just itself."""
     if isinstance(value, dict) and depth < 4 and not ENVELOPES.isdisjoint(value):
-        if any(names.is_required(key) and isinstance(value[key], str) for key in value):
-            return [value]
+        is_record = _is_record(value, names)
         for key in sorted(ENVELOPES.intersection(value)):
             inner = value[key]
+            if _are_records(inner, names):
+                return inner
+            if is_record:
+                continue
             if isinstance(inner, list) and all(isinstance(item, dict) for item in inner):
                 return inner
             if isinstance(inner, dict) and (items := _enveloped(inner, names, depth + 1)) != [inner]:
@@ -188,18 +191,37 @@ def _enveloped(value: Any, names: Names, depth: int = 0) -> list[Any]:
     return [value]
 
 
+def _is_record(value: dict[str, Any], names: Names) -> bool:
+    return any(isinstance(cell, str) and names.is_required(key) for key, cell in value.items())
+
+
+def _are_records(value: Any, names: Names) -> bool:
+    """Whether this is a list of whole records, rather than, say, the paragraphs of one."""
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and _is_record(first, names) and names.count_known(first) > 1
+
+
 def _items_of_object(whole: dict[str, Any], names: Names) -> list[Any]:
-    values = list(whole.values())
+    """The records in a top-level object that was no usual envelope."""
     if isinstance(whole.get("columns"), list) and isinstance(whole.get("data"), list):  # pandas, orient="split"
         header = [str(name) for name in whole["columns"]]
         return [dict(zip(header, row, strict=False)) if isinstance(row, list) else row for row in whole["data"]]
-    if values and all(isinstance(value, dict) for value in values):
-        if any(map(names.is_required, whole)) and all(value.keys() == values[0].keys() for value in values):
-            return [{name: column[index] for name, column in whole.items()} for index in values[0]]  # pandas' default
-        if not any(map(names.is_required, whole)) and ENVELOPES.isdisjoint(whole):
+    if not whole or _is_record(whole, names):
+        return _enveloped(whole, names)
+    values = list(whole.values())
+    inner = [value for outer in values if isinstance(outer, dict) for value in outer.values()]
+    if lists := [value for value in values + inner if _are_records(value, names)]:
+        return [item for items in lists for item in items]
+    has_required = any(map(names.is_required, whole))
+    if all(isinstance(value, dict) for value in values):
+        same_keys = all(value.keys() == values[0].keys() for value in values)
+        if same_keys and (has_required or all(map(str.isdigit, values[0]))):  # pandas' default
+            return [{name: column[index] for name, column in whole.items()} for index in values[0]]
+        if not has_required and ENVELOPES.isdisjoint(whole):
             return [item if "id" in item else {"id": key, **item} for key, item in whole.items()]
-    if not any(map(names.is_required, whole)):
-        lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
-        if lists:
-            return max(lists, key=lambda items: len(str(items)))
-    return _enveloped(whole, names)
+    # A list for each column. Where several columns are required, each may be a list within one record instead.
+    lengths = {len(value) if isinstance(value, list) else 0 for value in values}
+    if has_required and len(names.required) == 1 and len(lengths) == 1 and 0 not in lengths:
+        return [dict(zip(whole, row, strict=True)) for row in zip(*values, strict=True)]
+    lists = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
+    return [item for items in lists for item in items] if lists and not has_required else [whole]

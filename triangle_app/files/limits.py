@@ -12,6 +12,7 @@ MAX_UNPACKED_RATIO = 250
 # For what cannot be streamed: a feed, a document, a workbook, one line or one JSON value.
 MAX_WHOLE_BYTES = 256 * MEGABYTE
 MAX_CELL_CHARACTERS = 10_000_000
+MAX_HTML_DEPTH = 2_000
 MAX_ROWS = 5_000_000
 
 

@@ -2,7 +2,12 @@
 
 import html
 import re
+from collections import Counter
 from typing import Any
+
+from evaluation.errors import Refusal
+from triangle_app.files import limits
+from triangle_app.files.options import shortened
 
 _BLOCKS = (
     "p, div, h1, h2, h3, h4, h5, h6, li, dt, dd, tr, blockquote, pre, section, article, header, footer, figure, "
@@ -14,6 +19,8 @@ _SURELY_HTML = re.compile(
     r"</(?i:p|div|span|a|b|i|u|em|strong|h[1-6]|li|ul|ol|td|table|blockquote|figure|font|pre|article|body|html)>"
     r"|<(?:br|hr|p)\s?/?>|<BR\s?/?>|<(?i:img|p|div|br|iframe)\s+[\w-]+=|<!--\s"
 )
+_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*)")
+_NEEDS_NO_END = {"br", "hr", "img", "input", "link", "meta", "source", "wbr", "p", "li", "option", "tr", "td", "path"}
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,10});")
 # Noncharacters, which no text holds, keep the page's breaks apart from the white space of its source.
 _PARAGRAPH, _LINE = "\ufdd0", "\ufdd1"
@@ -48,7 +55,24 @@ def html_to_text(markup: str) -> str:
 def parse_html(markup: str) -> Any:
     from selectolax.lexbor import LexborHTMLParser
 
+    if markup.count("<") > limits.MAX_HTML_DEPTH:
+        _check_depth(markup)
     return LexborHTMLParser(markup)
+
+
+def _check_depth(markup: str) -> None:
+    """The parser's time grows with the square of the depth."""
+    open_tags: Counter[str] = Counter()
+    depth = 0
+    for slash, name in _TAG.findall(markup):
+        if (name := name.lower()) not in _NEEDS_NO_END and (not slash or open_tags[name]):
+            open_tags[name] += -1 if slash else 1
+            depth += -1 if slash else 1
+        if depth > limits.MAX_HTML_DEPTH:
+            raise Refusal(
+                f"The HTML that starts “{shortened(markup)}” is nested more than {limits.MAX_HTML_DEPTH:,} tags deep; "
+                "mend or remove it."
+            )
 
 
 def node_text(node: Any) -> str:
@@ -56,7 +80,7 @@ def node_text(node: Any) -> str:
         return ""
     node.strip_tags(_INVISIBLE)
     for block in node.css(_BLOCKS):
-        if block != node:
+        if block.mem_id != node.mem_id:  # Comparing the nodes would compare all their HTML.
             block.insert_before(_PARAGRAPH)
             block.insert_after(_PARAGRAPH)
     for line_break in node.css("br"):

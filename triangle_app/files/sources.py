@@ -205,15 +205,19 @@ def open_sources(path: str | Path, name: str | None = None) -> Iterator[list[Sou
 def file_source(path: Path, name: str | None) -> Source:
     if not path.is_file():
         raise Refusal(f"There is no file at {path}; check the path.")
-    source = Source(name or path.name, path.stat().st_size, partial(path.open, "rb"))
+    source = Source(name or path.name, path.stat().st_size, partial(_open_bytes, path))
     limits.check_size(source.name, source.size, limits.MAX_FILE_BYTES)
     return source
+
+
+def _open_bytes(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _folder_sources(folder: Path) -> list[Source]:
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
     return [
-        Source(path.relative_to(folder).as_posix(), path.stat().st_size, partial(path.open, "rb"), inside=True)
+        Source(path.relative_to(folder).as_posix(), path.stat().st_size, partial(_open_bytes, path), inside=True)
         for path in paths
         if path.is_file()
     ]
