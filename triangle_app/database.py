@@ -9,11 +9,12 @@ import fcntl
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.db import Error as DatabaseFailure
 from django.db import connection, models, transaction
 
 Item = TypeVar("Item")
@@ -32,6 +33,24 @@ def file_lock(name: str, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def exclusively(name: str, *, wait: bool = True) -> Iterator[None]:
+    """Hold a lock across the whole installation; it dies with its holder. Raises BlockingIOError if it may not wait."""
+    if connection.vendor != "postgresql":
+        with file_lock(name, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_{'' if wait else 'try_'}advisory_lock(hashtextextended(%s, 0))", [name])
+        if cursor.fetchone()[0] is False:
+            raise BlockingIOError
+        try:
+            yield
+        finally:
+            with suppress(DatabaseFailure):
+                cursor.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", [name])
 
 
 def _must_queue() -> bool:
@@ -72,6 +91,12 @@ def _somebody_is_waiting() -> bool:
             return False
     except BlockingIOError:
         return True
+
+
+def fetch_rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()
 
 
 def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item]]:

@@ -146,22 +146,19 @@ def test_a_job_whose_process_is_killed_runs_again(embedded):
 
 
 def test_a_killed_import_or_training_leaves_nothing_to_see_and_can_be_repeated(embedded, tmp_path):
-    file = news.write_jsonl(tmp_path / "many.jsonl", news.articles(12_000))
-    steps = [
-        (["corpus", "import", "news", file], "triangle_app_revision", ["corpus", "list"], "corpora"),
-        (
-            ["model", "train", "news", "m", "--kind", "lda", "--topics", "20"],
-            "triangle_app_space",
-            ["model", "list"],
-            "models",
-        ),
-    ]
-    embedded.json("study", "list")
-    for command, table, listing, key in steps:
+    def kill_when(command, under_way):
         process = embedded.spawn(*command)
-        wait_until(lambda table=table: embedded.count_rows(table), what=f"a first row in {table}")
+        wait_until(under_way, what=f"{command[0]} to be under way")
         embedded.kill(process)
-        assert embedded.json(*listing)[key] == []
-        embedded.json(*command)
-        assert len(embedded.json(*listing)[key]) == 1
-    assert embedded.count_rows("triangle_app_revision") == 12_000
+
+    assert embedded.json("corpus", "list")["corpora"] == []
+    importing = ["corpus", "import", "news", news.write_jsonl(tmp_path / "many.jsonl", news.articles(20_000))]
+    kill_when(importing, lambda: embedded.count_rows("triangle_app_revision"))
+    assert embedded.json("corpus", "list")["corpora"] == []
+    assert embedded.json(*importing)["added"] == embedded.count_rows("triangle_app_revision") == 20_000
+
+    training = ["model", "train", "news", "m", "--kind", "lda", "--topics", "5,10"]
+    kill_when(training, lambda: "m-10: " in embedded.log.read_text())
+    assert embedded.json("model", "list")["models"] == []
+    embedded.json(*training)
+    assert len(embedded.json("model", "list")["models"]) == 2

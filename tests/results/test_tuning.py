@@ -70,3 +70,15 @@ def test_too_few_anchors_or_no_topics_are_refused_and_make_no_model(create, tria
         with pytest.raises(Refusal, match=cause):
             triangle("model", "tune", "trial", "tuned", *options)
     assert not Space.objects.filter(name="tuned").exists()
+
+
+def test_a_tuned_model_cannot_win_on_the_same_answers_under_another_name(split_minds, triangle, tmp_path):
+    triangle("model", "tune", "trial", "tuned")
+    triangle("study", "export", "trial", file := tmp_path / "answers.csv")
+    triangle("study", "delete", "trial", "--yes")
+    triangle("study", "import", "again", file, "--corpus", "news", "--models", "rough,tuned")
+    results = triangle("study", "results", "again")
+    assert (results["models"][1]["tuned_here"], results["verdict"]["winner"]) == (True, None)
+
+    triangle("study", "create", "fresh", "--corpus", "news", "--models", "rough,tuned", "--seed", 9)
+    assert not triangle("study", "results", "fresh")["models"][1]["tuned_here"]

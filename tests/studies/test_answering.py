@@ -111,7 +111,7 @@ def test_wording_is_text_in_any_direction(triangle, client, link):
     page = client.get(link).text
     assert 'lang="ar" dir="rtl"' in page
     assert "&lt;b&gt;مرحبا&lt;/b&gt; {x.__class__}" in page
-    with pytest.raises(Refusal, match="must contain {label}"):
+    with pytest.raises(Refusal, match=r"must contain \{label\}"):
         triangle("study", "wording", "study", "--set", "choose", "This one")
 
 

@@ -81,3 +81,19 @@ def test_the_page_asks_which_column_is_meant(researcher, run_jobs, spaces, tmp_p
     researcher.post(f"{job_page}retry/", {"answer": "who"})
     run_jobs()
     assert Answer.objects.get().evaluator.name == "x"
+
+
+def test_a_rating_export_marks_who_was_screened_out_and_imports_back(triangle, make_study, client, tmp_path):
+    study = make_study("--protocol", "rating", "--questions", 1, "--evaluators", 2)
+    for person, for_the_reference in zip(study.evaluators.all(), [100, 40], strict=True):
+        ratings = [10 * int(text) or for_the_reference for text in person.assignments.get().arrangement]
+        client.post(person.get_absolute_url(), {"start": "yes"})
+        client.post(person.get_absolute_url(), {"position": 1, "choice": ratings})
+    triangle("study", "export", "study", out := tmp_path / "out.csv")
+    rows = csv.DictReader(out.open(encoding="utf-8-sig"))
+    assert {(row["evaluator"], row["weight"], bool(row["exclusion"])) for row in rows} == {
+        ("e1", "1.0", False),
+        ("e2", "", True),
+    }
+    triangle("study", "import", "again", out, "--corpus", "news", "--models", "lda-3")
+    assert triangle("study", "results", "again")["evaluators"] == 1

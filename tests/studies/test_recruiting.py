@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -7,7 +8,8 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from tests.support.evaluators import answer_all, has_question, hidden_fields
-from triangle_app.studies.models import Answer, Study
+from triangle_app.results.services import refresh_snapshot
+from triangle_app.studies.models import Answer, Assignment, Study
 from triangle_app.studies.selectors import is_complete
 
 
@@ -62,18 +64,19 @@ def test_a_drop_out_leaves_their_questions_to_the_others(triangle, make_study, c
     leaver, *others = study.evaluators.all()
     answer_all(client, leaver.get_absolute_url(), most=1)
     triangle("study", "evaluator", "study", leaver.name, "--drop-out")
+    assert has_question(client.get(leaver.get_absolute_url()).text)
     for person in others:
         answer_all(client, person.get_absolute_url())
     assert is_complete(study)
     assert not study.questions.filter(answers=None).exists()
-    assert has_question(client.get(leaver.get_absolute_url()).text)
 
 
 def test_whoever_finishes_is_offered_the_questions_of_somebody_gone_quiet(make_study, client):
     study = make_study("--questions", 3, "--evaluators", 2)
     link = study.evaluators.first().get_absolute_url()
     assert "a few more" not in answer_all(client, link)
-    Study.objects.update(launched_at=timezone.now() - timedelta(days=3), edition=9)
+    Study.objects.update(launched_at=(earlier := timezone.now() - timedelta(days=3)), edition=9)
+    study.evaluators.update(created_at=earlier)
     assert "a few more" in client.get(link).text
     for _ in range(2):
         client.post(link, {"more": "yes"})
@@ -116,13 +119,38 @@ def test_typed_people_are_understood_and_a_bad_list_changes_nothing(researcher, 
     ]
 
 
-def test_an_evaluators_data_can_be_exported_and_erased(triangle, researcher, run_jobs, study, client, link):
+def test_an_evaluators_data_can_be_exported_and_erased(triangle, study, client, link):
     answer_all(client, link)
-    researcher.get(f"{study.get_absolute_url()}results/")
-    run_jobs()
+    refresh_snapshot(study)
+    assert study.snapshots.exists()
     assert len(triangle("study", "evaluator", "study", "e1")["answers"]) == 4
     triangle("study", "evaluator", "study", "e1", "--erase")
     assert (Answer.objects.count(), client.get(link).status_code) == (0, 404)
-    assert not hasattr(Study.objects.get(), "snapshot")
+    assert not study.snapshots.exists()
     with pytest.raises(Refusal, match="no evaluator named “e1”"):
         triangle("study", "evaluator", "study", "e1")
+
+
+def test_a_drop_out_cannot_change_a_verdict_that_has_been_read(triangle, study, client):
+    leaver, *others = study.evaluators.all()
+    page = answer_all(client, leaver.get_absolute_url(), most=1)
+    triangle("study", "evaluator", "study", leaver.name, "--drop-out")
+    for person in others:
+        answer_all(client, person.get_absolute_url())
+    assert "has closed" in client.get(leaver.get_absolute_url()).text
+    assert client.post(leaver.get_absolute_url(), hidden_fields(page) | {"choice": "left"}).status_code == 409
+    assert leaver.answers.count() == 1
+
+
+def test_places_added_one_at_a_time_keep_the_sides_balanced(triangle, study):
+    for _ in range(5):
+        triangle("study", "add-places", "study", 1)
+    assert set(Counter(Assignment.objects.values_list("question", "arrangement")).values()) == {4}
+    assert set(Counter(Assignment.objects.values_list("evaluator", "arrangement")).values()) == {2}
+
+
+def test_a_request_for_places_that_runs_twice_adds_them_once(researcher, run_jobs, study):
+    for _ in range(2):
+        researcher.post(f"{study.get_absolute_url()}links/", {"form": "places", "places": 2})
+    run_jobs()
+    assert study.evaluators.count() == 5

@@ -1,24 +1,19 @@
 """Bringing the database up to date before a command uses it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from evaluation.errors import Refusal
-from triangle_app.database import file_lock
-
-MIGRATION_LOCK = 0x7472_6961
+from triangle_app.database import exclusively, file_lock
 
 
 def ensure_migrated() -> None:
     """Costs two small queries when there is nothing to do, where Django's own check loads every migration."""
     if _is_current():
         return
-    with file_lock("migrate"), _lock_across_machines():
+    with exclusively("migrate"):
         if not _is_current():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
@@ -35,16 +30,3 @@ def _is_current() -> bool:
     if ours - shipped:
         raise Refusal("This database was written by a newer Triangle. Upgrade Triangle to open it.")
     return ours == shipped and {"sessions", "axes"} <= {app for app, _ in applied}
-
-
-@contextmanager
-def _lock_across_machines() -> Iterator[None]:
-    if connection.vendor != "postgresql":
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

@@ -40,9 +40,9 @@ class Revision(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["corpus", "article_id"], name="revision_by_article"),
+            models.Index(fields=["article_id", "corpus"], name="revision_by_article"),
             models.Index(fields=["corpus", "added_in"], name="revision_by_version"),
-            models.Index(fields=["corpus", "digest"], name="revision_by_text"),
+            models.Index(fields=["digest"], name="revision_by_text"),
             models.Index(
                 fields=["corpus", "removed_in"],
                 condition=models.Q(removed_in__isnull=False),

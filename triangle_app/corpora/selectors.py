@@ -15,12 +15,12 @@ def corpus_named(name: str) -> Corpus:
 def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: bool = False) -> QuerySet[Revision]:
     """The corpus's articles as of a version: by default, the one that ``corpus`` was loaded at.
 
-    Pass ``by_lookup`` when filtering further by id or digest. It hides the version from the query planner, which
-    would otherwise prefer that index, and walk the whole corpus.
+    Pass ``by_lookup`` when filtering further by id or digest. It hides the corpus from the query planner, whose
+    statistics know nothing of one that is still arriving, and which would walk all of it for every batch.
     """
     version = corpus.version if version is None else version
-    rows = Revision.objects.filter(Q(removed_in=None) | Q(removed_in__gt=version), corpus=corpus)
-    return rows.alias(since=F("added_in") + 0 if by_lookup else F("added_in")).filter(since__lte=version)
+    rows = Revision.objects.alias(of=F("corpus_id") + 0 if by_lookup else F("corpus_id")).filter(of=corpus.pk)
+    return rows.filter(Q(removed_in=None) | Q(removed_in__gt=version), added_in__lte=version)
 
 
 def published_revisions() -> QuerySet[Revision]:

@@ -22,6 +22,7 @@ BATCH_ARTICLES = 900
 BATCH_CHARACTERS = 4_000_000
 DESCRIBING = ("title", "text", "url", "published", "category", "tags", "extra")
 COLUMNS = ("corpus", "added_in", "article_id", "digest", "is_copy", *DESCRIBING)
+ASCII = bytes(range(128))
 ASCII_SPACE = bytes([9, 10, 11, 12, 13, 28, 29, 30, 31, 32])
 ASCII_LOWER = bytes(range(256)).lower()
 
@@ -54,10 +55,12 @@ def text_digest(text: str) -> int:
     >>> text_digest("Rain  all\\nday") == text_digest("rain\\xa0ALL day") != text_digest("rain all night")
     True
     """
-    if text.isascii():
-        folded = text.encode().translate(ASCII_LOWER, ASCII_SPACE)
-    else:
-        folded = "".join(text.casefold().split()).encode()
+    encoded = text.encode()
+    # Curly quotes and the like need no folding, and folding only ASCII is ten times quicker.
+    beyond_ascii = "" if text.isascii() else encoded.translate(None, ASCII).decode()
+    if "".join(beyond_ascii.casefold().split()) != beyond_ascii:
+        encoded = "".join(text.casefold().split()).encode()
+    folded = encoded.translate(ASCII_LOWER, ASCII_SPACE)
     return int.from_bytes(hashlib.sha256(folded).digest()[:8], signed=True)
 
 

@@ -5,7 +5,6 @@ publishes them. One change runs at a time, under a lock that dies with its holde
 be the present change's or a dead one's.
 """
 
-import fcntl
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,10 +16,15 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import batches, bulk_write, delete_rows, file_lock, prompt_write
+from triangle_app.database import batches, bulk_write, delete_rows, exclusively, prompt_write
 from triangle_app.jobs.services import enqueue
 
-LOCK_SPACE = 0x636F_7270
+# A growing table looks small to Postgres, which would scan it for each batch; and its default compression is slow.
+FOR_BULK_WRITING = """
+    SET enable_seqscan = off;
+    SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
+"""
 # A request should not hang for long, while a job can wait its turn.
 REQUEST_PATIENCE_SECONDS = 30
 
@@ -32,7 +36,7 @@ class CorpusBusy(Refusal):
 @contextmanager
 def changing(corpus: Corpus, progress: Progress = quietly) -> Iterator[int]:
     """Yield the next version's number. What the block does not ``publish`` is removed again."""
-    with _turn(corpus, progress):
+    with _turn(corpus, progress), _tuned_for_bulk():
         try:
             corpus.refresh_from_db()
         except Corpus.DoesNotExist:
@@ -64,7 +68,9 @@ def _promote_copies(corpus: Corpus) -> None:
     gone = corpus.revisions.filter(removed_in=corpus.version, is_copy=False).values_list("digest", flat=True)
     for digests in batches(list(gone), 500):
         first: dict[int, tuple[int, bool]] = {}
-        twins = current_revisions(corpus).filter(digest__in=digests).values_list("is_copy", "pk", "digest")
+        twins = (
+            current_revisions(corpus, by_lookup=True).filter(digest__in=digests).values_list("is_copy", "pk", "digest")
+        )
         for is_copy, pk, digest in sorted(twins):
             first.setdefault(digest, (pk, is_copy))
         if orphans := [pk for pk, is_copy in first.values() if is_copy]:
@@ -85,7 +91,7 @@ def _turn(corpus: Corpus, progress: Progress) -> Iterator[None]:
     with ExitStack() as held:
         while True:
             with suppress(BlockingIOError):
-                held.enter_context(_lock_now(corpus.pk))
+                held.enter_context(exclusively(f"corpus-{corpus.pk}", wait=False))
                 break
             if progress is quietly and time.monotonic() > deadline:
                 raise CorpusBusy(f"“{corpus.name}” is busy with an import, so nothing changed. Try again shortly.")
@@ -95,17 +101,14 @@ def _turn(corpus: Corpus, progress: Progress) -> Iterator[None]:
 
 
 @contextmanager
-def _lock_now(pk: int) -> Iterator[None]:
+def _tuned_for_bulk() -> Iterator[None]:
     if connection.vendor != "postgresql":
-        with file_lock(f"corpus-{pk}", fcntl.LOCK_EX | fcntl.LOCK_NB):
-            yield
+        yield
         return
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [LOCK_SPACE, pk])
-        if not cursor.fetchone()[0]:
-            raise BlockingIOError
+        cursor.execute(FOR_BULK_WRITING)
         try:
             yield
         finally:
             with suppress(DatabaseFailure):
-                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [LOCK_SPACE, pk])
+                cursor.execute("RESET enable_seqscan")

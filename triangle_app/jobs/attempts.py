@@ -118,3 +118,8 @@ class Attempt:
             yield
         finally:
             ended.set()
+
+
+def perform_quietly(job: Job) -> None:
+    with suppress(Exception, Interrupted):  # The job's row and the log hold the outcome.
+        Attempt(job).perform()

@@ -18,7 +18,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=80)
     title = models.TextField()
     arguments = models.JSONField(default=dict)
-    # Quick jobs run inside the worker and never wait for long ones, which each get a fresh process.
+    # Quick jobs have places of their own, so they never wait for long ones.
     quick = models.BooleanField(default=False)
     # Only one job with a given key waits at a time, and only one runs.
     key = models.CharField(max_length=120, blank=True)

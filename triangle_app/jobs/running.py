@@ -1,10 +1,6 @@
 """Running a job, whichever trigger asked for it."""
 
-import os
-import subprocess
-import sys
 import threading
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -16,6 +12,7 @@ from evaluation.progress import Progress, quietly
 from triangle_app.database import prompt_write
 from triangle_app.jobs.attempts import HEARTBEAT_SECONDS, Attempt, Interrupted, claim
 from triangle_app.jobs.models import Job
+from triangle_app.jobs.processes import process_for
 
 MAX_ATTEMPTS = 3
 QUICK_JOBS_AT_ONCE = 3
@@ -33,16 +30,11 @@ def run_job(job_id: int) -> None:
             return
         try:
             if job := claim(job_id):
-                perform_quietly(job) if quick else _supervise(Attempt(job))
+                _supervise(Attempt(job))
         finally:
             _slots[quick].release()
     finally:
         connection.close()
-
-
-def perform_quietly(job: Job) -> None:
-    with suppress(Exception, Interrupted):  # The job's row and the log hold the outcome.
-        Attempt(job).perform()
 
 
 def run_here(kind: str, title: str, arguments: dict[str, Any], show: Progress = quietly) -> dict[str, Any]:
@@ -64,26 +56,12 @@ def run_here(kind: str, title: str, arguments: dict[str, Any], show: Progress = 
 
 
 def _supervise(attempt: Attempt) -> None:
-    """A fresh process gives its memory back when it ends, and can be stopped in the middle of a library call."""
-    command = [sys.executable, "-P", "-m", "triangle_app.jobs.child", str(attempt.job.pk), str(attempt.job.attempts)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=_child_environment(), start_new_session=True) as child:
-        # The child's own heartbeat stalls while a library holds its interpreter, so this one speaks for it too.
-        while not attempt.lost.is_set() and not _has_ended(child, HEARTBEAT_SECONDS):
+    with process_for(attempt.job) as process:
+        # The process's own heartbeat stalls while a library holds its interpreter, so this one speaks for it too.
+        while not attempt.lost.is_set() and not process.has_ended(HEARTBEAT_SECONDS):
             attempt.beat()
-        if not _has_ended(child, GRACE_SECONDS):
-            child.kill()
+        process.has_ended(GRACE_SECONDS)
     give_up_or_requeue(attempt, "Its process was killed, perhaps for lack of memory.")
-
-
-def _child_environment() -> dict[str, str]:
-    roots = [str(settings.PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
-    return os.environ | {"PYTHONPATH": os.pathsep.join(roots)}
-
-
-def _has_ended(child: "subprocess.Popen[bytes]", seconds: float) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(seconds)
-    return child.returncode is not None
 
 
 def give_up_or_requeue(attempt: Attempt, cause: str) -> None:

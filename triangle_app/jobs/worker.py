@@ -19,6 +19,7 @@ from django.utils.module_loading import import_string
 from triangle_app.database import prompt_write
 from triangle_app.jobs.attempts import Attempt
 from triangle_app.jobs.models import Job, Worker
+from triangle_app.jobs.processes import stop_idle_processes
 from triangle_app.jobs.running import give_up_or_requeue, run_job
 from triangle_app.jobs.selectors import SILENCE
 from triangle_app.storage import UPLOADS, delete_stored, stored_keys
@@ -35,6 +36,7 @@ def start_background_threads() -> None:
     head_start = 3.0 if settings.CELERY_BROKER_URL else 0.0
     _repeat(partial(poll, head_start), every=1.0 if head_start else 0.2)
     _repeat(sweep, every=3)
+    _repeat(stop_idle_processes, every=5)
     _repeat(tidy, every=3600, first_after=60)
     for path in settings.PERIODIC_CHECKS:
         _repeat(lambda path=path: import_string(path)(), every=2, first_after=2)  # type: ignore[misc]
@@ -64,10 +66,16 @@ def poll(head_start: float) -> None:
 
 
 def sweep() -> None:
+    last_seen = Worker.objects.filter(name=_worker_name()).values_list("seen_at", flat=True).first()
     with prompt_write():
         Worker.objects.update_or_create(name=_worker_name(), defaults={"seen_at": timezone.now()})
-    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=timezone.now() - SILENCE):
-        give_up_or_requeue(Attempt(job), "The worker that ran this stopped.")
+    # If this worker was itself cut off or asleep, so were the jobs. Let them speak before taking them for dead.
+    if last_seen and last_seen < timezone.now() - SILENCE / 2:
+        return
+    with prompt_write():
+        silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=timezone.now() - SILENCE)
+        for job in silent.select_for_update():
+            give_up_or_requeue(Attempt(job), "The worker that ran this stopped.")
 
 
 def _worker_name() -> str:
@@ -76,10 +84,13 @@ def _worker_name() -> str:
 
 def tidy() -> None:
     now = timezone.now()
-    Worker.objects.filter(seen_at__lt=now - SILENCE).delete()
+    Worker.objects.filter(seen_at__lt=now - KEEP_UPLOADS).delete()
     Job.objects.filter(finished_at__lt=now - KEEP_JOBS).delete()
     Job.objects.filter(finished_at__lt=now - KEEP_ROUTINE_JOBS, quick=True, owner=None).delete()
     call_command("clearsessions")
+    for draft in settings.TRIANGLE_HOME.glob(".backup-*"):  # Left by a backup that was killed.
+        if draft.stat().st_mtime < (now - KEEP_ROUTINE_JOBS).timestamp():
+            draft.unlink()
     for key in stored_keys(UPLOADS):
         if default_storage.get_modified_time(key) < now - KEEP_UPLOADS:
             delete_stored(key)

@@ -3,9 +3,10 @@
 import django.contrib.auth.validators
 import django.db.models.deletion
 import django.utils.timezone
-import triangle_app.studies.models
 from django.conf import settings
 from django.db import migrations, models
+
+import triangle_app.studies.models
 
 
 class Migration(migrations.Migration):

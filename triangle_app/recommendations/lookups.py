@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from django.db import connection
-
 from triangle_app.corpora.models import Corpus, Revision
+from triangle_app.database import fetch_rows
 from triangle_app.recommendations.models import Serving, Token
 from triangle_app.spaces.models import Space
 
@@ -43,30 +42,24 @@ class Stamp(NamedTuple):
     vector_editions: int
 
 
-def _rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall()
-
-
 def stamp_of(space: Space) -> Stamp | None:
-    rows = _rows(f"{_STAMP} model.id = %s", [space.pk])
+    rows = fetch_rows(f"{_STAMP} model.id = %s", [space.pk])
     return Stamp(*rows[0]) if rows else None
 
 
 def stamp_for_token(collection: str, name: str, token_digest: str) -> Stamp | None:
     """For one of the "models", or the live model of one of the "corpora". None unless the token is good too."""
-    rows = _rows(_STAMP_WITH_TOKEN[collection], [name, token_digest])
+    rows = fetch_rows(_STAMP_WITH_TOKEN[collection], [name, token_digest])
     return Stamp(*rows[0]) if rows else None
 
 
 def token_with(digest: str) -> Token | None:
-    rows = _rows(f"SELECT name, can_write FROM {_TOKEN} WHERE digest = %s", [digest])
+    rows = fetch_rows(f"SELECT name, can_write FROM {_TOKEN} WHERE digest = %s", [digest])
     return Token(digest=digest, name=rows[0][0], can_write=rows[0][1]) if rows else None
 
 
 def current_key(corpus_id: int, version: int, article_id: str) -> int | None:
-    rows = _rows(_CURRENT, [corpus_id, article_id, version, version])
+    rows = fetch_rows(_CURRENT, [corpus_id, article_id, version, version])
     return rows[0][0] if rows else None
 
 
@@ -77,7 +70,7 @@ def cards(keys: Sequence[int]) -> dict[int, dict[str, Any]]:
     sql = f"SELECT id, article_id, title, url, category, published FROM {_REVISION} WHERE id IN "
     return {
         key: {"id": id, "title": title, "url": url, "category": category, "published": _iso(published)}
-        for key, id, title, url, category, published in _rows(f"{sql}({','.join(['%s'] * len(keys))})", keys)
+        for key, id, title, url, category, published in fetch_rows(f"{sql}({','.join(['%s'] * len(keys))})", keys)
     }
 
 

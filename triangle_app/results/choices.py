@@ -92,6 +92,8 @@ class Choices:
         return analyse(self.shared_answers, self._compared, reading=self.reading, identical=self._identical())
 
     def _identical(self) -> list[Sequence[str]]:
+        if not len(self.answers):
+            return []
         on_pool = self.data.study.pool.get("identical")
         groups = list(on_pool or [])
         for first, *others in identical_on_questions([judge for judge in self._compared if not judge.tuned]):
@@ -105,6 +107,8 @@ class Choices:
     @cached_property
     def verdict(self) -> dict[str, Any]:
         notes = [*self.remarks]
+        if not len(self.answers) and len(self.data.first_answers):
+            notes.append("Some have been given, but none counts: see who is excluded under “Who answered”.")
         notes += [
             f"{name} cannot judge {self.unjudged(name):,} of the answers, so it is not compared with the others."
             for name in self.aside

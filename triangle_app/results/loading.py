@@ -11,6 +11,7 @@ from django.db.models.functions import Cast
 
 from triangle_app.corpora.models import Revision
 from triangle_app.database import batches
+from triangle_app.results.lessons import has_learned, pair_keys
 from triangle_app.studies.models import Answer, Evaluator, Judge, Study
 from triangle_app.studies.selectors import is_complete
 
@@ -88,19 +89,38 @@ class StudyData:
         return self.first_answers[~excluded[self.first_answers.person]]
 
     def tuned_here(self, judge: Judge) -> bool:
-        return judge.space is not None and self.study.name in judge.space.learned_from
+        return judge.name in self._tuned
+
+    @cached_property
+    def _tuned(self) -> set[str]:
+        """The judges that learned from this study, or from another with much the same questions."""
+        blends = {judge.name: judge.space for judge in self.judges if judge.space and judge.space.learned_from}
+        if not blends:
+            return set()
+        anchor, a, b = self.questions.anchor, self.questions.a, self.questions.b
+        pairs = pairs_among(np.column_stack([anchor, a, np.where(b < 0, a, b)]))
+        return {
+            name for name, space in blends.items() if self.study.name in space.learned_from or has_learned(space, pairs)
+        }
 
     def rng(self) -> np.random.Generator:
         """The same answers always give the same intervals."""
         return np.random.default_rng(abs(self.study.seed))
 
 
-def revision_column(column: str, revisions: np.ndarray) -> dict[int, str]:
+def revision_column(column: str, revisions: np.ndarray) -> dict[int, Any]:
     """One field of each of these revisions, by id."""
-    found: dict[int, str] = {}
+    found: dict[int, Any] = {}
     for batch in batches(np.unique(revisions).tolist()):
         found.update(Revision.objects.filter(pk__in=batch).values_list("pk", column))
     return found
+
+
+def pairs_among(triplets: np.ndarray) -> np.ndarray:
+    """The keys of the pairs in these triplets of revisions."""
+    revisions, rows = np.unique(triplets, return_inverse=True)
+    digests = revision_column("digest", revisions)
+    return pair_keys(np.array([digests[pk] for pk in revisions.tolist()], dtype=np.int64)[rows.reshape(-1, 3)])
 
 
 def load_study(study: Study, detail: str = "") -> StudyData:
@@ -111,6 +131,9 @@ def load_study(study: Study, detail: str = "") -> StudyData:
     skip = Case(*(When(skip=kind, then=Value(code)) for kind, code in SKIP_CODES.items()), default=Value(0))
     columns = ["evaluator_id", "question_id", "choice", "place", "is_repeat", skip, "seconds"]
     table, details = _fetch(study.answers.order_by("pk"), columns, detail)
+    if not complete and is_complete(study):
+        # The last answer came meanwhile. With it counted but the study taken for open, no verdict would ever show.
+        return load_study(study, detail)
     evaluators = list(study.evaluators.all())
     questions = _load_questions(study)
 

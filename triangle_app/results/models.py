@@ -49,3 +49,10 @@ class Tuning(models.Model):
     method = models.CharField(max_length=8, choices=Method, default=Method.BLEND)
     outcome = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Lesson(models.Model):
+    """The pairs of texts that a tuned model learned from. It outlives the study, whose export may come back."""
+
+    space = models.OneToOneField("Space", on_delete=models.CASCADE, related_name="+")
+    pairs = models.BinaryField()  # Sorted little-endian 64-bit keys; see ``pair_keys``.

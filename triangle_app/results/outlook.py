@@ -67,7 +67,8 @@ def next_step(choices: Choices) -> str:
     rival = min(verdict["unbeaten"], key=lambda name: abs(pairs[frozenset([leader, name])].difference))
     pair, differing = pairs[frozenset([leader, rival])], _differing(choices, leader, rival)
     seen = pair.interval is not None and SMALLEST_GAP_TO_CHASE <= abs(pair.difference) <= differing
-    gap = abs(pair.difference) if seen else _gap(study)
+    # A gap that few answers show is likely to be overstated, so never plan for more than was planned for.
+    gap = min(abs(pair.difference), _gap(study)) if seen else _gap(study)
     # Only trained models can search a corpus for the triplets on which they differ.
     trained = {judge.name for judge in choices.data.judges if judge.space_id}
     contested = {leader, rival} <= trained and choices.options == 2

@@ -49,5 +49,9 @@ def refresh_snapshot(study: Study) -> None:
         "cpu_seconds": time.thread_time() - started,
     }
     with bulk_write():
-        if Study.objects.filter(pk=study.pk).exists() and not Snapshot.objects.filter(study=study).update(**values):
+        # Results of a study that has changed meanwhile may name somebody who has just been erased.
+        current = Study.objects.select_for_update(no_key=True).filter(pk=study.pk).first()
+        if current is None or stamp_of(current) != values["stamp"]:
+            return
+        if not Snapshot.objects.filter(study=study).update(**values):
             Snapshot.objects.create(study=study, **values)

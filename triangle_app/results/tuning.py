@@ -12,6 +12,8 @@ from evaluation.tuning import topic_margins, tune
 from triangle_app.database import prompt_write
 from triangle_app.results.choices import Choices
 from triangle_app.results.document import read_study
+from triangle_app.results.lessons import record_lesson
+from triangle_app.results.loading import pairs_among
 from triangle_app.results.models import Tuning
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.services import create_blend, free_names
@@ -59,9 +61,11 @@ def tune_model(
         (spaces[model], weight, None) for model, weight in fit.model_weights.items()
     ]
     parts += [(spaces[model], 1.0, weights) for model, weights in fit.topic_weights.items() if weights.any()]
+    pairs = pairs_among(choices.texts)
     # Together, so that no tuned model is ever without its held-out figures.
     with prompt_write(), changing(study):
         space = create_blend(name, parts, tuned_on=study.name)
+        record_lesson(space, pairs, spaces.values())
         return Tuning.objects.create(study=study, space=space, method=method, outcome=_outcome(fit))
 
 

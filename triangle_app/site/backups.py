@@ -2,6 +2,7 @@
 
 import base64
 import json
+import secrets
 import shutil
 import zipfile
 import zlib
@@ -20,14 +21,16 @@ from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import IntegrityError, connection, models, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import F
 from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import insert_rows, prompt_write
+from triangle_app.database import exclusively, insert_rows, prompt_write
 from triangle_app.jobs.models import Job
 from triangle_app.storage import UPLOADS, delete_stored, stored_keys
+from triangle_app.studies.models import Study
 
 FORMAT = 1
 APP = "triangle_app"
@@ -57,12 +60,9 @@ def write_backup(target: IO[bytes], progress: Progress = quietly) -> dict[str, i
 
 def restore_backup(path: Path, progress: Progress = quietly) -> dict[str, int]:
     """All or nothing, into an installation without corpora. Its accounts give way to the backup's."""
-    if Corpus.objects.filter(version__gt=0).exists():
-        raise Refusal(
-            "This installation already holds data. Restore into an empty one: a new TRIANGLE_HOME or database."
-        )
     try:
-        with zipfile.ZipFile(path) as archive:
+        with exclusively("restore"), zipfile.ZipFile(path) as archive:
+            _require_empty()
             manifest = json.loads(archive.read("manifest.json"))
             with _schema_as_of(manifest) as tables, _files_restored(archive, manifest["files"], progress):
                 _load_tables(archive, tables, manifest["rows"], progress)
@@ -73,6 +73,13 @@ def restore_backup(path: Path, progress: Progress = quietly) -> dict[str, int]:
             "That file is damaged or is not a Triangle backup, so nothing was restored. Use another."
         ) from error
     return {"rows": sum(manifest["rows"].values()), "files": len(manifest["files"])}
+
+
+def _require_empty() -> None:
+    if Corpus.objects.filter(version__gt=0).exists():
+        raise Refusal(
+            "This installation already holds data. Restore into an empty one: a new TRIANGLE_HOME or database."
+        )
 
 
 def _carried(registry: Any) -> list[Table]:
@@ -164,6 +171,7 @@ def _files_restored(archive: zipfile.ZipFile, keys: list[str], progress: Progres
 def _load_tables(archive: zipfile.ZipFile, tables: list[Table], counts: dict[str, int], progress: Progress) -> None:
     progress("Restoring tables", 0, 0)
     with prompt_write(), connection.cursor() as cursor:
+        _require_empty()
         Session.objects.all().delete()
         Job.objects.update(owner=None)
         for table in tables:
@@ -183,6 +191,8 @@ def _load_tables(archive: zipfile.ZipFile, tables: list[Table], counts: dict[str
                 raise ValueError("rows are missing")
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
+        # Running servers remember studies by their edition, and may have seen these numbers before.
+        Study.objects.update(edition=F("edition") + secrets.randbelow(2**20) + 2**10)
         Job.objects.filter(state=Job.State.RUNNING).update(heartbeat_at=timezone.now())
 
 

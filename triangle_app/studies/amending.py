@@ -86,7 +86,15 @@ def add_places(study: Study, places: int, *, via_open_link: bool, progress: Prog
             questions = list(by_use.values_list("pk", flat=True)[:count])
         checks = list(study.questions.filter(is_check=True).values_list("pk", flat=True)[: recipe.attention_checks])
         evaluators = new_evaluators(study, places, via_open_link=via_open_link)
-        deal_out(recipe, evaluators, questions=questions, checks=checks, texts=len(old.texts[0]), rng=rng)
+        deal_out(
+            recipe,
+            evaluators,
+            questions=questions,
+            checks=checks,
+            texts=len(old.texts[0]),
+            rng=rng,
+            balance_with_earlier=new is None,
+        )
     return evaluators
 
 

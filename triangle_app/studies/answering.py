@@ -7,17 +7,19 @@ they are plain SQL that SQLite and Postgres both understand.
 import json
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import connection
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.database import prompt_write
-from triangle_app.studies.models import Evaluator, Study
+from triangle_app.database import fetch_rows, prompt_write
+from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols.base import Response
+from triangle_app.studies.selectors import is_complete
 
 MAX_NOTE = 2000
+NOT_SAVED = "This study has closed, so this answer was not saved. Ask its owner to reopen it."
 
 SEAT = """
     SELECT e.id, e.started_at IS NOT NULL, s.id, s.edition, s.open_token
@@ -25,7 +27,7 @@ SEAT = """
     WHERE e.token = %s AND s.state <> 'building'
 """
 SCREEN = """
-    SELECT s.id, s.position, s.arrangement, q.anchor_id, q.a_id, q.b_id, q.more,
+    SELECT s.id, s.position, s.arrangement, s.handed_on, q.anchor_id, q.a_id, q.b_id, q.more,
            (SELECT MAX(position) FROM triangle_app_assignment WHERE evaluator_id = s.evaluator_id)
     FROM triangle_app_assignment s JOIN triangle_app_question q ON q.id = s.question_id
     WHERE s.evaluator_id = %s AND {which} ORDER BY s.position LIMIT 1
@@ -64,6 +66,7 @@ class Screen:
     total: int
     arrangement: str
     text_ids: list[int]
+    handed_on: bool
 
     @property
     def done(self) -> int:
@@ -75,14 +78,8 @@ class Text(NamedTuple):
     text: str
 
 
-def _fetch(sql: str, parameters: list[Any]) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall()
-
-
 def seat_of(token: str) -> Seat | None:
-    for evaluator_id, started, *study in _fetch(SEAT, [token]):
+    for evaluator_id, started, *study in fetch_rows(SEAT, [token]):
         return Seat(evaluator_id, bool(started), _study(*study))
     return None
 
@@ -108,21 +105,28 @@ def screen_at(seat: Seat, position: int) -> Screen | None:
 
 
 def _screen(sql: str, parameters: list[int]) -> Screen | None:
-    for assignment_id, position, arrangement, anchor, a, b, more, total in _fetch(sql, parameters):
+    for assignment_id, position, arrangement, handed_on, anchor, a, b, more, total in fetch_rows(sql, parameters):
         text_ids = [anchor, a, *([b] if b else []), *(json.loads(more) if more else [])]
-        return Screen(assignment_id, position, total, arrangement, text_ids)
+        return Screen(assignment_id, position, total, arrangement, text_ids, bool(handed_on))
     return None
 
 
 def texts_of(screen: Screen) -> list[Text]:
     marks = ", ".join(["%s"] * len(screen.text_ids))
-    rows = _fetch(f"SELECT id, title, text FROM triangle_app_revision WHERE id IN ({marks})", screen.text_ids)
+    rows = fetch_rows(f"SELECT id, title, text FROM triangle_app_revision WHERE id IN ({marks})", screen.text_ids)
     texts = {pk: Text(title, text) for pk, title, text in rows}
     return [texts[pk] for pk in screen.text_ids]
 
 
+def comes_too_late(seat: Seat, screen: Screen) -> bool:
+    """A fixed study is read once. If it became complete without this screen, an answer would be a second reading."""
+    return screen.handed_on and not seat.study.is_sequential and is_complete(seat.study)
+
+
 def record_answer(seat: Seat, screen: Screen, response: Response, seconds: float | None) -> None:
     """On return the answer, or an earlier one to the same screen, is committed."""
+    if comes_too_late(seat, screen):
+        raise StudyClosed(NOT_SAVED)
     values = [
         response.choice,
         response.place,
@@ -139,5 +143,5 @@ def record_answer(seat: Seat, screen: Screen, response: Response, seconds: float
     with prompt_write(), connection.cursor() as cursor:
         cursor.execute(RECORD.format(lock=lock), values)
         stored = cursor.rowcount == 1
-    if not stored and not _fetch("SELECT 1 FROM triangle_app_answer WHERE assignment_id = %s", [screen.assignment_id]):
-        raise StudyClosed("This study has closed, so this answer was not saved. Ask its owner to reopen it.")
+    if not stored and not Answer.objects.filter(assignment=screen.assignment_id).exists():
+        raise StudyClosed(NOT_SAVED)

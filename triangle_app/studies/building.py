@@ -27,6 +27,7 @@ def building(study: Study, judges: Sequence[Judge], state: Study.State) -> Itera
     """Save an unsaved study for the block to fill, and give it its name, judges and state if the block ends well."""
     # No real name holds a slash, so an attempt that is killed leaves the name free.
     name, study.name = study.name, f"/{new_token()}"
+    study.created_at = timezone.now()  # Its age tells workers whether it was abandoned.
     with prompt_write():
         study.save()
     try:

@@ -48,5 +48,4 @@ def erase_evaluator(evaluator: Evaluator) -> None:
     """Remove a person and all that they answered, as data protection may require. Exclusion keeps the answers."""
     with changing(evaluator.study) as study:
         evaluator.delete()
-        if hasattr(study, "snapshot"):
-            study.snapshot.delete()
+        study.snapshots.all().delete()

@@ -29,8 +29,13 @@ def answer_rows(study: Study, only: Evaluator | None = None) -> Iterator[list[An
     # Read after the answers, so that a question or a person added meanwhile is not missing.
     sheet, people = read_sheet(study), {person.pk: person for person in study.evaluators.all()}
     article_ids = _article_ids({text for texts in sheet.texts for text in texts})
+    screened = {} if only else protocol.screened_out(answers)
+    exclusions = {
+        pk: person.exclusion_reason or ("" if person.kept_despite_screening else screened.get(pk, ""))
+        for pk, person in people.items()
+    }
     counted = [
-        not (row.skip or row.is_repeat or row.question__number in sheet.checks or people[row.evaluator].excluded_at)
+        not (row.skip or row.is_repeat or row.question__number in sheet.checks or exclusions[row.evaluator])
         for row in answers
     ]
     weights = (
@@ -51,7 +56,7 @@ def answer_rows(study: Study, only: Evaluator | None = None) -> Iterator[list[An
             row.created_at.isoformat(timespec="seconds"),
             person.group,
             person.participant_id,
-            person.exclusion_reason,
+            exclusions[person.pk],
             row.note,
         ]
         for cells in protocol.export(row, [article_ids[text] for text in sheet.texts[number]]):

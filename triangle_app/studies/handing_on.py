@@ -1,6 +1,6 @@
 """Giving other people the questions that somebody left unanswered.
 
-Nothing is taken away: whoever comes back can still answer all of their own, and those answers count.
+Nothing is taken away: until the study is complete, whoever comes back can still answer all of their own.
 """
 
 from collections import Counter, defaultdict
@@ -46,7 +46,7 @@ def left_over_for(study: Study, evaluator_id: int) -> QuerySet[Assignment]:
     since = timezone.now() - IDLE_AFTER
     if study.state != Study.State.OPEN or not study.launched_at or study.launched_at > since:
         return Assignment.objects.none()
-    idle = study.evaluators.exclude(Q(started_at__gt=since) | Q(invited_at__gt=since)).filter(
+    idle = study.evaluators.exclude(Q(created_at__gt=since) | Q(started_at__gt=since) | Q(invited_at__gt=since)).filter(
         ~Exists(Answer.objects.filter(evaluator=OuterRef("pk"), created_at__gt=since))
     )
     seen = Assignment.objects.filter(evaluator=evaluator_id).values("question")
@@ -55,6 +55,8 @@ def left_over_for(study: Study, evaluator_id: int) -> QuerySet[Assignment]:
 
 
 def volunteer(evaluator: Evaluator) -> None:
+    if not left_over_for(evaluator.study, evaluator.pk).exists():
+        return
     with changing(evaluator.study) as study:
         # A second click must not add a second helping.
         if evaluator.excluded_at is None and not evaluator.assignments.filter(answer=None).exists():

@@ -54,6 +54,7 @@ class ImportedRating:
     a: str
     b: str
     rating: float
+    exclusion: str = ""
 
 
 class _Import:
@@ -79,7 +80,13 @@ class _Import:
         self.sheet = Sheet([])
         self.evaluators: dict[str, Evaluator] = {}
 
-    def evaluator(self, name: str, row: int) -> Evaluator:
+    def evaluator(self, row: ImportedAnswer | ImportedRating) -> Evaluator:
+        evaluator = self._named(row.evaluator, row.number)
+        if row.exclusion:
+            evaluator.excluded_at, evaluator.exclusion_reason = timezone.now(), row.exclusion[:500]
+        return evaluator
+
+    def _named(self, name: str, row: int) -> Evaluator:
         if (known := self.evaluators.get(name)) is not None:
             return known
         if not 1 <= len(name) <= 200:
@@ -142,11 +149,9 @@ def import_answers(
         number = numbers.setdefault((anchor, a, b) if a < b else (anchor, b, a), len(numbers))
         if number == len(work.sheet.texts):
             _add_question(work.sheet, anchor, a, b, row.stratum)
-        evaluator = work.evaluator(row.evaluator, row.number)
+        evaluator = work.evaluator(row)
         if row.group:
             evaluator.group = row.group[:200]
-        if row.exclusion:
-            evaluator.excluded_at, evaluator.exclusion_reason = timezone.now(), row.exclusion[:500]
         if row.weight and row.stratum in weights:
             weights[row.stratum] += row.weight
         chosen, skip = _chosen(row, a, b)
@@ -203,7 +208,7 @@ def import_ratings(
             raise Refusal(f"Row {row.number} rates an article against itself. Remove that row.")
         if scale and not scale[0] <= row.rating <= scale[1]:
             raise Refusal(f"Row {row.number} has the rating {row.rating:g}, outside the scale. Mend it or the scale.")
-        work.evaluator(row.evaluator, row.number)
+        work.evaluator(row)
         for reference, candidate in ((a, b), (b, a)):
             screen = screens.setdefault(reference, {reference: 0})
             index = screen.setdefault(candidate, len(screen))
@@ -212,7 +217,7 @@ def import_ratings(
         raise Refusal("These ratings pair too many articles with too many raters for one study. Split the file.")
     low, high = scale or _scale_of([rating for ratings in given.values() for rating in ratings.values()])
     work.study.provenance = (
-        f"These are ratings of pairs, imported from a file and rescaled from {low:g}–{high:g} to 0–100. "
+        f"These are {sum(map(len, given.values())) // 2:,} ratings of pairs, imported from a file and rescaled from {low:g}–{high:g} to 0–100. "
         "Choices between two articles are derived from them; nobody was asked a triplet."
     )
     work.sheet.texts = [list(screen) for screen in screens.values()]

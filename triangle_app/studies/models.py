@@ -166,6 +166,7 @@ class Evaluator(models.Model):
     # A place on the open link is free until somebody starts in it.
     via_open_link = models.BooleanField(default=False)
     participant_id = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
     invited_at = models.DateTimeField(null=True)
     reminded_at = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)

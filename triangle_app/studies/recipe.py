@@ -97,6 +97,7 @@ class Recipe:
             raise Refusal(f"There are only {count:,} questions, so nobody can answer {self.questions:,}. Ask fewer.")
         share = max(DEFAULT_QUESTIONS, -(-count * 11 // (10 * self.evaluators)))
         each = self.questions or (count if count <= 50 or self.everyone_answers_all else min(count, share))
+        each = min(each, LIMITS["questions"][1], MAX_SCREENS // self.evaluators)
         return replace(self, design=Study.Design.UPLOADED, questions=each, everyone_answers_all=each == count)
 
     def to_json(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Getting people into a study: personal links, e-mail, and the open link."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from smtplib import SMTPRecipientsRefused
 from typing import NamedTuple
@@ -60,8 +61,10 @@ def open_link(study: Study) -> str | None:
 def name_evaluators(study: Study, people: Iterable[Person]) -> int:
     """Update the people who are known by name or address, and seat the others in places that nobody has used."""
     checked = [_checked(person) for person in people]
+    if twice := [name for name, count in Counter(person.name for person in set(checked)).items() if count > 1]:
+        raise Refusal(f"Two people are named “{shortened(twice[0])}”. Give them different names.")
     with changing(study):
-        seats = list(study.evaluators.all())
+        seats = list(study.evaluators.select_for_update(no_key=True))
         by_name = {seat.name: seat for seat in seats}
         by_email = {seat.email.lower(): seat for seat in seats if seat.email}
         listed = {person.name for person in checked}

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import count, islice
 
 import numpy as np
+from django.db.models import Count
 
-from evaluation.design.dealing import add_checks, deal
+from evaluation.design.dealing import Slot, add_checks, deal, next_arrangement
 from triangle_app.database import batches, bulk_write, insert_rows
 from triangle_app.studies.models import Assignment, Evaluator, Study
-from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.studies.protocols import PROTOCOLS, Protocol
 from triangle_app.studies.recipe import Recipe
 
 
@@ -35,10 +36,14 @@ def deal_out(
     checks: Sequence[int],
     texts: int,
     rng: np.random.Generator,
+    balance_with_earlier: bool = False,
 ) -> None:
     """Give every evaluator a sequence of these questions and attention checks (primary keys) of so many texts each."""
     protocol = PROTOCOLS[recipe.protocol]
     hands = deal(len(questions), len(evaluators), recipe.each, rng, arrangements=protocol.count_arrangements(texts))
+
+    if balance_with_earlier:
+        hands = _rebalanced(hands, protocol, questions, protocol.count_arrangements(texts), rng)
 
     def rows() -> Iterator[tuple[int, int, int, str, bool, bool]]:
         for evaluator, hand in zip(evaluators, hands, strict=True):
@@ -50,3 +55,21 @@ def deal_out(
                 yield evaluator.pk, question, position, arrangement, slot.kind == "repeat", False
 
     insert_rows(Assignment, ["evaluator", "question", "position", "arrangement", "is_repeat", "handed_on"], rows())
+
+
+def _rebalanced(
+    hands: list[list[Slot]], protocol: Protocol, questions: Sequence[int], arrangements: int, rng: np.random.Generator
+) -> list[list[Slot]]:
+    """Give each question the arrangement that it has had least, and of those the one that the person has."""
+    uses = {question: np.zeros(arrangements) for question in questions}
+    earlier = Assignment.objects.filter(question__in=questions, is_repeat=False).values_list("question", "arrangement")
+    for question, arrangement, times in earlier.annotate(Count("pk")).order_by():
+        uses[question][protocol.index_of(arrangement)] += times
+    for hand in hands:
+        own = np.zeros(arrangements)
+        for place, slot in enumerate(hand):
+            had = uses[questions[slot.question]]
+            hand[place] = Slot(slot.question, chosen := next_arrangement(had * len(hand), own, rng))
+            had[chosen] += 1
+            own[chosen] += 1
+    return hands

@@ -80,6 +80,8 @@ def import_file(
         )
     counts = {kind: getattr(study, kind).count() for kind in ("answers", "evaluators", "questions")}
     message = "Imported {answers:,} answers by {evaluators:,} evaluators to {questions:,} questions.".format(**counts)
+    if study.protocol == Study.Protocol.RATING:
+        message = study.provenance
     return _done(study, message, **counts)
 
 
@@ -94,8 +96,13 @@ def add_model(progress: Progress, study: int, model: str) -> Result:
     return _done(judge.study, f"“{judge.name}” was added to “{judge.study.name}”, and is marked as added afterwards.")
 
 
-def add_places(progress: Progress, study: int, places: int, via_open_link: bool) -> Result:
-    added = amending.add_places(found := _study(study), places, via_open_link=via_open_link, progress=progress)
+def add_places(progress: Progress, study: int, places: int, via_open_link: bool, seated: int) -> Result:
+    """``seated`` is how many places there were when this was asked for, so that running it twice adds them once."""
+    if (now := (found := _study(study)).evaluators.count()) != seated:
+        raise Refusal(
+            f"The study has {now:,} places now, not {seated:,}, so none was added. Ask again if you need more."
+        )
+    added = amending.add_places(found, places, via_open_link=via_open_link, progress=progress)
     return _done(found, f"Added {len(added):,} places.", "studies:links", redirect=True, added=len(added))
 
 

@@ -26,6 +26,7 @@ QUESTION_COLUMNS = {column.name: column for column in (ANCHOR, A, B, C)}
 EXTRAS = [
     Column(name, required=False) for name in ("side", "position", "seconds", "group", "stratum", "weight", "exclusion")
 ]
+RATING_EXTRAS = [Column("role", required=False), Column("exclusion", required=False)]
 PERSON_COLUMNS = [
     Column("name", ("evaluator", "full name", "person"), required=False),
     Column("email", ("mail", "address", "email address"), required=False),
@@ -70,10 +71,12 @@ class Upload:
             yield answer
 
     def ratings(self) -> Iterator[ImportedRating]:
-        for record in self.records([EVALUATOR, A, B, RATING]):
-            if (rating := _number(record, "rating")) is not None:
+        for record in self.records([EVALUATOR, A, B, RATING, *RATING_EXTRAS]):
+            # The controls in Triangle's own export test the evaluator, not the models.
+            is_control = record.values.get("role") in ("hidden reference", "low anchor")
+            if (rating := _number(record, "rating")) is not None and not is_control:
                 evaluator, a, b = (as_id(record.values[name]) for name in ("evaluator", "a", "b"))
-                yield ImportedRating(record.number, evaluator, a, b, rating)
+                yield ImportedRating(record.number, evaluator, a, b, rating, as_id(record.values.get("exclusion", "")))
 
     def questions(self, columns: Sequence[str]) -> dict[int, list[str]]:
         """The cells of each row, by its number."""

@@ -26,7 +26,7 @@ class Command(TriangleCommand):
         from triangle_app.jobs.broker import app
 
         start_background_threads()
-        # Long jobs get their own processes anyway. A thread for every slot means that none can block statistics.
+        # Jobs get their own processes anyway. A thread for every slot means that none can block statistics.
         threads = settings.LONG_JOBS_AT_ONCE + QUICK_JOBS_AT_ONCE + 1
         options = ["--pool=threads", f"--concurrency={threads}", "--without-gossip", "--without-mingle"]
         app.worker_main(["worker", *options])

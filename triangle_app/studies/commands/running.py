@@ -125,7 +125,14 @@ def people(args: Namespace) -> Output:
 def add_places(args: Namespace) -> Output:
     study = study_named(args.study)
     title = f"Add places to “{study.name}”"
-    return run("add_places", title, study=study.pk, places=args.places, via_open_link=args.open_link)
+    return run(
+        "add_places",
+        title,
+        study=study.pk,
+        places=args.places,
+        via_open_link=args.open_link,
+        seated=study.evaluators.count(),
+    )
 
 
 def crowd(args: Namespace) -> Output:

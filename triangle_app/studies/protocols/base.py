@@ -91,6 +91,10 @@ class Protocol:
         place = self.places.index(posted[0])
         return Response(choice=int(arrangement[place]), place=place)
 
+    def screened_out(self, answers: Sequence[Any]) -> dict[int, str]:
+        """The evaluators whom the protocol itself excludes, by primary key, and why."""
+        return {}
+
     @property
     def export_columns(self) -> tuple[str, ...]:
         return (*self.columns, "choice", "side")

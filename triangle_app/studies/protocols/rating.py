@@ -57,6 +57,22 @@ class Rating(Protocol):
             return None
         return Response(ratings=[by_text[text] for text in sorted(by_text)])
 
+    def screened_out(self, answers: Sequence[Any]) -> dict[int, str]:
+        from evaluation.statistics.ratings import HIDDEN_REFERENCE, LOW_ANCHOR, Ratings, screen_evaluators
+
+        controls = [
+            (answer.evaluator, answer.question__number, answer.ratings[text], role)
+            for answer in answers
+            if answer.arrangement and answer.ratings
+            for text, role in ((0, HIDDEN_REFERENCE), (-1, LOW_ANCHOR))
+        ]
+        if not controls:
+            return {}
+        columns: list[Any] = list(zip(*controls, strict=True))
+        evaluator, screen, value, role = columns
+        found = screen_evaluators(Ratings(evaluator=evaluator, screen=screen, candidate=role, value=value, role=role))
+        return {person: record.reason for person, record in found.items() if record.reason}
+
     @property
     def export_columns(self) -> tuple[str, ...]:
         return ("a", "b", "rating", "role", "side")

@@ -124,7 +124,7 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
 def replace_question(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     study = get_object_or_404(visible_studies(), pk=pk)
     title, arguments = f"Replace question {number} of “{study.name}”", {"study": pk, "number": number}
-    return redirect(enqueue("studies.replace_question", title, arguments, owner=signed_in(request)))
+    return redirect(enqueue("studies.replace_question", title, arguments, owner=signed_in(request), quick=True))
 
 
 @require_POST

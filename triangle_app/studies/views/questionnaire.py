@@ -58,7 +58,7 @@ def questionnaire(request: HttpRequest, token: str) -> HttpResponse:
     screen = answering.next_screen(seat)
     if screen is None and seat.started:
         return _last_page(seat)
-    if screen is None or seat.study.state != Study.State.OPEN:
+    if screen is None or seat.study.state != Study.State.OPEN or answering.comes_too_late(seat, screen):
         return _notice(seat.study)
     if not seat.started:
         return _welcome(seat.study, screen.total)

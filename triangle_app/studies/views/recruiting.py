@@ -45,7 +45,14 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect("studies:links", pk)
     if places.is_valid():
         title = f"Add places to “{study.name}”"
-        return redirect(enqueue("studies.add_places", title, {"study": pk, **places.cleaned_data}, owner=owner))
+        return redirect(
+            enqueue(
+                "studies.add_places",
+                title,
+                {"study": pk, "seated": study.evaluators.count(), **places.cleaned_data},
+                owner=owner,
+            )
+        )
     if crowd.is_valid():
         with refusals_shown_on(crowd):
             services.set_crowd_options(study, **crowd.cleaned_data)
