@@ -74,7 +74,7 @@ def _other_sheets(content: io.BytesIO) -> Sheets:
     book = CalamineWorkbook.from_filelike(content)
 
     def grid(title: str) -> Grid:
-        rows = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
         return ([_cell_text(cell) for cell in row] for row in rows)
 
     return {title: partial(grid, title) for title in book.sheet_names}
