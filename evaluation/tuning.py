@@ -38,7 +38,8 @@ class Tuning:
     def text(self) -> str:
         text = (
             f"On anchors that it had not seen, the tuned model agreed with people on {self.held_out.mean:.1%} of "
-            f"answers, against {self.baseline.mean:.1%} for the best single model ({self.baseline_name})"
+            f"answers, against {self.baseline.mean:.1%} for the single model that did best on the others "
+            f"(mostly {self.baseline_name})"
         )
         if self.gap.interval:
             low, high = self.gap.interval

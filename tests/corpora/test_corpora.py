@@ -8,7 +8,7 @@ from evaluation.errors import Refusal
 from tests.support import news
 from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import corpus_named, current_revisions, visible_corpora
-from triangle_app.corpora.services import store_articles
+from triangle_app.corpora.services import article_from_mapping, store_articles
 from triangle_app.files.articles import ArticleRecord
 
 COUNTS = ("added", "updated", "duplicates", "skipped", "articles")
@@ -157,3 +157,12 @@ def test_an_admin_edits_an_article_by_page(admin, load):
     assert "kept" in admin.post(f"{old}edit/", {"text": "New\r\nwords"}, follow=True).text
     assert texts() == {"1": "New\nwords"}
     assert "earlier wording" in admin.get(old).text
+
+
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [({}, "no “text”"), ({"id": 3}, "no “text”"), ({"text": "Rain", "published": "03/04/2024"}, "2024-04-03")],
+)
+def test_an_api_item_is_refused_without_naming_a_commands_options(item, cause):
+    with pytest.raises(Refusal, match=cause):
+        article_from_mapping(item)

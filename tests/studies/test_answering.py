@@ -139,4 +139,4 @@ def test_texts_shown_one_at_a_time_are_gone_when_the_choice_comes(make_study, cl
     pages = [client.get(link, {"position": 1, "step": step}).text for step in range(4)]
     assert [page.count('class="prose"') for page in pages] == [1, 1, 1, 0]
     assert [choices(page) for page in pages] == [[], [], [], ["first", "second", "third"]]
-    assert len(set(re.findall(r"Text (\d{3})", pages[3]))) == 3
+    assert len(set(re.findall(r"Text \d \((\d{3})\)", pages[3]))) == 3

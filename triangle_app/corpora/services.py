@@ -12,7 +12,7 @@ from triangle_app.corpora.versions import changing, publish
 from triangle_app.database import batches, bulk_write, delete_rows, prompt_write
 from triangle_app.files.articles import ArticleRecord, articles_from_objects
 from triangle_app.files.cleaning import clean_text
-from triangle_app.files.options import ReadOptions, shortened
+from triangle_app.files.options import Ambiguity, ReadOptions, shortened
 from triangle_app.files.records import Report
 from triangle_app.names import UnknownName, clean_name
 
@@ -46,15 +46,20 @@ def store_articles(
 
 def article_from_mapping(item: Mapping[str, Any]) -> ArticleRecord:
     """Read one article of an API request by the rules for files, but guess nothing and pass over nothing."""
-    if not item:
-        raise Refusal("It is empty; an article needs at least its text.")
     report = Report()
     options = ReadOptions(columns={"text": "text"} if "text" in item else {})
-    articles = list(articles_from_objects([dict(item)], name="It", options=options, report=report))
+    no_text = Refusal("It has no “text”. Add the article's text under that key.")
+    try:
+        articles = list(articles_from_objects([dict(item)], name="The item", options=options, report=report))
+    except Refusal as refusal:
+        # The reader's advice names a command's options, which a request does not have.
+        if isinstance(refusal, Ambiguity) and refusal.key == "date_order":
+            raise Refusal("Its date could be day first or month first. Send it as 2024-04-03.") from None
+        raise (refusal if "text" in item else no_text) from None
     if remarks := report.skipped.listed + report.warnings.listed:
         raise Refusal(f"Its “{remarks[0].column or 'text'}” cannot be used: {remarks[0].reason}.")
-    if report.notes and "text" not in item:
-        raise Refusal("It has no “text”. Add the article's text under that key.")
+    if not articles or (report.notes and "text" not in item):
+        raise no_text
     return articles[0]
 
 
@@ -81,12 +86,16 @@ def dependants(corpus: Corpus) -> list[str]:
     return studies + models
 
 
+def refuse_if_used(corpus: Corpus) -> None:
+    if users := dependants(corpus):
+        raise Refusal(f"“{corpus.name}” is used by {', '.join(users[:8])}. Delete that first, or keep it.")
+
+
 def delete_corpus(corpus: Corpus) -> None:
     with changing(corpus):
         with prompt_write():
             Corpus.objects.select_for_update().get(pk=corpus.pk)
-            if users := dependants(corpus):
-                raise Refusal(f"“{corpus.name}” is used by {', '.join(users[:8])}. Delete that first, or keep it.")
+            refuse_if_used(corpus)
             # Version 0 hides it at once. No real name has a slash, so its name is free again too.
             Corpus.objects.filter(pk=corpus.pk).update(version=0, article_count=0, name=f"deleted/{corpus.pk}")
         for hidden in Corpus.objects.filter(name__startswith="deleted/"):

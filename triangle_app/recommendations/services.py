@@ -3,8 +3,9 @@
 from typing import Any
 
 from evaluation.errors import Refusal
-from evaluation.recommending.rules import Rules
+from evaluation.recommending.rules import Rules, label_key
 from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import prompt_write
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Promotion, Serving
@@ -87,6 +88,14 @@ def changed_rules(serving: Serving, changes: dict[str, Any], judge: Space | None
     known = selectors.known_articles(corpus.pk, corpus.version, named)
     if unknown := [id for id in named if id not in known]:
         raise Refusal(str(selectors.no_such_article(corpus, unknown[0])))
+    if changes.get("allowed_categories"):
+        # One that no article has yet is fine beside others, but alone it would empty every list.
+        present = sorted(set(current_revisions(corpus).exclude(category="").values_list("category", flat=True)))
+        if set(map(label_key, present)).isdisjoint(map(label_key, rules.allowed_categories)):
+            raise Refusal(
+                "No article is in any of the allowed categories, so nothing would be recommended. "
+                f"“{corpus.name}” has {', '.join(present[:12]) or 'no categories'}."
+            )
     if rules.near_duplicate_distance is None:
         return rules, None
     judge = judge or serving.near_duplicate_model or serving.live

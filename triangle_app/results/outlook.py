@@ -45,9 +45,9 @@ def _plan(data: StudyData, counted: int) -> dict[str, Any] | None:
     except Refusal:
         return None  # There is one model, or they are too alike to be that far apart.
     power = plan.contrast.power(counted)
-    finding = f"By estimate, finding a {100 * gap:g}-point gap takes"
+    finding = f"By estimate, finding a {100 * gap:g}-point gap between the closest models, with these {people:,} people, takes"
     if plan.answers is None:
-        text = f"{finding} more people than these {people:,}, however many questions each answers."
+        text = f"{finding} more answers than they could ever give: it needs more people."
     elif counted >= plan.answers:
         text = f"{finding} about {plan.answers:,} answers, and the study has that many."
     else:
@@ -75,6 +75,11 @@ def next_step(choices: Choices) -> str:
     second = f"a {'contested' if contested else 'new'} study of {leader} and {rival}"
     if not differing:
         return f"To settle it, run {second}, with questions on which they differ."
+    if not seen and pair.interval and (widest := max(map(abs, pair.interval))) < gap:
+        return (
+            f"Any gap between {leader} and {rival} is probably under {100 * widest:.1f} points, "
+            f"less than the {100 * gap:g} that this study set out to find."
+        )
     if gap > differing:
         return f"{leader} and {rival} differ on only {differing:.1%} of questions, so any gap between them is small."
     if (plan := _second_study(gap, differing, contested)) is None:

@@ -3,6 +3,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
+from django_htmx.http import HttpResponseClientRefresh
 
 from triangle_app.web.errors import error_page, explain_failure
 
@@ -22,7 +23,11 @@ class GuardMiddleware:
             return error_page(request, 400, "That did not work", "The address holds a NUL character. Remove it.")
         if request.path.startswith("/api/"):
             request.urlconf = settings.API_URLCONF  # type: ignore[attr-defined]
-        return self.get_response(request)
+        response = self.get_response(request)
+        if "HX-Request" in request.headers and response.get("Location", "").startswith("/login/"):
+            # Signed out while a page was refreshing a part of itself: the sign-in page must not land in that part.
+            return HttpResponseClientRefresh()
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return explain_failure(request, error)

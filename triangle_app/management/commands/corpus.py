@@ -7,7 +7,7 @@ from triangle_app.cli.output import Output, Table
 from triangle_app.corpora.exporting import export_chunks
 from triangle_app.corpora.search import search
 from triangle_app.corpora.selectors import corpus_named, visible_corpora
-from triangle_app.corpora.services import withdraw_articles
+from triangle_app.corpora.services import refuse_if_used, withdraw_articles
 from triangle_app.files.article_columns import ARTICLE_COLUMNS
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Remark
@@ -79,10 +79,11 @@ class Command(TriangleCommand):
 
     def withdraw(self, args: Namespace) -> Output:
         count = withdraw_articles(corpus_named(args.corpus), args.ids)
-        return Output({"withdrawn": count}, f"Withdrew {count:,} articles.")
+        return Output({"withdrawn": count}, f"Withdrew {count:,} article{'s' * (count != 1)}.")
 
     def delete(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)
+        refuse_if_used(corpus)
         if not args.yes:
             raise Refusal(f"Deleting “{corpus.name}” destroys {corpus.article_count:,} articles. Add --yes to do it.")
         result = run_task("corpora.delete", f"Delete “{corpus.name}”", {"corpus": corpus.pk})

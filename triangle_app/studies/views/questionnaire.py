@@ -175,6 +175,9 @@ def _question(request: HttpRequest, seat: Seat, screen: Screen, incomplete: bool
     else:
         # Neutral codes, as in sensory testing: they suggest no order, and stay put on reload.
         labels = [str(code) for code in random.Random(screen.assignment_id).sample(range(100, 1000), 3)]
+        if study.one_at_a_time:
+            # The texts are gone when the choice comes, and people remember an order better than a code.
+            labels = [f"{place} ({code})" for place, code in enumerate(labels, 1)]
     typed = dict(enumerate(request.POST.getlist("choice")))
     options = [
         {
