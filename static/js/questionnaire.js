@@ -5,6 +5,8 @@ for (const hint of document.querySelectorAll(".keys")) hint.hidden = false;
 document.addEventListener("keydown", (event) => {
   // A held key must not run on into the next question.
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea")) return;
+  // Nor must a second press: like taps, keys wait for the stylesheet's short pause.
+  if (document.querySelector(".choices").getAnimations().length) return;
   for (const button of document.querySelectorAll("[aria-keyshortcuts]")) {
     if (button.getAttribute("aria-keyshortcuts").split(" ").includes(event.key.toUpperCase())) button.click();
   }

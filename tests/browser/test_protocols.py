@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import NARROW, check_page
+from tests.support.browser import NARROW, check_page, press_when_ready
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_odd_one_out(page, design):
             if (link, number) == (links[0], 1):
                 check_page(page, "question-odd-one-out")
             texts = page.locator(".text .prose").all_inner_texts()
-            page.keyboard.press(str([texts.count(text) for text in texts].index(1) + 1))
+            press_when_ready(page, str([texts.count(text) for text in texts].index(1) + 1))
         expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
     page.goto(results)
     expect(page.locator("main")).to_contain_text("2 of 2", timeout=60_000)
@@ -108,3 +108,23 @@ def test_the_pages_around_a_study_pass_their_checks(site, page, design):
     for path in [*paths, "/", "/people/", "/password/", "/jobs/", "/jobs/1/", "/backups/", "/login/", "/nowhere/"]:
         page.goto(site.url + path)
         check_page(page, "page" + path.rstrip("/").replace("/", "-"))
+
+
+def test_a_second_tap_or_key_press_does_not_answer_the_next_question(browser, design):
+    _, links = design("triplet")
+    phone = browser.new_page(viewport=NARROW, has_touch=True)
+    start(phone, links[0])
+    at_question(phone, 1)
+    # Hold the question in its first moment, however slow this machine is.
+    phone.evaluate("""() => {
+        const choices = document.querySelector(".choices");
+        choices.replaceWith(choices.cloneNode(true));
+        document.getAnimations().forEach(animation => animation.pause());
+    }""")
+    box = phone.locator("[name=choice]").first.bounding_box()
+    phone.touchscreen.tap(box["x"] + 10, box["y"] + 10)
+    phone.keyboard.press("a")
+    phone.wait_for_timeout(500)
+    at_question(phone, 1)
+    press_when_ready(phone, "a")
+    at_question(phone, 2)

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from scipy import stats
 from scipy.special import rel_entr
 
-from tests.support.browser import NARROW, WIDE, check_page
+from tests.support.browser import NARROW, WIDE, check_page, press_when_ready
 from tests.support.installation import create_account
 
 MODELS = ["lda-30", "lda-50", "lda-75"]
@@ -20,7 +20,7 @@ def upload_and_train(page, file):
     page.get_by_role("link", name="Upload a corpus").click()
     check_page(page, "upload")
     page.fill("[name=name]", "news")
-    page.set_input_files("[name=files]", file)
+    page.set_input_files("[name=file]", file)
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("Added 120 articles")).to_be_visible(timeout=LONG)
     check_page(page, "import-report")
@@ -82,7 +82,7 @@ def take_part(browser, link, person):
         elif person == 2:
             page.locator("[name=choice]").nth(side).dblclick()
         else:
-            page.keyboard.press("ab12"[side + person % 2 * 2])
+            press_when_ready(page, "ab12"[side + person % 2 * 2])
         choices.append((titles[0], titles[1 + side], titles[2 - side]))
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
     if person == 0:

@@ -139,7 +139,7 @@ def test_a_corpus_that_a_model_rests_on_is_not_deleted(triangle, spaces):
 def test_the_page_reports_skipped_rows_and_asks_before_replacing(admin, run_jobs, tmp_path):
     def upload(content):
         (file := tmp_path / "a.csv").write_text(content)
-        path = admin.post("/corpora/upload/", {"name": "c", "files": file.open()}).url
+        path = admin.post("/corpora/upload/", {"name": "c", "file": file.open()}).url
         run_jobs()
         return path
 

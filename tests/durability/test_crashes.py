@@ -123,10 +123,7 @@ def test_a_job_survives_its_worker_and_the_broker_being_killed(scaled_out, redis
     wait_until(lambda: subprocess.run(["ps", "-o", "stat=", "-p", str(child)], capture_output=True).stdout[:1] in b"Z")
 
     # Rather than wait out the silence after which a worker is taken for dead, say that it has passed.
-    in_shell(
-        site,
-        "from django.db.models import F; import datetime as d; Job.objects.update(heartbeat_at=F('heartbeat_at') - d.timedelta(minutes=1))",
-    )
+    in_shell(site, "Job.objects.update(heartbeat_at='2000-01-01T00:00Z')")
     site.start_worker()
     wait_until(lambda: demo_is_done(site), seconds=120, what="the job to be done again")
     assert [study["name"] for study in site.json("study", "list")["studies"]] == [

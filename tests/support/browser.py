@@ -26,3 +26,9 @@ def check_page(page, name):
         assert overflow <= 0, f"{name} scrolls sideways when {label}"
     violations = Axe().run(page).response["violations"]
     assert not [(name, fault["id"], [node["html"] for node in fault["nodes"]][:3]) for fault in violations]
+
+
+def press_when_ready(page, key):
+    """A new question ignores keys for a moment. Skip that wait, which a reader would not notice."""
+    page.evaluate("document.getAnimations().forEach(animation => animation.finish())")
+    page.keyboard.press(key)

@@ -1,5 +1,3 @@
-from typing import ClassVar
-
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
@@ -19,7 +17,7 @@ class User(AbstractBaseUser):
     role = models.CharField(max_length=12, choices=Role, default=Role.RESEARCHER)
     is_active = models.BooleanField(default=True)
 
-    objects: "ClassVar[BaseUserManager[User]]" = BaseUserManager()
+    objects = BaseUserManager["User"]()
 
     USERNAME_FIELD = "username"
 

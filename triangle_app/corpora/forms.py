@@ -18,9 +18,10 @@ class UploadForm(forms.Form):
     name = forms.CharField(
         label="Name of the corpus", max_length=100, help_text="An existing name adds to that corpus."
     )
-    files = FilesField(
+    file = FilesField(
+        label="Files",
         help_text="CSV, Excel, JSON, JSON Lines, RSS, Atom, a WordPress export, text, HTML or Word files, or a zip or "
-        "gzip of them. Only each article's text is needed; id, title, url, published, category and tags are used too."
+        "gzip of them. Only each article's text is needed; id, title, url, published, category and tags are used too.",
     )
 
 

@@ -33,7 +33,7 @@ def upload(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             name = clean_name(form.cleaned_data["name"], "corpus")
-            arguments = {"corpus": name, "files": [save_upload(file) for file in form.cleaned_data["files"]]}
+            arguments = {"corpus": name, "files": [save_upload(file) for file in form.cleaned_data["file"]]}
             title = f"Import articles into “{name}”"
             return redirect(
                 enqueue("corpora.import_files", title, arguments, owner=signed_in(request), admins_only=True)

@@ -45,7 +45,8 @@ def _plan(data: StudyData, counted: int) -> dict[str, Any] | None:
     except Refusal:
         return None  # There is one model, or they are too alike to be that far apart.
     power = plan.contrast.power(counted)
-    finding = f"By estimate, finding a {100 * gap:g}-point gap between the closest models, with these {people:,} people, takes"
+    finding = f"By estimate, finding a {100 * gap:g}-point gap between the closest models"
+    finding += f", with these {people:,} people, takes"
     if plan.answers is None:
         text = f"{finding} more answers than they could ever give: it needs more people."
     elif counted >= plan.answers:

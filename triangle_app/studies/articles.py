@@ -25,6 +25,7 @@ class ArticleIndex:
             if not article_id:
                 raise Refusal(f"Row {row} lacks an article's id. Fill it in, or remove the row.") from None
             raise Refusal(
-                f"Row {row} names the article “{shortened(article_id)}”, which “{self.corpus.name}” lacks or has withdrawn. "
+                f"Row {row} names the article “{shortened(article_id)}”, "
+                f"which “{self.corpus.name}” lacks or has withdrawn. "
                 "Import that article first, or choose the corpus that has it."
             ) from None

@@ -120,8 +120,8 @@ class ImportForm(JudgesForm):
 
 
 class WordingForm(forms.Form):
-    def __init__(self, *args: Any, study: Study, **kwargs: Any) -> None:
-        super().__init__(*args, initial=wording_of(study), **kwargs)
+    def __init__(self, data: Any, *, study: Study) -> None:
+        super().__init__(data, initial=wording_of(study))
         defaults = default_wording(study)
         for key in keys_in_use(study):
             widget = forms.Textarea({"rows": 5}) if len(defaults[key]) > 80 or key == "thanks" else forms.TextInput()

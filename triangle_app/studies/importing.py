@@ -217,7 +217,8 @@ def import_ratings(
         raise Refusal("These ratings pair too many articles with too many raters for one study. Split the file.")
     low, high = scale or _scale_of([rating for ratings in given.values() for rating in ratings.values()])
     work.study.provenance = (
-        f"These are {sum(map(len, given.values())) // 2:,} ratings of pairs, imported from a file and rescaled from {low:g}–{high:g} to 0–100. "
+        f"These are {sum(map(len, given.values())) // 2:,} ratings of pairs, imported from a file "
+        f"and rescaled from {low:g}–{high:g} to 0–100. "
         "Choices between two articles are derived from them; nobody was asked a triplet."
     )
     work.sheet.texts = [list(screen) for screen in screens.values()]

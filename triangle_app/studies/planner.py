@@ -70,9 +70,12 @@ def advise(corpus: Corpus, spaces: list[Space], recipe: Recipe) -> Advice:
     differ = f"These models differ on {found.contested_share:.0%} of questions."
     chance = f"As set, the chance of finding it is about {power:.0%}, and each evaluator needs about {minutes} minutes."
     gap = f"{100 * recipe.gap:g}-point gap"
+    remedy = "Try the contested design." if design == Study.Design.GRADED else "Look for a larger gap."
     if plan is None or plan.answers is None or plan.each is None:
         return Advice(
-            text=f"{differ} No practical number of people finds a {gap}. {chance}", minutes=minutes, power=power
+            text=f"{differ} No practical number of people finds a {gap}. {remedy} {chance}",
+            minutes=minutes,
+            power=power,
         )
     need = (
         f"To find a {gap} you need about {plan.answers:,} answers: {plan.evaluators:,} people for "

@@ -106,4 +106,5 @@ class Recipe:
 
 def recipe_of(study: Study) -> Recipe:
     known = {field.name for field in fields(Recipe)}
-    return Recipe(**{key: value for key, value in study.recipe.items() if key in known} | {"corpus": study.corpus.name})
+    stored: dict[str, Any] = study.recipe | {"corpus": study.corpus.name}
+    return Recipe(**{key: value for key, value in stored.items() if key in known})

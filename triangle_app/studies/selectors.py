@@ -35,7 +35,7 @@ def evaluator_progress(study: Study) -> list[Evaluator]:
     evaluators = list(study.evaluators.all())
     for evaluator in evaluators:
         evaluator.answered = answered.get(evaluator.pk, 0)
-        evaluator.assigned = assigned.get(evaluator.pk, evaluator.answered)
+        evaluator.assigned = assigned.get(evaluator.pk) or evaluator.answered
     return evaluators
 
 

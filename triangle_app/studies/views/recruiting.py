@@ -41,7 +41,7 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(enqueue("studies.name_evaluators", title, arguments, owner=owner))
         with refusals_shown_on(people):
             count = recruiting.name_evaluators(study, _typed_people(people.cleaned_data["people"]))
-            messages.success(request, f"Named {count} evaluators.")
+            messages.success(request, f"Named {count} evaluators. New people have new links: send those shown here.")
             return redirect("studies:links", pk)
     if places.is_valid():
         title = f"Add places to “{study.name}”"
