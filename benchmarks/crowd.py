@@ -40,7 +40,7 @@ class Browser:
             f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
         )
         head = (await reader.readuntil(b"\r\n\r\n")).decode()
-        self.cookies.update(re.findall(r"set-cookie: (\w+)=(\w+)", head))
+        self.cookies.update(re.findall(r"set-cookie: +(\w+)=(\w+)", head))
         if length := re.search(r"content-length: (\d+)", head):
             content = await reader.readexactly(int(length[1]))
         else:

@@ -6,11 +6,12 @@ On Postgres these are plain transactions.
 """
 
 import fcntl
+import io
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.conf import settings
@@ -20,6 +21,7 @@ from django.db import connection, models, transaction
 Item = TypeVar("Item")
 
 BATCH_ROWS = 4000
+ROWS_PER_STATEMENT = 64
 # While people are answering, bulk work takes at most a quarter of the writer's time.
 STAND_BACK_FACTOR = 3
 
@@ -70,19 +72,35 @@ def prompt_write() -> Iterator[None]:
 
 @contextmanager
 def bulk_write() -> Iterator[None]:
-    """One batch of a long write. Keep it under 200 ms, and prepare its rows before entering."""
+    """A write that nobody waits for, such as one batch of an import. Keep it under 200 ms.
+
+    It is not flushed to disk at once. The ``prompt_write`` that publishes it does that.
+    """
     if not _must_queue():
-        with transaction.atomic():
+        outermost = not connection.in_atomic_block
+        with transaction.atomic(), connection.cursor() as cursor:
+            if outermost:
+                cursor.execute("SET LOCAL synchronous_commit = off")
             yield
         return
     with file_lock("writer"):
         started = time.monotonic()
-        with transaction.atomic():
+        with _unflushed(), transaction.atomic():
             yield
         took = time.monotonic() - started
         contended = _somebody_is_waiting()
     if contended:
         time.sleep(min(1.0, STAND_BACK_FACTOR * took))
+
+
+@contextmanager
+def _unflushed() -> Iterator[None]:
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA synchronous=NORMAL")
+        try:
+            yield
+        finally:
+            cursor.execute("PRAGMA synchronous=FULL")
 
 
 def _somebody_is_waiting() -> bool:
@@ -111,15 +129,26 @@ def insert_rows(
     """Insert rows of database-ready values in bulk batches, several times faster than building model instances."""
     quote = connection.ops.quote_name
     column_of = {field.name: str(field.column) for field in model._meta.concrete_fields}
-    into = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(quote(column_of[name]) for name in fields)})"
+    table = f"{quote(model._meta.db_table)} ({', '.join(quote(column_of[name]) for name in fields)})"
     for batch in batches(rows, size):
         with bulk_write(), connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "postgresql":
-                from psycopg2.extras import execute_values
-
-                execute_values(cursor.cursor, f"{into} VALUES %s", batch, page_size=size)
+                lines = "".join([",".join(map(_for_copy, row)) + "\n" for row in batch])
+                cursor.copy_expert(f"COPY {table} FROM STDIN (FORMAT csv)", io.BytesIO(lines.encode()), 2**20)
             else:
-                cursor.executemany(f"{into} VALUES ({', '.join(['%s'] * len(fields))})", batch)
+                # Many rows to a statement, so that other threads run for all of it instead of between rows.
+                for part in batches(batch, ROWS_PER_STATEMENT):
+                    marks = ",".join([f"({','.join('?' * len(fields))})"] * len(part))
+                    connection.connection.execute(f"INSERT INTO {table} VALUES {marks}", list(chain(*part)))
+
+
+def _for_copy(value: Any) -> str:
+    """Postgres tells NULL from an empty string by the quotes, which this Python's csv module cannot be made to do."""
+    if isinstance(value, str):
+        return '"' + value.replace('"', '""') + '"'
+    if isinstance(value, bytes):
+        return "\\x" + value.hex()
+    return "" if value is None else str(value)
 
 
 def delete_rows(rows: models.QuerySet[Any], size: int = 2000) -> None:

@@ -3,6 +3,7 @@ from django.urls import include, path
 from triangle_app.site import views
 
 urlpatterns = [
+    path("", include("triangle_app.studies.urls")),  # First, because a crowd asks for its questionnaire.
     path("", views.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
     path("", include("triangle_app.site.urls")),
@@ -10,7 +11,6 @@ urlpatterns = [
     path("", include("triangle_app.jobs.urls")),
     path("", include("triangle_app.corpora.urls")),
     path("", include("triangle_app.spaces.urls")),
-    path("", include("triangle_app.studies.urls")),
     path("", include("triangle_app.results.urls")),
     path("", include("triangle_app.recommendations.urls")),
     path("", include("triangle_app.scoring.urls")),

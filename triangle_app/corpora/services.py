@@ -7,7 +7,7 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
-from triangle_app.corpora.storing import Stored, in_batches, write_batch
+from triangle_app.corpora.storing import Stored, in_batches, one_ahead, write_batch
 from triangle_app.corpora.versions import changing, publish
 from triangle_app.database import batches, bulk_write, delete_rows, prompt_write
 from triangle_app.files.articles import ArticleRecord, articles_from_objects
@@ -24,16 +24,20 @@ def store_articles(
     update: bool = False,
     listed: bool = True,
     remarks: Report | None = None,
+    read_ahead: bool = False,
     progress: Progress = quietly,
 ) -> Stored:
-    """Add articles to a corpus, which is made if it is new. With ``update``, a known id may get a new text."""
+    """Add articles to a corpus, which is made if it is new. With ``update``, a known id may get a new text.
+
+    With ``read_ahead``, ``articles`` is drawn from on another thread, so it must not use the database.
+    """
     with prompt_write():
         corpus, _ = Corpus.objects.get_or_create(name=clean_name(corpus_name, "corpus"), defaults={"listed": listed})
     stored = Stored(corpus, remarks=remarks or Report())
     with changing(corpus, progress) as version:
         if corpus.version and corpus.listed != listed:
             raise Refusal(f"The name “{corpus.name}” is taken by other texts. Choose another.")
-        for batch in in_batches(articles):
+        for batch in one_ahead(in_batches(articles)) if read_ahead else in_batches(articles):
             write_batch(batch, stored, version, update=update)
         if stored.added or stored.updated:
             progress("Publishing", 0, 0)

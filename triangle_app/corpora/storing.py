@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,6 +26,9 @@ COLUMNS = ("corpus", "added_in", "article_id", "digest", "is_copy", *DESCRIBING)
 ASCII = bytes(range(128))
 ASCII_SPACE = bytes([9, 10, 11, 12, 13, 28, 29, 30, 31, 32])
 ASCII_LOWER = bytes(range(256)).lower()
+
+
+Batch = list[tuple[ArticleRecord, int]]  # Each article with its text's digest.
 
 
 class NeedsUpdate(Refusal):
@@ -64,9 +68,9 @@ def text_digest(text: str) -> int:
     return int.from_bytes(hashlib.sha256(folded).digest()[:8], signed=True)
 
 
-def in_batches(articles: Iterable[ArticleRecord]) -> Iterator[list[ArticleRecord]]:
+def in_batches(articles: Iterable[ArticleRecord]) -> Iterator[Batch]:
     """No batch holds an id twice, so a repeat is always compared with what is already written."""
-    batch: dict[str, ArticleRecord] = {}
+    batch: dict[str, tuple[ArticleRecord, int]] = {}
     characters = 0
     unnamed: Counter[str] = Counter()
     for article in articles:
@@ -77,25 +81,33 @@ def in_batches(articles: Iterable[ArticleRecord]) -> Iterator[list[ArticleRecord
         if article.id in batch or len(batch) == BATCH_ARTICLES or characters > BATCH_CHARACTERS:
             yield list(batch.values())
             batch, characters = {}, 0
-        batch[article.id] = article
+        batch[article.id] = article, text_digest(article.text)
         characters += len(article.text)
     if batch:
         yield list(batch.values())
 
 
-def write_batch(batch: list[ArticleRecord], stored: Stored, version: int, *, update: bool) -> None:
+def one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Prepare the next batch while the database writes this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, batches, None)
+        while batch := coming.result():
+            coming = reader.submit(next, batches, None)
+            yield batch
+
+
+def write_batch(batch: Batch, stored: Stored, version: int, *, update: bool) -> None:
     so_far = current_revisions(stored.corpus, version, by_lookup=True)
-    known = {row.article_id: row for row in so_far.filter(article_id__in=[article.id for article in batch])}
-    fresh = [article for article in batch if _is_news(article, known.get(article.id), stored, version, update)]
-    if replaced := [known[article.id] for article in fresh if article.id in known]:
+    known = {row.article_id: row for row in so_far.filter(article_id__in=[article.id for article, _ in batch])}
+    fresh = [entry for entry in batch if _is_news(entry[0], known.get(entry[0].id), stored, version, update)]
+    if replaced := [known[article.id] for article, _ in fresh if article.id in known]:
         stored.duplicates -= sum(row.is_copy and row.added_in == version for row in replaced)
         with bulk_write():
             Revision.objects.filter(pk__in=[row.pk for row in replaced]).update(removed_in=version)
 
-    digests = [text_digest(article.text) for article in fresh]
-    texts_seen = set(so_far.filter(digest__in=digests).values_list("digest", flat=True))
+    texts_seen = set(so_far.filter(digest__in=[digest for _, digest in fresh]).values_list("digest", flat=True))
     rows = []
-    for article, digest in zip(fresh, digests, strict=True):
+    for article, digest in fresh:
         is_copy = digest in texts_seen
         texts_seen.add(digest)
         stored.duplicates += is_copy

@@ -32,7 +32,7 @@ def import_files(
             )
 
     try:
-        stored = store_articles(corpus, articles(), update=update, remarks=remarks, progress=progress)
+        stored = store_articles(corpus, articles(), read_ahead=True, update=update, remarks=remarks, progress=progress)
     except NeedsUpdate as refusal:
         refusal.details = {"confirm": {"argument": "update", "label": "Replace those articles"}}  # type: ignore[attr-defined]
         raise

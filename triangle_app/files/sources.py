@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from isal import igzip, isal_zlib
+
 from evaluation.errors import Refusal
 from triangle_app.files import limits
 from triangle_app.files.options import ReadOptions
@@ -36,7 +38,7 @@ class _Unpacked(io.RawIOBase):
 
     def __init__(self, name: str, packed: IO[bytes], packed_size: int) -> None:
         self._name, self._packed_size = name, packed_size
-        self._stream = gzip.GzipFile(fileobj=packed)
+        self._stream = igzip.IGzipFile(fileobj=packed)
 
     def readable(self) -> bool:
         return True
@@ -81,7 +83,7 @@ class Source:
                 packed = stored.read(2) == b"\x1f\x8b"
                 stored.seek(0)
                 yield io.BufferedReader(_Unpacked(self.name, stored, self.size), 2**18) if packed else stored
-        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        except (EOFError, zlib.error, isal_zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
             raise damaged(self.name) from error
         except OSError as error:
             raise Refusal(f"{self.name} could not be read ({error.strerror}); check the file and retry.") from error

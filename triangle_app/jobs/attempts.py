@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.database import prompt_write
+from triangle_app.database import bulk_write, prompt_write
 from triangle_app.files.options import Ambiguity
 from triangle_app.jobs.models import Job
 from triangle_app.storage import DISK_FULL, is_disk_full
@@ -62,7 +62,7 @@ class Attempt:
         # A database that is briefly away is no reason to give up the work done so far.
         with suppress(DatabaseFailure):
             close_old_connections()
-            with prompt_write():
+            with bulk_write():
                 if not self.row.update(heartbeat_at=timezone.now(), **self.latest):
                     self.lost.set()
 
