@@ -83,7 +83,7 @@ class Source:
                 packed = stored.read(2) == b"\x1f\x8b"
                 stored.seek(0)
                 yield io.BufferedReader(_Unpacked(self.name, stored, self.size), 2**18) if packed else stored
-        except (EOFError, zlib.error, isal_zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        except (EOFError, zlib.error, isal_zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:  # type: ignore[misc]
             raise damaged(self.name) from error
         except OSError as error:
             raise Refusal(f"{self.name} could not be read ({error.strerror}); check the file and retry.") from error
