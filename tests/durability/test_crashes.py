@@ -155,7 +155,7 @@ def test_a_killed_import_or_training_leaves_nothing_to_see_and_can_be_repeated(e
     assert embedded.json(*importing)["added"] == embedded.count_rows("triangle_app_revision") == 20_000
 
     training = ["model", "train", "news", "m", "--kind", "lda", "--topics", "5,10"]
-    kill_when(training, lambda: "m-10: " in embedded.log.read_text())
+    kill_when([*training, "--passes", 40], lambda: "m-10: " in embedded.log.read_text())
     assert embedded.json("model", "list")["models"] == []
     embedded.json(*training)
     assert len(embedded.json("model", "list")["models"]) == 2

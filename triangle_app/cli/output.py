@@ -54,7 +54,7 @@ def terminal_progress() -> Iterator[Progress]:
         seen = set()
 
         def print_new_steps(step: str, done: int, total: int) -> None:
-            if (gist := re.sub(r"\d", "", step)) not in seen:
+            if (gist := re.sub(r" [\d,]+", "", step)) not in seen:
                 seen.add(gist)
                 print(printable(step), file=sys.stderr)
 
