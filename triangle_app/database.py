@@ -85,7 +85,7 @@ def bulk_write() -> Iterator[None]:
         return
     with file_lock("writer"):
         started = time.monotonic()
-        with _unflushed(), transaction.atomic():
+        with _set_for_bulk(), transaction.atomic():
             yield
         took = time.monotonic() - started
         contended = _somebody_is_waiting()
@@ -94,9 +94,11 @@ def bulk_write() -> Iterator[None]:
 
 
 @contextmanager
-def _unflushed() -> Iterator[None]:
+def _set_for_bulk() -> Iterator[None]:
     with connection.cursor() as cursor:
-        cursor.execute("PRAGMA synchronous=NORMAL")
+        # A batch touches pages all over its indexes. With the default 2 MB they would go to disk and back.
+        for pragma in ("synchronous=NORMAL", "cache_size=-32768", "temp_store=MEMORY"):
+            cursor.execute(f"PRAGMA {pragma}")
         try:
             yield
         finally:

@@ -102,9 +102,16 @@ def test_rating_by_keyboard_by_touch_and_without_javascript(browser, site, page,
 
 
 def test_the_pages_around_a_study_pass_their_checks(site, page, design):
-    design("triplet")
+    _, links = design("triplet")
+    site.json("study", "close", "triplet")
+    page.goto(links[0])
+    check_page(page, "closed")
+    page.goto(f"{site.url}/people/")
+    page.get_by_role("button", name="Password link").click()
+    check_page(page, "password-link")
     paths = ["wording/", "manage/", "manage/delete/"]
     paths = [f"/studies/1/{path}" for path in paths] + ["/studies/", "/studies/import/", "/studies/evaluators/1/"]
+    paths += ["/corpora/", "/corpora/1/delete/", "/corpora/articles/1/edit/"]
     for path in [*paths, "/", "/people/", "/password/", "/jobs/", "/jobs/1/", "/backups/", "/login/", "/nowhere/"]:
         page.goto(site.url + path)
         check_page(page, "page" + path.rstrip("/").replace("/", "-"))

@@ -7,7 +7,7 @@ from django.urls import reverse
 from evaluation.progress import Progress
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.services import delete_corpus, store_articles
-from triangle_app.corpora.storing import NeedsUpdate
+from triangle_app.corpora.storing import NeedsUpdate, Stored
 from triangle_app.files.articles import ArticleRecord, read_articles
 from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
@@ -38,17 +38,25 @@ def import_files(
         raise
     return {
         **{count: getattr(stored, count) for count in COUNTS},
-        "message": (
-            f"Added {stored.added:,} articles ({stored.duplicates:,} are copies of another's text), updated "
-            f"{stored.updated:,}, skipped {stored.skipped:,} and left {stored.unchanged:,} unchanged. "
-            f"“{stored.corpus.name}” now has {stored.articles:,}."
-        ),
+        "message": _summary(stored),
         "url": stored.corpus.get_absolute_url(),
         "notes": remarks.notes,
         "skipped_rows": [asdict(remark) for remark in remarks.skipped.listed],
         "warnings": [asdict(remark) for remark in remarks.warnings.listed],
         "template": "corpora/import_report.html",
     }
+
+
+def _summary(stored: Stored) -> str:
+    besides = {
+        "Copies of another's text": stored.duplicates,
+        "Updated": stored.updated,
+        "Skipped": stored.skipped,
+        "Already there": stored.unchanged,
+    }
+    added = f"Added {stored.added:,} article{'s' * (stored.added != 1)}; "
+    added += f"“{stored.corpus.name}” now has {stored.articles:,}."
+    return " ".join([added, *(f"{label}: {count:,}." for label, count in besides.items() if count)])
 
 
 def delete(progress: Progress, corpus: int) -> dict[str, Any]:

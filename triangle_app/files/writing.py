@@ -18,9 +18,11 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?(e[+-]?[0-9]+)?")
 
 def guarded(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if not isinstance(cell, str):
+    if not isinstance(cell, str) or not cell:
         return cell
     cell = cell.replace("\x00", "")
+    if cell[:1].isalnum():
+        return cell
     return "'" + cell if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
 
 

@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import Max, QuerySet
+
 from triangle_app.corpora.models import Revision
 from triangle_app.database import batches
 from triangle_app.files.writing import csv_chunks
 from triangle_app.studies.building import read_sheet
-from triangle_app.studies.models import Evaluator, Study
+from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols import PROTOCOLS
-from triangle_app.studies.protocols.base import Sheet
 
-FIELDS = ["evaluator", "question__number", "choice", "place", "arrangement", "ratings", "skip", "note", "is_repeat"]
-FIELDS += ["position", "seconds", "created_at"]
+FIELDS = ["pk", "evaluator", "question__number", "choice", "place", "arrangement", "ratings", "skip", "note"]
+FIELDS += ["is_repeat", "position", "seconds", "created_at"]
 TRAILING = ["position", "weight", "stratum", "kind", "question", "seconds", "answered_at", "group", "participant"]
 TRAILING += ["exclusion", "note"]
+PAGE_ROWS = 10_000
 
 
 def answers_csv(study: Study) -> Iterator[bytes]:
@@ -24,52 +26,62 @@ def answers_csv(study: Study) -> Iterator[bytes]:
 
 def answer_rows(study: Study, only: Evaluator | None = None) -> Iterator[list[Any]]:
     """A header, and then every answer in order of arrival, counted or not. Only counted answers have a weight."""
-    protocol = PROTOCOLS[study.protocol]
-    answers: list[Any] = list((only or study).answers.order_by("pk").values_list(*FIELDS, named=True))
-    # Read after the answers, so that a question or a person added meanwhile is not missing.
+    protocol, answers = PROTOCOLS[study.protocol], (only or study).answers.all()
+    answers = answers.filter(pk__lte=answers.aggregate(last=Max("pk"))["last"] or 0)
+    # Read once the last answer is known, so that no question or person is missing.
     sheet, people = read_sheet(study), {person.pk: person for person in study.evaluators.all()}
     article_ids = _article_ids({text for texts in sheet.texts for text in texts})
-    screened = {} if only else protocol.screened_out(answers)
+    articles = [[article_ids[text] for text in texts] for texts in sheet.texts]
+    screened = {} if only else protocol.screened_out(_streamed(answers))
     exclusions = {
         pk: person.exclusion_reason or ("" if person.kept_despite_screening else screened.get(pk, ""))
         for pk, person in people.items()
     }
-    counted = [
-        not (row.skip or row.is_repeat or row.question__number in sheet.checks or exclusions[row.evaluator])
-        for row in answers
-    ]
-    weights = (
-        {} if only else _weights(study, [row for row, counts in zip(answers, counted, strict=True) if counts], sheet)
-    )
+    weights = {} if only else _weights(study, answers, exclusions)
+    strata = {True: "", False: ""} if study.contested_share is None else {True: "contested", False: "agreed"}
 
     yield ["evaluator", *protocol.export_columns, *TRAILING]
-    for row, counts in zip(answers, counted, strict=True):
-        person, number = people[row.evaluator], row.question__number
+    for row in _streamed(answers):
+        if (person := people.get(row.evaluator)) is None:
+            continue  # Erased meanwhile.
+        number, exclusion = row.question__number, exclusions[row.evaluator]
         contested = number in sheet.contested
+        kind = "check" if number in sheet.checks else "repeat" if row.is_repeat else "normal"
         trailing = [
             row.position,
-            weights.get(contested) if counts else None,
-            "" if study.contested_share is None else "contested" if contested else "agreed",
-            "check" if number in sheet.checks else "repeat" if row.is_repeat else "normal",
+            weights.get(contested) if kind == "normal" and not (row.skip or exclusion) else None,
+            strata[contested],
+            kind,
             number + 1,
             row.seconds,
             row.created_at.isoformat(timespec="seconds"),
             person.group,
             person.participant_id,
-            exclusions[person.pk],
+            exclusion,
             row.note,
         ]
-        for cells in protocol.export(row, [article_ids[text] for text in sheet.texts[number]]):
+        for cells in protocol.export(row, articles[number]):
             yield [person.name, *cells, *trailing]
 
 
-def _weights(study: Study, counted: list[Any], sheet: Sheet) -> dict[bool, float]:
+def _streamed(answers: QuerySet[Answer]) -> Iterator[Any]:
+    after = 0
+    while page := list(answers.filter(pk__gt=after).order_by("pk").values_list(*FIELDS, named=True)[:PAGE_ROWS]):
+        yield from page
+        after = page[-1][0]
+
+
+def _weights(study: Study, answers: QuerySet[Answer], exclusions: dict[int, str]) -> dict[bool, float]:
     """The weight of a contested answer and of any other, as the statistics work them out."""
+    if study.contested_share is None:
+        return {True: 1.0, False: 1.0}
     import numpy as np
 
     from evaluation.statistics.answers import Answers
 
-    strata = np.array([row.question__number in sheet.contested for row in counted], dtype=np.int64)
+    counted = answers.filter(skip="", is_repeat=False, question__is_check=False)
+    counted = counted.exclude(evaluator__in=[pk for pk, reason in exclusions.items() if reason])
+    strata = np.repeat([0, 1], [counted.filter(question__contested=kind).count() for kind in (False, True)])
     weights = Answers(
         evaluator=strata,
         question=strata,

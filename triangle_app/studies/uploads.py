@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 from evaluation.errors import Refusal
@@ -58,9 +59,10 @@ class Upload:
 
     def answers(self) -> Iterator[ImportedAnswer]:
         required = [EVALUATOR, ANCHOR, A, B, CHOICE]
+        needed = itemgetter(*(column.name for column in required))
         for record in self.records([*required, *EXTRAS]):
             values = record.values
-            answer = ImportedAnswer(record.number, *(as_id(values[column.name]) for column in required))  # type: ignore[arg-type]
+            answer = ImportedAnswer(record.number, *map(as_id, needed(values)))  # type: ignore[arg-type]
             if len(values) > len(required):
                 answer.side, answer.group, answer.stratum, answer.exclusion = (
                     as_id(values.get(name, "")) for name in ("side", "group", "stratum", "exclusion")

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -91,7 +91,7 @@ class Protocol:
         place = self.places.index(posted[0])
         return Response(choice=int(arrangement[place]), place=place)
 
-    def screened_out(self, answers: Sequence[Any]) -> dict[int, str]:
+    def screened_out(self, answers: Iterable[Any]) -> dict[int, str]:
         """The evaluators whom the protocol itself excludes, by primary key, and why."""
         return {}
 

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from evaluation.progress import Progress
@@ -57,7 +57,7 @@ class Rating(Protocol):
             return None
         return Response(ratings=[by_text[text] for text in sorted(by_text)])
 
-    def screened_out(self, answers: Sequence[Any]) -> dict[int, str]:
+    def screened_out(self, answers: Iterable[Any]) -> dict[int, str]:
         from evaluation.statistics.ratings import HIDDEN_REFERENCE, LOW_ANCHOR, Ratings, screen_evaluators
 
         controls = [
