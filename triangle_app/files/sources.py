@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -20,6 +21,8 @@ from triangle_app.files import limits
 from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
 
+# Left where a system cut a text short. Just one would make a UTF-8 file look like some other encoding.
+_HALF_EMOJI = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]|\xf0\x9f(?![\x80-\xbf]{2})[\x80-\xbf]?")
 EVIDENCE_BYTES = 4 * 2**20
 # Plain ASCII can pass for the first two, and the others for cp850 and cp1252, which are what spreadsheets write.
 NEVER_MEANT = ("hz", "utf-7", "cp437", "hp-roman8")
@@ -107,7 +110,7 @@ class Source:
         with self.binary() as stream:
             try:
                 # Whoever names the encoding has been told of the bytes that do not fit it, and wants the rest.
-                errors = "replace" if options.encoding else "strict"
+                errors = "replace" if options.encoding else "surrogatepass"
                 text = io.TextIOWrapper(stream, self.encoding, errors)
             except LookupError:
                 raise Refusal(f"“{self.encoding}” is not an encoding; try a name like utf-8 or cp1252.") from None
@@ -128,7 +131,7 @@ class Source:
             rest = iter(partial(stream.read, EVIDENCE_BYTES), b"")
             evidence = next((block for block in rest if not block.isascii()), first) if first.isascii() else first
         encoding = chardet.detect(
-            evidence,
+            _HALF_EMOJI.sub("\ufffd".encode(), evidence),
             max_bytes=EVIDENCE_BYTES - 1,  # One short, which tells chardet that a full block may end mid-character.
             prefer_superset=True,
             compat_names=False,
