@@ -159,3 +159,16 @@ def test_a_killed_import_or_training_leaves_nothing_to_see_and_can_be_repeated(e
     assert embedded.json("model", "list")["models"] == []
     embedded.json(*training)
     assert len(embedded.json("model", "list")["models"]) == 2
+
+
+def test_a_celery_message_alone_runs_a_job(scaled_out):
+    """The job is not due for an hour, so polling cannot be what finds it."""
+    scaled_out.json("study", "list")
+    scaled_out.start_worker()
+    in_shell(
+        scaled_out,
+        "from triangle_app.jobs import broker, services;"
+        "broker.announce(services.enqueue('corpora.delete', 'Nothing', {'corpus': 0}, delay=3600).pk, 0)",
+    )
+    wait_until(lambda: in_shell(scaled_out, "print(Job.objects.get().state)") == "done", what="the message")
+    assert scaled_out.run("worker", "--check").returncode == 0
