@@ -135,3 +135,28 @@ def test_a_second_tap_or_key_press_does_not_answer_the_next_question(browser, de
     at_question(phone, 1)
     press_when_ready(phone, "a")
     at_question(phone, 2)
+
+
+def test_the_pages_that_ask_or_refuse_pass_their_checks(site, page, tmp_path):
+    site.sign_up(page)
+    page.goto(f"{site.url}/studies/new/")
+    check_page(page, "no-corpus")
+    (file := tmp_path / "dates.csv").write_text("text,published\nRain fell all day.,03/04/2024\n")
+    page.goto(f"{site.url}/corpora/upload/")
+    page.fill("[name=name]", "dated")
+    page.set_input_files("[name=file]", file)
+    page.get_by_role("button", name="Import").click()
+    page.locator("[name=answer][value=day-first]").check()
+    check_page(page, "file-question")
+    page.get_by_role("button", name="Read it this way").click()
+    page.get_by_role("link", name="See the result").click()
+    expect(page.locator(".hit")).to_contain_text("3 Apr 2024")
+
+    page.get_by_role("button", name="Sign out").click()
+    for _ in range(5):
+        page.fill("[name=username]", "ada")
+        page.fill("[name=password]", "wrong")
+        with page.expect_navigation():
+            page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("heading", name="Too many attempts")).to_be_visible()
+    check_page(page, "locked")
