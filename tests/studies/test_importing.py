@@ -97,3 +97,8 @@ def test_a_rating_export_marks_who_was_screened_out_and_imports_back(triangle, m
     }
     triangle("study", "import", "again", out, "--corpus", "news", "--models", "lda-3")
     assert triangle("study", "results", "again")["evaluators"] == 1
+
+
+def test_a_file_in_which_nobody_chose_is_refused(import_text):
+    with pytest.raises(Refusal, match="No row chooses an article"):
+        import_text("evaluator,anchor,a,b,choice\nx,n0-000,n0-001,n0-002,\n")

@@ -160,6 +160,8 @@ def import_answers(
         answered.add((row.evaluator, number))
         place = SIDES.get(row.side.lower()) if chosen else None
         answers.append((evaluator, number, choice, place, skip, is_repeat, row.position, row.seconds))
+    if answers and not any(choice for _, _, choice, *_ in answers):
+        raise Refusal("No row chooses an article, so there is nothing to score. Check the choice column.")
     if total := sum(weights.values()):
         work.study.pool = {"contested_share": weights["contested"] / total}
     return work.store(["choice", "place", "skip", "is_repeat", "position", "seconds"], answers, progress)
