@@ -14,7 +14,6 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
-PUBLISHED_KEYPHRASE_ENCODER = "uclanlp/keyphrase-mpnet-v1"
 
 _LONGEST_WINDOW = 512
 _TOKENS_PER_BATCH = 1024  # Larger batches leave the CPU's cache and run slower.

@@ -2,7 +2,7 @@
 
 SQLite has one writer, and whoever finds it busy sleeps and tries again, which a stream of bulk batches would starve.
 Writers therefore queue on a file lock, and bulk writers stand back whenever a person is in the queue.
-On Postgres these are plain transactions.
+On Postgres nobody queues.
 """
 
 import fcntl

@@ -28,6 +28,11 @@ def user_named(username: str) -> User:
     raise Refusal(f"Nobody is named “{username}”; “triangle people list” shows who there is.")
 
 
+def job_owner(pk: int | None) -> User | None:
+    """Whoever a job's arguments name. A command has no owner."""
+    return User.objects.filter(pk=pk).first() if pk else None
+
+
 def invite(*, role: str, user: User | None = None, for_first_admin: bool = False) -> str:
     """Make a link that creates an account with this role, or sets a new password for ``user``."""
     key = secrets.token_urlsafe(24)

@@ -1,6 +1,10 @@
+from collections.abc import Iterable
+from typing import Any
+
 from django.db.models import F, Q, QuerySet
 
 from triangle_app.corpora.models import Corpus, Revision
+from triangle_app.database import batches
 from triangle_app.names import named
 
 
@@ -26,3 +30,11 @@ def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: 
 def published_revisions() -> QuerySet[Revision]:
     """Present and past, of every corpus."""
     return Revision.objects.filter(added_in__lte=F("corpus__version")).select_related("corpus")
+
+
+def revision_column(column: str, revision_ids: Iterable[int]) -> dict[int, Any]:
+    """One field of each of these revisions, by id."""
+    found: dict[int, Any] = {}
+    for batch in batches(revision_ids):
+        found.update(Revision.objects.filter(pk__in=batch).values_list("pk", column))
+    return found

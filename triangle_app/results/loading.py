@@ -9,8 +9,7 @@ from django.db import connection
 from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast
 
-from triangle_app.corpora.models import Revision
-from triangle_app.database import batches
+from triangle_app.corpora import selectors
 from triangle_app.results.lessons import has_learned, pair_keys
 from triangle_app.studies.models import Answer, Evaluator, Judge, Study
 from triangle_app.studies.selectors import is_complete
@@ -109,11 +108,8 @@ class StudyData:
 
 
 def revision_column(column: str, revisions: np.ndarray) -> dict[int, Any]:
-    """One field of each of these revisions, by id."""
-    found: dict[int, Any] = {}
-    for batch in batches(np.unique(revisions).tolist()):
-        found.update(Revision.objects.filter(pk__in=batch).values_list("pk", column))
-    return found
+    """The same for an array of any shape."""
+    return selectors.revision_column(column, np.unique(revisions).tolist())
 
 
 def pairs_among(triplets: np.ndarray) -> np.ndarray:

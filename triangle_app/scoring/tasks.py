@@ -1,7 +1,7 @@
 from typing import Any
 
 from evaluation.progress import Progress
-from triangle_app.accounts.models import User
+from triangle_app.accounts.services import job_owner
 from triangle_app.files.options import ReadOptions
 from triangle_app.scoring.items import read_items
 from triangle_app.scoring.reports import score_items
@@ -40,7 +40,7 @@ def judge_metrics(
         job_file(upload),
         file_name=upload["name"],
         options=ReadOptions.from_json(options or {}),
-        owner=User.objects.filter(pk=owner_id).first() if owner_id else None,
+        owner=job_owner(owner_id),
         progress=progress,
     )
     counts = {

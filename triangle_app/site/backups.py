@@ -193,6 +193,7 @@ def _load_tables(archive: zipfile.ZipFile, tables: list[Table], counts: dict[str
             cursor.execute(statement)
         # Running servers remember studies by their edition, and may have seen these numbers before.
         Study.objects.update(edition=F("edition") + secrets.randbelow(2**20) + 2**10)
+        # This transaction has held back every heartbeat, and no job should be taken for dead because of it.
         Job.objects.filter(state=Job.State.RUNNING).update(heartbeat_at=timezone.now())
 
 

@@ -9,16 +9,16 @@ from django.urls import reverse
 from django.utils import timezone
 
 from evaluation.progress import Progress
-from triangle_app.accounts.models import User
+from triangle_app.accounts.services import job_owner
 from triangle_app.addresses import site_url
 from triangle_app.site.backups import restore_backup, write_backup
-from triangle_app.storage import local_path, save_upload
+from triangle_app.storage import job_file, save_upload
 
 
 def demo(progress: Progress, owner: int | None = None) -> dict[str, Any]:
     from triangle_app.site.demo import load_demo
 
-    to_answer, scored = load_demo(User.objects.filter(pk=owner).first() if owner else None, progress)
+    to_answer, scored = load_demo(job_owner(owner), progress)
     place = to_answer.evaluators.filter(started_at=None).first()
     return {
         "message": f"The demo is ready: “{to_answer.name}” is open to answer, and “{scored.name}” has results.",
@@ -47,6 +47,6 @@ def backup(progress: Progress, path: str = "") -> dict[str, Any]:
     return {"message": message, "url": reverse("site:backups"), "redirect": True, **stored}
 
 
-def restore(progress: Progress, path: str = "", key: str = "") -> dict[str, Any]:
-    counts = restore_backup(Path(path) if path else local_path(key), progress)
+def restore(progress: Progress, file: dict[str, str]) -> dict[str, Any]:
+    counts = restore_backup(job_file(file), progress)
     return {"message": "Restored {rows:,} rows and {files:,} files.".format(**counts), "url": "/", **counts}

@@ -63,5 +63,5 @@ def download_backup(request: HttpRequest, pk: int) -> HttpResponseBase:
 def restore(request: HttpRequest) -> HttpResponse:
     if not (file := request.FILES.get("file")):
         raise Refusal("No file was sent. Go back and choose a backup.")
-    arguments = {"key": save_upload(file)["key"]}
+    arguments = {"file": save_upload(file)}
     return redirect(enqueue("site.restore", "Restore a backup", arguments, owner=signed_in(request), admins_only=True))

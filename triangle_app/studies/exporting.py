@@ -5,8 +5,7 @@ from typing import Any
 
 from django.db.models import Max, QuerySet
 
-from triangle_app.corpora.models import Revision
-from triangle_app.database import batches
+from triangle_app.corpora.selectors import revision_column
 from triangle_app.files.writing import csv_chunks
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Answer, Evaluator, Study
@@ -30,7 +29,7 @@ def answer_rows(study: Study, only: Evaluator | None = None) -> Iterator[list[An
     answers = answers.filter(pk__lte=answers.aggregate(last=Max("pk"))["last"] or 0)
     # Read once the last answer is known, so that no question or person is missing.
     sheet, people = read_sheet(study), {person.pk: person for person in study.evaluators.all()}
-    article_ids = _article_ids({text for texts in sheet.texts for text in texts})
+    article_ids = revision_column("article_id", {text for texts in sheet.texts for text in texts})
     articles = [[article_ids[text] for text in texts] for texts in sheet.texts]
     screened = {} if only else protocol.screened_out(_streamed(answers))
     exclusions = {
@@ -90,14 +89,6 @@ def _weights(study: Study, answers: QuerySet[Answer], exclusions: dict[int, str]
         contested_share=study.contested_share,
     ).weights
     return {} if weights is None else dict(zip(strata.astype(bool).tolist(), weights.tolist(), strict=True))
-
-
-def _article_ids(revision_ids: set[int]) -> dict[int, str]:
-    return {
-        pk: article_id
-        for batch in batches(revision_ids, 900)
-        for pk, article_id in Revision.objects.filter(pk__in=batch).values_list("pk", "article_id")
-    }
 
 
 def evaluator_record(evaluator: Evaluator) -> dict[str, Any]:

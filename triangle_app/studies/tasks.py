@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress
-from triangle_app.accounts.models import User
+from triangle_app.accounts.services import job_owner
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.studies import amending, creation, deletion, importing, recruiting
 from triangle_app.studies.models import Study
@@ -22,10 +22,6 @@ def _study(pk: int) -> Study:
     if study := visible_studies().filter(pk=pk).first():
         return study
     raise Refusal("The study was deleted before this could be done.")
-
-
-def _owner(pk: int | None) -> User | None:
-    return User.objects.filter(pk=pk).first() if pk else None
 
 
 def _done(study: Study, message: str, page: str = "studies:study", **more: Any) -> Result:
@@ -50,12 +46,12 @@ def create(
     options: dict[str, Any] | None = None,
 ) -> Result:
     if file:
-        return _created(create_from_file(Recipe(**recipe), Upload(file, options, progress), _owner(owner), progress))
-    return _created(creation.create_study(Recipe(**recipe), owner=_owner(owner), progress=progress))
+        return _created(create_from_file(Recipe(**recipe), Upload(file, options, progress), job_owner(owner), progress))
+    return _created(creation.create_study(Recipe(**recipe), owner=job_owner(owner), progress=progress))
 
 
 def copy(progress: Progress, study: int, name: str, owner: int | None = None, **choices: Any) -> Result:
-    return _created(creation.copy_study(_study(study), name, owner=_owner(owner), progress=progress, **choices))
+    return _created(creation.copy_study(_study(study), name, owner=job_owner(owner), progress=progress, **choices))
 
 
 def import_file(
@@ -72,11 +68,13 @@ def import_file(
 ) -> Result:
     upload, common = Upload(file, options, progress), (name, corpus_named(corpus), models)
     if protocol == Study.Protocol.RATING or (not protocol and upload.holds_ratings()):
-        study = importing.import_ratings(*common, upload.ratings(), scale=scale, owner=_owner(owner), progress=progress)
+        study = importing.import_ratings(
+            *common, upload.ratings(), scale=scale, owner=job_owner(owner), progress=progress
+        )
     else:
         provenance = f"These answers were imported from a file. {note}".strip()
         study = importing.import_answers(
-            *common, upload.answers(), provenance=provenance, owner=_owner(owner), progress=progress
+            *common, upload.answers(), provenance=provenance, owner=job_owner(owner), progress=progress
         )
     counts = {kind: getattr(study, kind).count() for kind in ("answers", "evaluators", "questions")}
     message = "Imported {answers:,} answers by {evaluators:,} evaluators to {questions:,} questions.".format(**counts)

@@ -1,16 +1,16 @@
 from argparse import Namespace
-from pathlib import Path
 
 from triangle_app.cli.base import TriangleCommand, run_task
 from triangle_app.cli.output import Output
+from triangle_app.storage import command_file
 
 
 class Command(TriangleCommand):
     help = "Load a backup into an installation that has no corpora, on SQLite or Postgres."
 
     def declare(self) -> None:
-        self.only_action(self.load).add_argument("file", type=Path, metavar="IN.zip")
+        self.only_action(self.load).add_argument("file", metavar="IN.zip")
 
     def load(self, args: Namespace) -> Output:
-        result = run_task("site.restore", "Restore a backup", {"path": str(args.file.absolute())})
+        result = run_task("site.restore", "Restore a backup", {"file": command_file(args.file)})
         return Output({key: result[key] for key in ("rows", "files")}, result["message"])
