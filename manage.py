@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-from triangle_app.cli.main import main
+from triangle_app.management.main import main
 
 if __name__ == "__main__":
     main()

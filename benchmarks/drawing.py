@@ -7,7 +7,7 @@ so that no two rows are equal. The 384-dimensional vectors are LSA's, which cost
 import numpy as np
 
 from benchmarks.common import parser, print_table, read_jsonl, timed
-from evaluation.design.dealing import deal, questions_to_draw
+from evaluation.design.assignment import deal, questions_to_draw
 from evaluation.design.ranking import articles_at_ranks
 from evaluation.design.triplets import POOL_SIZE, disagreement, draw_contested, draw_graded
 from evaluation.distances import Points, Vectors, is_sparse

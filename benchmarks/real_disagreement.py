@@ -11,7 +11,7 @@ from scipy import special
 
 from benchmarks.common import parser, print_table, read_jsonl
 from benchmarks.rates import Study, answers_for_power
-from evaluation.design.dealing import SECOND_OPINIONS, seat_evaluators
+from evaluation.design.assignment import SECOND_OPINIONS, seat_evaluators
 from evaluation.design.planning import plan_people, plan_study
 from evaluation.design.triplets import choose_contested, draw_graded, triplet_distances
 from evaluation.distances import Points

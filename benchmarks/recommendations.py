@@ -21,8 +21,8 @@ from evaluation.distances import Points
 from evaluation.progress import quietly
 from evaluation.recommending.catalogue import Catalogue
 from evaluation.recommending.keys import Keys
-from evaluation.recommending.measure import Measure, Placed
-from evaluation.recommending.ranking import Ranker, Reading
+from evaluation.recommending.measure import Measure, VectorIndex
+from evaluation.recommending.ranking import Anchor, Ranker
 from evaluation.spaces import Settings
 from evaluation.spaces.training import Texts, train
 from tests.support.installation import Installation
@@ -47,12 +47,12 @@ def grown(real: np.ndarray, count: int) -> np.ndarray:
 
 def against_scipy(vectors: np.ndarray, anchors: int = 30) -> list[object]:
     count = len(vectors)
-    measure = Measure([(1, Placed([Points(vectors, "kl")], Keys(np.arange(count)), np.zeros(count, dtype=bool)))])
+    measure = Measure([(1, VectorIndex([Points(vectors, "kl")], Keys(np.arange(count)), np.zeros(count, dtype=bool)))])
     ranker = Ranker(measure, Catalogue().with_entries((key, key, None, "", ()) for key in range(count)), now=0)
     shares = vectors / vectors.sum(axis=1, keepdims=True, dtype=np.float64)
 
     def ours(key: int) -> list[int]:
-        return [pick.key for pick in ranker.top(Reading(measure.query_at(measure.usable_rows([key])), [key]), 10)]
+        return [pick.key for pick in ranker.top(Anchor(measure.query_at(measure.usable_rows([key])), [key]), 10)]
 
     def scan(key: int) -> list[int]:
         distances = rel_entr(shares[key], shares).sum(axis=1)

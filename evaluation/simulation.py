@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from evaluation.design.dealing import seat_evaluators
+from evaluation.design.assignment import seat_evaluators
 from evaluation.design.triplets import choose_contested
 from evaluation.statistics.answers import Answers, Judge
 

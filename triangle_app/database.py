@@ -60,7 +60,7 @@ def _must_queue() -> bool:
 
 
 @contextmanager
-def prompt_write() -> Iterator[None]:
+def interactive_transaction() -> Iterator[None]:
     """A short transaction that somebody is waiting for."""
     if not _must_queue():
         with transaction.atomic():
@@ -71,10 +71,10 @@ def prompt_write() -> Iterator[None]:
 
 
 @contextmanager
-def bulk_write() -> Iterator[None]:
+def bulk_transaction() -> Iterator[None]:
     """A write that nobody waits for, such as one batch of an import. Keep it under 200 ms.
 
-    It is not flushed to disk at once. The ``prompt_write`` that publishes it does that.
+    It is not flushed to disk at once. The ``interactive_transaction`` that publishes it does that.
     """
     if not _must_queue():
         outermost = not connection.in_atomic_block
@@ -133,7 +133,7 @@ def insert_rows(
     column_of = {field.name: str(field.column) for field in model._meta.concrete_fields}
     table = f"{quote(model._meta.db_table)} ({', '.join(quote(column_of[name]) for name in fields)})"
     for batch in batches(rows, size):
-        with bulk_write(), connection.cursor() as cursor, connection.wrap_database_errors:
+        with bulk_transaction(), connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "postgresql":
                 lines = "".join([",".join(map(_for_copy, row)) + "\n" for row in batch])
                 cursor.copy_expert(f"COPY {table} FROM STDIN (FORMAT csv)", io.BytesIO(lines.encode()), 2**20)
@@ -156,5 +156,5 @@ def _for_copy(value: Any) -> str:
 def delete_rows(rows: models.QuerySet[Any], size: int = 2000) -> None:
     """Delete in bulk batches. Nothing cascades: delete the rows that point at these first."""
     while keys := list(rows.values_list("pk", flat=True)[:size]):
-        with bulk_write():
+        with bulk_transaction():
             rows.model._base_manager.filter(pk__in=keys)._raw_delete(rows.db)

@@ -146,7 +146,7 @@ LONG_JOBS_AT_ONCE = env.int("TRIANGLE_LONG_JOBS", 2)
 # Every worker calls these every few seconds. They only look and enqueue.
 PERIODIC_CHECKS = [
     "triangle_app.results.schedule.check",
-    "triangle_app.recommendations.schedule.check",
+    "triangle_app.feeds.schedule.check",
     "triangle_app.studies.deletion.clear_abandoned",
 ]
 FEEDS_MAY_BE_PRIVATE = env.bool("TRIANGLE_PRIVATE_FEEDS", False)

@@ -18,14 +18,14 @@ PROFILE_HALF_LIFE = 5
 Query = list[Vectors]
 
 
-class Placed:
+class VectorIndex:
     """One model's vectors, by key. `empty` marks the articles that gave the model nothing to go on."""
 
     def __init__(self, segments: Sequence[Points], keys: Keys, empty: np.ndarray) -> None:
         self.segments, self.keys, self.empty = list(segments), keys, empty
         self._starts = list(accumulate(map(len, segments), initial=0))
 
-    def extended(self, keys: ArrayLike, vectors: Vectors, empty: np.ndarray) -> "Placed":
+    def extended(self, keys: ArrayLike, vectors: Vectors, empty: np.ndarray) -> "VectorIndex":
         """With more rows, leaving out keys that it has. The first segment is never copied."""
         new = np.flatnonzero(self.keys.rows_of(keys) == MISSING)
         if not len(new):
@@ -34,14 +34,14 @@ class Placed:
         # Merging only segments of like size keeps their number, and the copying per row, logarithmic.
         while len(segments) > 1 and len(segments[-1]) < max(_SMALL_SEGMENT, 2 * latest.shape[0]):
             latest = _stacked([segments.pop().vectors, latest])
-        return Placed(
+        return VectorIndex(
             [*segments, self._points(latest)],
             self.keys.extended(np.asarray(keys)[new]),
             np.append(self.empty, empty[new]),
         )
 
-    def take(self, rows: np.ndarray) -> "Placed":
-        return Placed([self._points(self.vectors(rows))], Keys(self.keys.values[rows]), self.empty[rows])
+    def take(self, rows: np.ndarray) -> "VectorIndex":
+        return VectorIndex([self._points(self.vectors(rows))], Keys(self.keys.values[rows]), self.empty[rows])
 
     def vectors(self, rows: np.ndarray) -> Vectors:
         if self._all_in_first(rows):
@@ -90,7 +90,7 @@ class Placed:
 class Measure:
     """A weighted sum of models' distances; a plain model is one part with weight 1. Its rows are the first part's."""
 
-    def __init__(self, parts: Sequence[tuple[float, Placed]]) -> None:
+    def __init__(self, parts: Sequence[tuple[float, VectorIndex]]) -> None:
         self.weights = [weight for weight, _ in parts]
         self.parts = [part for _, part in parts]
         self.keys = self.parts[0].keys
@@ -136,7 +136,7 @@ class Measure:
             total += weight * part.exact_for(vector, own)
         return total
 
-    def _in_parts(self, rows: np.ndarray) -> list[tuple[Placed, np.ndarray]]:
+    def _in_parts(self, rows: np.ndarray) -> list[tuple[VectorIndex, np.ndarray]]:
         return [(part, rows if own is None else own[rows]) for part, own in zip(self.parts, self._rows, strict=True)]
 
 

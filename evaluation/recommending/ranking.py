@@ -30,7 +30,7 @@ class Pick(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class Anchor:
     """What to recommend from, and the keys of the articles that the reader has already seen."""
 
     query: Query
@@ -86,7 +86,7 @@ class Ranker:
             half_lives = np.maximum(now - catalogue.published[entries], 0) / (rules.half_life_days * DAY)
             self._factors = (1 - rules.recency_boost * np.nan_to_num(np.exp2(-half_lives))).astype(np.float32)
 
-    def top(self, reading: Reading, n: int) -> list[Pick]:
+    def top(self, reading: Anchor, n: int) -> list[Pick]:
         return self._choose(reading, self._pool.floors_for(reading.query)[0], n)
 
     def top_for_every_article(self, n: int) -> Iterator[tuple[int, list[Pick]]]:
@@ -99,10 +99,10 @@ class Ranker:
             queries = self.measure.query_at(block)
             for index, floors in enumerate(self._pool.floors_for(queries)):
                 key = int(self.measure.keys.values[block[index]])
-                reading = Reading([vectors[index : index + 1] for vectors in queries], [key])
+                reading = Anchor([vectors[index : index + 1] for vectors in queries], [key])
                 yield key, self._choose(reading, floors, n)
 
-    def _choose(self, reading: Reading, floors: np.ndarray, n: int) -> list[Pick]:
+    def _choose(self, reading: Anchor, floors: np.ndarray, n: int) -> list[Pick]:
         """Walk down the ranking, as far as it takes to find `n` articles that the list can hold."""
         listing = _Listing(self, reading, n)
         if len(self._pins):
@@ -133,7 +133,7 @@ class Ranker:
 class _Listing:
     """The list as it fills, with the rules that depend on what it holds already."""
 
-    def __init__(self, ranker: Ranker, reading: Reading, n: int) -> None:
+    def __init__(self, ranker: Ranker, reading: Anchor, n: int) -> None:
         self.picks: list[Pick] = []
         self._n, self._catalogue, self._likeness = n, ranker.catalogue, ranker.likeness
         self._cap, self._nearest = ranker.rules.category_cap, ranker.rules.near_duplicate_distance

@@ -12,15 +12,15 @@ from evaluation.encoders import unit_rows
 from evaluation.progress import Progress, quietly
 from evaluation.spaces.sequences import Sequences, pieces, term_sequences
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.texts import Texts
+from evaluation.spaces.trained_model import Trained, TrainedModel, zero_rows
 
 _FIRST_RATE, _LAST_RATE = 0.05, 0.0001
 _MOST_PASSES = 20
 _PLACING_PASSES = 15
 
 
-class Doc2vec(Space):
+class Doc2vec(TrainedModel):
     """Training articles are placed afresh, like new ones, since the vectors learnt in training lie a little apart."""
 
     libraries = ("gensim", "scipy")

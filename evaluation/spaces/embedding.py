@@ -10,13 +10,13 @@ from evaluation import encoders
 from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.texts import Texts
+from evaluation.spaces.trained_model import Trained, TrainedModel, zero_rows
 
 _PROBE = "The council voted on Tuesday to rebuild the old bridge."
 
 
-class Embedding(Space):
+class Embedding(TrainedModel):
     """The network stays at its source. The model keeps one sentence's vector, to notice if that is ever replaced."""
 
     libraries = ("onnxruntime", "tokenizers", "sentence-transformers")

@@ -14,9 +14,9 @@ from evaluation.spaces.bags import Bags
 from evaluation.spaces.lexicon import Lexicon
 from evaluation.spaces.sequences import Sequences, pieces
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.terms import Scanner
 from evaluation.spaces.texts import Counted, Texts
+from evaluation.spaces.trained_model import Trained, TrainedModel, zero_rows
 
 _FIRST_RATE, _LAST_RATE = 0.05, 0.0001
 _MOST_PASSES = 10
@@ -25,7 +25,7 @@ _MOST_PUBLISHED_WORDS = 500_000
 _WORDS_KEPT_FOR_NEW_ARTICLES = 50_000
 
 
-class FastText(Space):
+class FastText(TrainedModel):
     """``arrays["word_vectors"]`` has a row for each term. Rare terms get theirs from their character n-grams."""
 
     libraries = ("gensim", "scipy")

@@ -12,9 +12,9 @@ from evaluation.encoders import unit_rows
 from evaluation.spaces import languages
 from evaluation.spaces.coherence import leading_words
 from evaluation.spaces.corpus_map import corpus_map
-from evaluation.spaces.space import Space
-from evaluation.spaces.terms import Rules, Scanner
+from evaluation.spaces.terms import Scanner, TermRules
 from evaluation.spaces.topic_model import TopicModel
+from evaluation.spaces.trained_model import TrainedModel
 
 __all__ = [
     "Explanation",
@@ -76,11 +76,11 @@ class Explanation:
     passages: tuple[str, str] | None  # The closest pair of sentences, for embeddings.
 
 
-def has_topics(space: Space) -> bool:
+def has_topics(space: TrainedModel) -> bool:
     return "coherence" in space.arrays
 
 
-def topics(space: Space, words: int = 10) -> list[Topic]:
+def topics(space: TrainedModel, words: int = 10) -> list[Topic]:
     """The topics of LDA or the directions of LSA, in the order of the vectors' columns. Other kinds have none."""
     if not has_topics(space):
         return []
@@ -109,7 +109,7 @@ def typical_articles(vectors: np.ndarray, topic: int, n: int = 5, empty: np.ndar
     return rows[exact_top(lack, lack.__getitem__, n)[0]]
 
 
-def article_topics(space: Space, text: str, n: int = 5) -> list[TopicShare]:
+def article_topics(space: TrainedModel, text: str, n: int = 5) -> list[TopicShare]:
     """An article's main topics under LDA, largest first. With several runs, those of the first run are described."""
     if not isinstance(space, TopicModel):
         return []
@@ -119,7 +119,7 @@ def article_topics(space: Space, text: str, n: int = 5) -> list[TopicShare]:
     return [_topic_share(space, topic, reading.theta[topic], [reading]) for topic in _main_topics(reading.theta, n)]
 
 
-def salient_words(space: Space, text: str, n: int = 15) -> list[Highlight]:
+def salient_words(space: TrainedModel, text: str, n: int = 15) -> list[Highlight]:
     """Every use of the `n` words that matter most to an article's place, in reading order. Spans never overlap."""
     if not space.counts_words:
         return []
@@ -137,7 +137,7 @@ def salient_words(space: Space, text: str, n: int = 15) -> list[Highlight]:
     return highlights
 
 
-def explain(space: Space | None, first: str, second: str, n: int = 8) -> Explanation:
+def explain(space: TrainedModel | None, first: str, second: str, n: int = 8) -> Explanation:
     """Why two texts are close. For vectors that were imported, pass no space: only their shared words can be named."""
     if space is None or not space.counts_words:
         passages = _closest_passages(space, first, second) if space else None
@@ -155,7 +155,7 @@ def explain(space: Space | None, first: str, second: str, n: int = 8) -> Explana
     )
 
 
-class _Reading(NamedTuple):
+class _TermWeights(NamedTuple):
     """One text as a model sees it. `salience` and `by_topic` have a row for each of its distinct `terms`."""
 
     spans: list[tuple[int, int, int]]
@@ -165,23 +165,23 @@ class _Reading(NamedTuple):
     by_topic: np.ndarray  # Each term's salience, shared out among the topics.
 
 
-def _read(space: Space, text: str) -> _Reading:
+def _read(space: TrainedModel, text: str) -> _TermWeights:
     spans, bags = space.lexicon.spans(text), space.lexicon.bags([text])
     salience = space.lexicon.weights(bags)
     if not isinstance(space, TopicModel):
-        return _Reading(spans, bags.terms, salience, np.empty(0), np.empty((len(salience), 0)))
+        return _TermWeights(spans, bags.terms, salience, np.empty(0), np.empty((len(salience), 0)))
     theta = space.infer(0, bags)[0]
     phi = space.arrays["word_topics"][0][bags.terms] / space.topic_totals[0]
     # A word matters as far as it is both telling and a mainstay of the article's topics (compare Chuang et al. 2012).
     salience = salience * (phi @ theta) ** 0.25
-    return _Reading(spans, bags.terms, salience, theta, shares(phi * theta) * salience[:, None])
+    return _TermWeights(spans, bags.terms, salience, theta, shares(phi * theta) * salience[:, None])
 
 
 def _main_topics(theta: np.ndarray, n: int) -> list[int]:
     return [topic for topic in np.argsort(-theta, kind="stable")[:n].tolist() if theta[topic] >= _LEAST_SHARE]
 
 
-def _topic_share(space: Space, topic: int, share: float, readings: list[_Reading]) -> TopicShare:
+def _topic_share(space: TrainedModel, topic: int, share: float, readings: list[_TermWeights]) -> TopicShare:
     scores: dict[int, float] = {}
     for reading in readings:
         for row in np.flatnonzero(reading.by_topic[:, topic] > reading.salience / 3):
@@ -193,7 +193,7 @@ def _topic_share(space: Space, topic: int, share: float, readings: list[_Reading
     return TopicShare(index=topic, share=float(share), label=", ".join(labels[term] for term in leaders), words=words)
 
 
-def _related_words(space: Space, a: _Reading, b: _Reading, n: int) -> list[tuple[str, str]]:
+def _related_words(space: TrainedModel, a: _TermWeights, b: _TermWeights, n: int) -> list[tuple[str, str]]:
     name = next((name for name in ("word_vectors", "output_weights", "directions") if name in space.arrays), None)
     if name is None:
         return []
@@ -214,12 +214,12 @@ def _related_words(space: Space, a: _Reading, b: _Reading, n: int) -> list[tuple
 
 def _shared_words(first: str, second: str) -> list[str]:
     language = languages.detect_language([first, second])
-    scanner = Scanner(Rules(language=language, stem=False, stop_words=languages.stop_words(language)))
+    scanner = Scanner(TermRules(language=language, stem=False, stop_words=languages.stop_words(language)))
     a, b = (Counter(term for _, _, term in scanner.spans(text)) for text in (first, second))
     return sorted(a.keys() & b.keys(), key=lambda word: (-a[word] * b[word], -len(word), word))
 
 
-def _closest_passages(space: Space, first: str, second: str) -> tuple[str, str] | None:
+def _closest_passages(space: TrainedModel, first: str, second: str) -> tuple[str, str] | None:
     """Among the opening sentences, where news says what it is about."""
     left, right = (
         [sentence.strip()[:400] for sentence in _SENTENCE_END.split(text) if len(sentence.strip()) > 15][

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evaluation.spaces.bags import Bags, count
-from evaluation.spaces.terms import Rules, Scanner
+from evaluation.spaces.terms import Scanner, TermRules
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -16,7 +16,7 @@ Arrays = Mapping[str, np.ndarray]
 class Lexicon:
     """A term's position in `terms` is its column in the model's arrays."""
 
-    rules: Rules
+    rules: TermRules
     terms: list[str]
     labels: list[str]  # The terms as they are shown.
     frequencies: np.ndarray  # How many of the training articles hold each term.
@@ -72,7 +72,7 @@ class Lexicon:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Lexicon":
-        rules = Rules(
+        rules = TermRules(
             language=_unpack(arrays["language"])[0],
             stem=bool(arrays["stem"][0]),
             stop_words=frozenset(_unpack(arrays["stop_words"])),

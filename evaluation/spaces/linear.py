@@ -12,8 +12,8 @@ from evaluation.spaces.bags import Bags
 from evaluation.spaces.coherence import coherence, leading_words
 from evaluation.spaces.lexicon import Lexicon
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained, zero_rows
 from evaluation.spaces.texts import Texts
+from evaluation.spaces.trained_model import Trained, TrainedModel, zero_rows
 
 _POWER_ITERATIONS = 4
 _SPARE_DIRECTIONS = 20
@@ -32,7 +32,7 @@ def tfidf(bags: Bags, lexicon: Lexicon) -> Vectors:
     return matrix
 
 
-class Tfidf(Space):
+class Tfidf(TrainedModel):
     libraries = ("scipy",)
 
     @classmethod
@@ -45,7 +45,7 @@ class Tfidf(Space):
         return tfidf(bags, self.lexicon), bags.empty
 
 
-class Lsa(Space):
+class Lsa(TrainedModel):
     """``arrays["directions"]`` has shape (terms, dimensions). A small corpus gives fewer dimensions than were asked."""
 
     libraries = ("scipy",)

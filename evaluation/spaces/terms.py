@@ -18,7 +18,7 @@ _MOST_PHRASES = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class TermRules:
     """Preprocessing with nothing left to look up, so that a saved model always reads as it did in training."""
 
     language: str
@@ -30,7 +30,7 @@ class Rules:
 class Scanner:
     """Numbers the terms of texts, batch after batch. Each distinct word is examined only once."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: TermRules) -> None:
         self.rules = rules
         self.terms = Vocabulary()
         self._words = Vocabulary()
@@ -116,7 +116,7 @@ class Scanner:
         words = self.terms.words
         return [f"{words[key >> 32]} {words[key & 0xFFFFFFFF]}" for key in keys.tolist()]
 
-    def learn_phrases(self, batches: Iterable[Sequence[str]]) -> Rules:
+    def learn_phrases(self, batches: Iterable[Sequence[str]]) -> TermRules:
         """These rules, with the pairs of terms that go together far more than by chance (NPMI; Bouma 2009)."""
         keys, counts = [], Counter[int]()
         for texts in batches:

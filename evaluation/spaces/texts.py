@@ -13,7 +13,7 @@ from evaluation.spaces import languages
 from evaluation.spaces.bags import Bags, count, join
 from evaluation.spaces.lexicon import Lexicon
 from evaluation.spaces.settings import Preprocessing
-from evaluation.spaces.terms import Rules, Scanner
+from evaluation.spaces.terms import Scanner, TermRules
 from evaluation.text.tokens import take_characters
 
 _CACHE_FORMAT = 1  # Raise it whenever the same text and settings would give other terms.
@@ -97,7 +97,7 @@ class Texts:
             self._counted[preprocessing] = counted
         return self._counted[preprocessing]
 
-    def _rules(self, preprocessing: Preprocessing, progress: Progress) -> Rules:
+    def _rules(self, preprocessing: Preprocessing, progress: Progress) -> TermRules:
         language = preprocessing.language
         if language == "auto":
             # Spread out, since a corpus is often sorted by source, but not at the price of reading a large one twice.
@@ -111,13 +111,13 @@ class Texts:
                     f"There is no stemmer for the language {languages.LANGUAGES[language]}. Turn stemming off."
                 )
         stop_words = languages.stop_words(language) | languages.as_stop_words(preprocessing.stop_words, language)
-        rules = Rules(language=language, stem=preprocessing.stem, stop_words=stop_words)
+        rules = TermRules(language=language, stem=preprocessing.stem, stop_words=stop_words)
         if preprocessing.phrases:
             stride = -(-self.count // _PHRASE_SAMPLE)
             rules = Scanner(rules).learn_phrases(batch[::stride] for batch in self.batches("Finding phrases", progress))
         return rules
 
-    def _count(self, rules: Rules, progress: Progress) -> Counted:
+    def _count(self, rules: TermRules, progress: Progress) -> Counted:
         scanner = Scanner(rules)
         size = _CHARACTERS_PER_BATCH // (16 if rules.language in languages.SEGMENTED else 1)
         parts = [count(*scanner.scan(batch)) for batch in self.batches("Reading articles", progress, size)]

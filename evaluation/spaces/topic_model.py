@@ -10,11 +10,11 @@ from evaluation.progress import Progress, quietly
 from evaluation.spaces.bags import Bags
 from evaluation.spaces.coherence import coherence, leading_words
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import Space, Trained
 from evaluation.spaces.texts import Texts
+from evaluation.spaces.trained_model import Trained, TrainedModel
 
 
-class TopicModel(Space):
+class TopicModel(TrainedModel):
     """Each run's distribution is divided by the number of runs, so KL between joined vectors is the runs' mean KL.
 
     ``arrays["word_topics"]`` has shape (runs, terms, topics), and holds smoothed counts.

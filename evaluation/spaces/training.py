@@ -9,10 +9,10 @@ import numpy as np
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from evaluation.spaces.settings import Settings
-from evaluation.spaces.space import FORMAT, Space, Trained
 from evaluation.spaces.texts import Texts
+from evaluation.spaces.trained_model import FORMAT, Trained, TrainedModel
 
-__all__ = ["Space", "Texts", "Trained", "load_space", "train"]
+__all__ = ["Texts", "Trained", "TrainedModel", "load_space", "train"]
 
 # By name, so that one kind never pays for importing another's libraries.
 _CLASSES = {
@@ -38,7 +38,7 @@ def train(texts: Texts, settings: Settings, progress: Progress = quietly) -> Tra
     return trained
 
 
-def load_space(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Space:
+def load_space(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> TrainedModel:
     """The model whose `to_arrays` gave these."""
     if description["format"] > FORMAT:
         raise Refusal("This model was saved by a newer release of Triangle. Upgrade, or train it again.")
@@ -46,6 +46,6 @@ def load_space(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
     return _class_of(settings)(settings, dict(arrays), dict(description["versions"]))
 
 
-def _class_of(settings: Settings) -> type[Space]:
+def _class_of(settings: Settings) -> type[TrainedModel]:
     module, name = _CLASSES[settings.kind].split(".")
     return getattr(import_module(f"evaluation.spaces.{module}"), name)

@@ -10,7 +10,7 @@ from evaluation.errors import Refusal
 from evaluation.statistics.agreement import ALPHA, CorrectedTest, corrected_test, paper_figures
 from evaluation.statistics.answers import Answers, Judge
 from evaluation.statistics.comparison import e_value, first_answers, gap_between, holm
-from evaluation.statistics.results import Comparison, ModelResult, Reading, Results
+from evaluation.statistics.results import Comparison, ModelResult, Results, VerdictRule
 from evaluation.statistics.verdict import reach_verdict
 
 # The e-value only protects a claim about the people who answered. This stricter p covers other readers.
@@ -21,7 +21,7 @@ def analyse(
     answers: Answers,
     judges: Sequence[Judge],
     *,
-    reading: Reading = "complete",
+    reading: VerdictRule = "complete",
     identical: Sequence[Sequence[str]] = (),
 ) -> Results:
     """Score each model, compare each pair and say what the answers show.
@@ -41,8 +41,8 @@ def analyse(
     >>> analyse(answers, [wrong, right]).verdict.winner
     'right'
     """
-    if reading not in get_args(Reading):
-        raise Refusal(f"“{reading}” is not a way to read a study. Choose one of {', '.join(get_args(Reading))}.")
+    if reading not in get_args(VerdictRule):
+        raise Refusal(f"“{reading}” is not a way to read a study. Choose one of {', '.join(get_args(VerdictRule))}.")
     if len({judge.name for judge in judges}) < max(len(judges), 1):
         raise Refusal("An analysis needs at least one model, and each model needs its own name.")
     answers = answers.counted
@@ -113,7 +113,7 @@ def _merges(judges: Sequence[Judge], identical: Sequence[Sequence[str]]) -> dict
 
 
 def _compare(
-    answers: Answers, scores: dict[str, np.ndarray], models: Sequence[ModelResult], reading: Reading, needed: float
+    answers: Answers, scores: dict[str, np.ndarray], models: Sequence[ModelResult], reading: VerdictRule, needed: float
 ) -> tuple[Comparison, ...]:
     if answers.weights is None:
         return ()

@@ -8,7 +8,7 @@ from evaluation.statistics.comparison import Gap
 
 # "open": a fixed study still collecting. "complete": a fixed study that is complete or closed, or imported answers.
 # "sequential": a sequential study in any state, or a fixed one that was reopened.
-Reading = Literal["open", "complete", "sequential"]
+VerdictRule = Literal["open", "complete", "sequential"]
 Outcome = Literal["winner", "too few answers", "not yet distinguishable", "collecting", "no rival"]
 
 
@@ -52,7 +52,7 @@ class Results:
     answers: int
     evaluators: int
     questions: int
-    reading: Reading
+    reading: VerdictRule
     chance: float
     e_value_needed: float  # What the stopping rule asks of each pair.
     models: tuple[ModelResult, ...]

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from evaluation.statistics.agreement import MIN_QUESTIONS
-from evaluation.statistics.results import Comparison, ModelResult, Reading, Verdict
+from evaluation.statistics.results import Comparison, ModelResult, Verdict, VerdictRule
 
 QUESTIONS_NEEDED = math.ceil(MIN_QUESTIONS)
 
 
 def reach_verdict(
-    models: Sequence[ModelResult], comparisons: Sequence[Comparison], reading: Reading, questions: int
+    models: Sequence[ModelResult], comparisons: Sequence[Comparison], reading: VerdictRule, questions: int
 ) -> Verdict:
     contenders = [model for model in models if model.in_verdict]
     verdict = _decide(contenders, comparisons, reading, questions)
@@ -20,7 +20,7 @@ def reach_verdict(
 
 
 def _decide(
-    contenders: Sequence[ModelResult], comparisons: Sequence[Comparison], reading: Reading, questions: int
+    contenders: Sequence[ModelResult], comparisons: Sequence[Comparison], reading: VerdictRule, questions: int
 ) -> Verdict:
     if not contenders:
         return Verdict(outcome="no rival", leader=None, text="No model here can be judged fairly on these answers.")
@@ -107,7 +107,7 @@ def _shortfall(leader: ModelResult, scarce: dict[str, Comparison], questions: in
     return f"{need}, and so far there {'is' if found == 1 else 'are'} {found or 'none'}. {advice}."
 
 
-def _open_gaps(leader: ModelResult, unbeaten: dict[str, Comparison], reading: Reading) -> str:
+def _open_gaps(leader: ModelResult, unbeaten: dict[str, Comparison], reading: VerdictRule) -> str:
     gaps, clear_alone = [], False
     for rival, pair in unbeaten.items():
         low, high = sorted(100 * end * (1 if pair.a == leader.name else -1) for end in pair.interval or ())

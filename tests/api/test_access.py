@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.api import Caller
-from triangle_app.recommendations.models import Token
+from triangle_app.tokens.models import Token
 
 
 @pytest.fixture

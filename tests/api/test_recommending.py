@@ -6,7 +6,7 @@ import pytest
 from scipy.special import rel_entr
 
 from tests.support import news
-from triangle_app.recommendations import shelves
+from triangle_app.recommendations import index_cache
 from triangle_app.recommendations.recommender import recommender_for
 from triangle_app.spaces.models import Placement
 from triangle_app.spaces.selectors import space_named
@@ -40,8 +40,8 @@ def test_a_repeated_request_costs_one_query(spaces, reader, django_assert_num_qu
 
 
 def test_publishing_editing_and_withdrawing_show_in_the_next_request(spaces, reader, writer, monkeypatch):
-    before, read, entries = reader.ids(FIRST), [], shelves._entries
-    monkeypatch.setattr(shelves, "_entries", lambda revisions: read.append(revisions.count()) or entries(revisions))
+    before, read, entries = reader.ids(FIRST), [], index_cache._entries
+    monkeypatch.setattr(index_cache, "_entries", lambda revisions: read.append(revisions.count()) or entries(revisions))
 
     assert writer("POST", PUBLISH, [rewrite("a/b ü")])["added"] == 1
     assert reader.ids(FIRST) == ["a/b ü", *before[:9]]
@@ -80,7 +80,7 @@ def test_copies_empty_and_embargoed_articles_are_left_out(spaces, reader, writer
 
 
 def test_a_large_import_is_served_as_the_worker_places_it(spaces, reader, writer, run_jobs, monkeypatch):
-    monkeypatch.setattr(shelves, "PLACED_AT_ONCE", 2)
+    monkeypatch.setattr(index_cache, "PLACED_AT_ONCE", 2)
     writer("POST", PUBLISH, news.articles(20, seed=1))
     assert len(reader.ids(f"{FIRST}&n=500")) == 121
     assert reader.ids("models/lda-8/recommendations?article=n1-000")

@@ -11,8 +11,8 @@ from evaluation.distances import Points
 from evaluation.errors import Refusal
 from evaluation.recommending.catalogue import Catalogue
 from evaluation.recommending.keys import Keys
-from evaluation.recommending.measure import Measure, Placed
-from evaluation.recommending.ranking import DAY, Ranker, Reading
+from evaluation.recommending.measure import Measure, VectorIndex
+from evaluation.recommending.ranking import DAY, Anchor, Ranker
 from evaluation.recommending.rules import Rules
 
 NOW = 1_700_000_000.0
@@ -29,7 +29,7 @@ def vectors_for(distance, rng, count=COUNT):
 
 def in_pieces(vectors, distance, empty, first):
     """As a process holds them: a trained matrix, then arrivals in no order."""
-    placed = Placed([Points(vectors[:first], distance)], Keys(np.arange(first)), empty[:first])
+    placed = VectorIndex([Points(vectors[:first], distance)], Keys(np.arange(first)), empty[:first])
     for keys in np.array_split(np.arange(first, vectors.shape[0])[::-1], 3):
         placed = placed.extended(keys, vectors[keys], empty[keys])
     return placed
@@ -63,7 +63,7 @@ class World:
         return Ranker(self.measure, self.catalogue, rules, now=now, key_of={str(key): key for key in range(COUNT)})
 
     def top(self, rules, n, anchor=0):
-        return self.ranker(rules).top(Reading(self.measure.query_at(self.measure.usable_rows([anchor])), [anchor]), n)
+        return self.ranker(rules).top(Anchor(self.measure.query_at(self.measure.usable_rows([anchor])), [anchor]), n)
 
     def expected(self, rules, n):
         def showable(key):
@@ -136,7 +136,7 @@ def test_the_top_ten_under_kl_is_scipys():
     ranker = Ranker(measure, Catalogue().with_entries((key, key, None, "", []) for key in range(9000)), now=NOW)
     shares = vectors / vectors.sum(axis=1, keepdims=True, dtype=np.float64)
     for key in range(0, 9000, 450):
-        picks = ranker.top(Reading(measure.query_at(measure.usable_rows([key])), [key]), 10)
+        picks = ranker.top(Anchor(measure.query_at(measure.usable_rows([key])), [key]), 10)
         assert [pick.key for pick in picks] == np.argsort(rel_entr(shares[key], shares).sum(axis=1))[1:11].tolist()
 
 
@@ -150,10 +150,10 @@ def test_a_batch_gives_each_article_what_a_single_request_does(distances):
 
 def test_a_profile_leans_towards_the_latest_reading_and_leaves_out_what_was_read():
     vectors = np.array([[1, 0], [0, 9], [0.8, 0.6], [0.6, 0.8]], dtype=np.float32)
-    measure = Measure([(1, Placed([Points(vectors, "cosine")], Keys(range(4)), np.zeros(4, dtype=bool)))])
+    measure = Measure([(1, VectorIndex([Points(vectors, "cosine")], Keys(range(4)), np.zeros(4, dtype=bool)))])
     ranker = Ranker(measure, Catalogue().with_entries((key, key, None, "", []) for key in range(4)), now=NOW)
     for read, expected in (([0, 1], [3, 2]), ([1, 0], [2, 3])):
-        assert [pick.key for pick in ranker.top(Reading(measure.profile(np.array(read)), read), 9)] == expected
+        assert [pick.key for pick in ranker.top(Anchor(measure.profile(np.array(read)), read), 9)] == expected
 
 
 def test_a_ranker_expires_when_an_embargo_lifts_or_an_article_grows_too_old():
@@ -168,7 +168,7 @@ def test_a_ranker_expires_when_an_embargo_lifts_or_an_article_grows_too_old():
 def test_arrivals_never_copy_the_trained_matrix_and_stay_in_few_segments():
     vectors = vectors_for("kl", np.random.default_rng(0), 20_000)
     trained = Points(vectors[:100], "kl")
-    placed = Placed([trained], Keys(range(100)), np.zeros(100, dtype=bool))
+    placed = VectorIndex([trained], Keys(range(100)), np.zeros(100, dtype=bool))
     for keys in np.array_split(np.arange(100, 20_000), 200):
         placed = placed.extended(keys, vectors[keys], np.zeros(len(keys), dtype=bool))
     assert placed.segments[0] is trained and len(placed.segments) <= 7

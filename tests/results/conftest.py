@@ -40,4 +40,4 @@ def work(run_jobs, monkeypatch):
 @pytest.fixture
 def no_charts(monkeypatch):
     """Drawing is most of a refresh, and most tests look at no chart."""
-    monkeypatch.setattr("triangle_app.results.drawing.inline_svgs", lambda charts: {})
+    monkeypatch.setattr("triangle_app.results.chart_rendering.inline_svgs", lambda charts: {})

@@ -29,11 +29,11 @@ def publish(triangle, tmp_path):
 @pytest.fixture
 def study_of(corpus):
     """A study that a model judges, with one question for each anchor."""
-    from triangle_app.studies.models import Judge, Question, Study
+    from triangle_app.studies.models import Question, Study, StudyJudge
 
     def create(space, anchors=()):
         study = Study.objects.create(name="taste", corpus=corpus, state="open")
-        Judge.objects.create(study=study, name=space.name, space=space, packed_distances=b"")
+        StudyJudge.objects.create(study=study, name=space.name, space=space, packed_distances=b"")
         for number, anchor in enumerate(anchors):
             Question.objects.create(study=study, number=number, anchor_id=anchor, a_id=anchor, b_id=anchor)
         return study

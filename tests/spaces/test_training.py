@@ -14,10 +14,10 @@ from triangle_app.jobs.attempts import Interrupted
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.services import enqueue
 from triangle_app.names import UnknownName
-from triangle_app.spaces import asking, making, stored, tasks
+from triangle_app.spaces import job_requests, stored, tasks, training
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import StillTraining, space_named
-from triangle_app.spaces.texts import CountsCache, Snapshot
+from triangle_app.spaces.texts import CountsCache, TrainingSet
 
 SMALL = [("a", Settings(topics=3)), ("b", Settings(topics=4))]
 
@@ -60,13 +60,13 @@ def test_the_fingerprint_follows_the_articles_and_not_the_corpus(triangle, train
 
 def test_a_second_training_reads_no_text_and_gives_the_same_vectors(train, monkeypatch):
     first = train("first")
-    monkeypatch.setattr(Snapshot, "read", lambda snapshot: pytest.fail("the corpus was read again"))
+    monkeypatch.setattr(TrainingSet, "read", lambda snapshot: pytest.fail("the corpus was read again"))
     assert np.array_equal(vectors(train("second")), vectors(first))
 
 
 def test_damaged_word_counts_are_counted_again(train, corpus):
     first = train("first")
-    (cached,) = CountsCache(Snapshot.of(corpus)).folder.iterdir()
+    (cached,) = CountsCache(TrainingSet.of(corpus)).folder.iterdir()
     cached.write_bytes(cached.read_bytes()[:100])
     assert np.array_equal(vectors(train("second")), vectors(first))
 
@@ -117,7 +117,7 @@ def test_cancelling_the_second_model_leaves_nothing_of_the_first(corpus):
 
     before = stored.stored_folders()
     with pytest.raises(Interrupted):
-        making.train_models(corpus, SMALL, progress=cancel_at_b)
+        training.train_models(corpus, SMALL, progress=cancel_at_b)
     assert not Space.objects.exists()
     assert stored.stored_folders() == before
 
@@ -127,19 +127,19 @@ def test_a_name_taken_during_training_fails_all_of_the_models(corpus):
         Space.objects.get_or_create(name="b", corpus=corpus)
 
     with pytest.raises(Refusal, match="already a model named “b”"):
-        making.train_models(corpus, SMALL, progress=take_b)
+        training.train_models(corpus, SMALL, progress=take_b)
     assert not Space.objects.filter(name="a").exists()
 
 
 def test_a_job_that_is_run_again_after_publishing_succeeds(corpus):
-    arguments = asking.training_request(corpus, SMALL).arguments
+    arguments = job_requests.training_request(corpus, SMALL).arguments
     results = [tasks.train(lambda *report: None, **arguments) for _ in range(2)]
     assert results[0] == results[1]
     assert Space.objects.count() == 2
 
 
 def test_a_waiting_model_is_still_training_until_its_job_falls_silent(corpus):
-    enqueue(*asking.training_request(corpus, SMALL))
+    enqueue(*job_requests.training_request(corpus, SMALL))
     with pytest.raises(StillTraining):
         space_named("a")
     Job.objects.filter(kind="spaces.train").update(state="running", heartbeat_at=timezone.now() - timedelta(minutes=5))
@@ -150,7 +150,7 @@ def test_a_waiting_model_is_still_training_until_its_job_falls_silent(corpus):
 def test_only_the_files_of_dead_attempts_are_cleared(corpus, train):
     folders = {}
     for state in ("failed", "running", "of another database"):
-        request = asking.training_request(corpus, SMALL)
+        request = job_requests.training_request(corpus, SMALL)
         if state in Job.State.values:
             Job.objects.create(kind=request.kind, arguments=request.arguments, state=state)
         folders[state] = stored.new_folder(request.arguments["ticket"])

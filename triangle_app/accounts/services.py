@@ -8,7 +8,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from triangle_app.accounts.models import Invitation, Role, User
 from triangle_app.addresses import site_url
-from triangle_app.database import prompt_write
+from triangle_app.database import interactive_transaction
 
 INVITATION_LIFE = timedelta(days=7)
 SPENT = (
@@ -59,7 +59,7 @@ def live_invitation(key: str) -> Invitation | None:
 def accept_invitation(invitation: Invitation, user: User) -> None:
     """Save the new or changed account, and spend the link."""
     unused = Invitation.objects.filter(used_at=None)
-    with prompt_write():
+    with interactive_transaction():
         if not unused.filter(pk=invitation.pk).update(used_at=timezone.now()):
             raise Refusal(SPENT)
         if user.pk is None:
@@ -72,7 +72,7 @@ def accept_invitation(invitation: Invitation, user: User) -> None:
 
 
 def change_person(user: User, *, role: str | None = None, is_active: bool | None = None) -> None:
-    with prompt_write():
+    with interactive_transaction():
         admins = {admin.pk for admin in User.objects.select_for_update().filter(role=Role.ADMIN, is_active=True)}
         user.role = role or user.role
         user.is_active = user.is_active if is_active is None else is_active

@@ -4,8 +4,8 @@ from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from triangle_app.recommendations.models import Token
-from triangle_app.recommendations.tokens import token_for
+from triangle_app.tokens.models import Token
+from triangle_app.tokens.services import token_for
 
 
 class AnyToken(HttpBearer):

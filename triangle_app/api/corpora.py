@@ -10,8 +10,8 @@ from evaluation.errors import Refusal
 from triangle_app.api.access import WRITE
 from triangle_app.api.shapes import Page, Paging, page
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.selectors import corpus_named, current_revisions, visible_corpora
-from triangle_app.recommendations.selectors import known_articles, no_such_article
+from triangle_app.corpora.selectors import corpus_named, current_revisions, known_articles, visible_corpora
+from triangle_app.recommendations.selectors import no_such_article
 
 router = Router(tags=["Corpora and articles"])
 

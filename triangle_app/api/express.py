@@ -15,7 +15,7 @@ from django.http import HttpRequest, HttpResponse
 
 from evaluation.errors import Refusal
 from triangle_app.recommendations.lookups import stamp_for_token
-from triangle_app.recommendations.tokens import digest_of
+from triangle_app.tokens.services import digest_of
 
 _PATH = re.compile(r"/api/(models|corpora)/([^/\0]+)/recommendations")
 _BEARER = "Bearer "

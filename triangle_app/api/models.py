@@ -74,10 +74,12 @@ def topics(request: HttpRequest, model: str, words: int = Query(10, ge=1, le=100
 @router.post("/corpora/{corpus}/models", response={202: jobs.Job}, auth=WRITE, summary="Train models")
 def train(request: HttpRequest, corpus: str, body: Training) -> Status[Any]:
     from evaluation.spaces import Preprocessing
-    from triangle_app.spaces import asking
+    from triangle_app.spaces import job_requests
 
     chosen = body.model_dump(include={"kind", "runs", "seed", "distance"})
-    chosen["source"] = asking.checked_source(body.source, body.kind, may_read_files=False)
+    chosen["source"] = job_requests.checked_source(body.source, body.kind, may_read_files=False)
     chosen["preprocessing"] = Preprocessing(language=body.language, stem=body.stem, phrases=body.phrases)
-    wanted = asking.one_per_size(body.name, [body.topics] if isinstance(body.topics, int) else body.topics, chosen)
-    return jobs.started(*asking.training_request(corpus_named(corpus), wanted))
+    wanted = job_requests.one_per_size(
+        body.name, [body.topics] if isinstance(body.topics, int) else body.topics, chosen
+    )
+    return jobs.started(*job_requests.training_request(corpus_named(corpus), wanted))

@@ -32,7 +32,7 @@ class Promotion(BaseModel):
     note: str
 
 
-class Rules(Request):
+class RuleChanges(Request):
     max_age_days: float | None = Field(None, description="Also leaves out articles with no date.")
     recency_boost: float = Field(0, description=f"0 to {MOST_BOOST}: a new article is ranked this much nearer.")
     half_life_days: float = Field(NO_RULES.half_life_days, description="Until the boost halves.")
@@ -64,13 +64,13 @@ def promotions(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict
     return page(request, paging, corpus_named(corpus).promotions.all(), selectors.describe_promotion)
 
 
-@router.get("/corpora/{corpus}/rules", response=Rules, summary="The business rules")
+@router.get("/corpora/{corpus}/rules", response=RuleChanges, summary="The business rules")
 def rules(request: HttpRequest, corpus: str) -> dict[str, Any]:
     return selectors.describe_rules(selectors.serving_of(corpus_named(corpus)))
 
 
-@router.patch("/corpora/{corpus}/rules", response=Rules, auth=WRITE, summary="Change some rules")
-def change_rules(request: HttpRequest, corpus: str, body: Rules) -> dict[str, Any]:
+@router.patch("/corpora/{corpus}/rules", response=RuleChanges, auth=WRITE, summary="Change some rules")
+def change_rules(request: HttpRequest, corpus: str, body: RuleChanges) -> dict[str, Any]:
     """Rules that the body leaves out stay as they are. To unset one, send its default."""
     changes = body.model_dump(exclude_unset=True, exclude={"near_duplicate_model"})
     judge = space_named(body.near_duplicate_model) if body.near_duplicate_model else None

@@ -97,7 +97,7 @@ class Results(BaseModel):
 
 
 def _studies() -> QuerySet[models.Study]:
-    judges = Prefetch("judges", models.Judge.objects.only("study", "name"))
+    judges = Prefetch("judges", models.StudyJudge.objects.only("study", "name"))
     return visible_studies().select_related("corpus").prefetch_related(judges)
 
 

@@ -2,6 +2,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.database import batches
@@ -27,6 +28,11 @@ def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: 
     return rows.filter(Q(removed_in=None) | Q(removed_in__gt=version), added_in__lte=version)
 
 
+def showable_revisions(corpus: Corpus, *, by_lookup: bool = False) -> QuerySet[Revision]:
+    """The one rule for what readers and evaluators may see: an article that is neither withdrawn nor under embargo."""
+    return current_revisions(corpus, by_lookup=by_lookup).exclude(published__gt=timezone.now())
+
+
 def published_revisions() -> QuerySet[Revision]:
     """Present and past, of every corpus."""
     return Revision.objects.filter(added_in__lte=F("corpus__version")).select_related("corpus")
@@ -38,3 +44,20 @@ def revision_column(column: str, revision_ids: Iterable[int]) -> dict[int, Any]:
     for batch in batches(revision_ids):
         found.update(Revision.objects.filter(pk__in=batch).values_list("pk", column))
     return found
+
+
+def known_articles(corpus_id: int, version: int, article_ids: Iterable[str]) -> dict[str, int | None]:
+    """The current revision of each article that the corpus has ever had. None means withdrawn."""
+    found: dict[str, int | None] = {}
+    for batch in batches({id for id in article_ids if is_storable(id)}, 900):
+        # The versions are compared here, so that the database has only the index on ids to choose.
+        revisions = Revision.objects.filter(corpus=corpus_id, article_id__in=batch)
+        for key, id, added, removed in revisions.values_list("pk", "article_id", "added_in", "removed_in"):
+            if added <= version:
+                found[id] = key if removed is None or removed > version else found.get(id)
+    return found
+
+
+def is_storable(text: str) -> bool:
+    """NUL and half a surrogate pair cannot even be asked of a database."""
+    return "\0" not in text and text == text.encode(errors="replace").decode()

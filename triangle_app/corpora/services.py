@@ -9,7 +9,7 @@ from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.corpora.storing import Stored, in_batches, one_ahead, write_batch
 from triangle_app.corpora.versions import changing, publish
-from triangle_app.database import batches, bulk_write, delete_rows, prompt_write
+from triangle_app.database import batches, bulk_transaction, delete_rows, interactive_transaction
 from triangle_app.files.articles import ArticleRecord, articles_from_objects
 from triangle_app.files.cleaning import clean_text
 from triangle_app.files.options import Ambiguity, ReadOptions, shortened
@@ -31,7 +31,7 @@ def store_articles(
 
     With ``read_ahead``, ``articles`` is drawn from on another thread, so it must not use the database.
     """
-    with prompt_write():
+    with interactive_transaction():
         corpus, _ = Corpus.objects.get_or_create(name=clean_name(corpus_name, "corpus"), defaults={"listed": listed})
     stored = Stored(corpus, remarks=remarks or Report())
     with changing(corpus, progress) as version:
@@ -75,7 +75,7 @@ def withdraw_articles(corpus: Corpus, article_ids: Iterable[str]) -> int:
             present = current_revisions(corpus, by_lookup=True).filter(article_id__in=batch)
             if missing := set(batch) - set(present.values_list("article_id", flat=True)):
                 raise UnknownName(f"“{corpus.name}” has no article “{shortened(min(missing))}”, so none was withdrawn.")
-            with bulk_write():
+            with bulk_transaction():
                 present.update(removed_in=version)
         if wanted:
             publish(corpus, articles_gained=-len(wanted))
@@ -97,14 +97,14 @@ def refuse_if_used(corpus: Corpus) -> None:
 
 def delete_corpus(corpus: Corpus) -> None:
     with changing(corpus):
-        with prompt_write():
+        with interactive_transaction():
             Corpus.objects.select_for_update().get(pk=corpus.pk)
             refuse_if_used(corpus)
             # Version 0 hides it at once. No real name has a slash, so its name is free again too.
             Corpus.objects.filter(pk=corpus.pk).update(version=0, article_count=0, name=f"deleted/{corpus.pk}")
         for hidden in Corpus.objects.filter(name__startswith="deleted/"):
             delete_rows(hidden.revisions.all(), size=500)
-            with prompt_write():
+            with interactive_transaction():
                 hidden.delete()
 
 

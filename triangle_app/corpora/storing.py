@@ -13,7 +13,7 @@ from django.db import connection
 from evaluation.errors import Refusal
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import bulk_write, insert_rows
+from triangle_app.database import bulk_transaction, insert_rows
 from triangle_app.files.articles import ArticleRecord
 from triangle_app.files.options import shortened
 from triangle_app.files.records import Report
@@ -102,7 +102,7 @@ def write_batch(batch: Batch, stored: Stored, version: int, *, update: bool) -> 
     fresh = [entry for entry in batch if _is_news(entry[0], known.get(entry[0].id), stored, version, update)]
     if replaced := [known[article.id] for article, _ in fresh if article.id in known]:
         stored.duplicates -= sum(row.is_copy and row.added_in == version for row in replaced)
-        with bulk_write():
+        with bulk_transaction():
             Revision.objects.filter(pk__in=[row.pk for row in replaced]).update(removed_in=version)
 
     texts_seen = set(so_far.filter(digest__in=[digest for _, digest in fresh]).values_list("digest", flat=True))

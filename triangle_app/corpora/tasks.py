@@ -11,11 +11,13 @@ from triangle_app.corpora.storing import NeedsUpdate, Stored
 from triangle_app.files.articles import ArticleRecord, read_articles
 from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
+from triangle_app.jobs.registry import task
 from triangle_app.storage import job_file
 
 COUNTS = ("added", "updated", "duplicates", "skipped", "articles", "unchanged")
 
 
+@task("corpora.import_files")
 def import_files(
     progress: Progress,
     corpus: str,
@@ -59,6 +61,7 @@ def _summary(stored: Stored) -> str:
     return " ".join([added, *(f"{label}: {count:,}." for label, count in besides.items() if count)])
 
 
+@task("corpora.delete")
 def delete(progress: Progress, corpus: int) -> dict[str, Any]:
     if found := Corpus.objects.filter(pk=corpus).first():
         delete_corpus(found)

@@ -16,7 +16,8 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import batches, bulk_write, delete_rows, exclusively, prompt_write
+from triangle_app.database import batches, bulk_transaction, delete_rows, exclusively
+from triangle_app.jobs.commit import committing
 from triangle_app.jobs.services import enqueue
 
 # A growing table looks small to Postgres, which would scan it for each batch; and its default compression is slow.
@@ -55,7 +56,7 @@ def changing(corpus: Corpus, progress: Progress = quietly) -> Iterator[int]:
 def publish(corpus: Corpus, *, articles_gained: int) -> None:
     corpus.version += 1
     corpus.article_count += articles_gained
-    with prompt_write():
+    with committing():
         corpus.save(update_fields=["version", "article_count", "listed"])
         if corpus.spaces.exists():
             title = f"Place the new articles of “{corpus.name}”"
@@ -74,14 +75,14 @@ def _promote_copies(corpus: Corpus) -> None:
         for is_copy, pk, digest in sorted(twins):
             first.setdefault(digest, (pk, is_copy))
         if orphans := [pk for pk, is_copy in first.values() if is_copy]:
-            with bulk_write():
+            with bulk_transaction():
                 corpus.revisions.filter(pk__in=orphans).update(is_copy=False)
 
 
 def _drop_unpublished(corpus: Corpus) -> None:
     delete_rows(corpus.revisions.filter(added_in__gt=corpus.version), size=500)
     while keys := list(corpus.revisions.filter(removed_in__gt=corpus.version).values_list("pk", flat=True)[:500]):
-        with bulk_write():
+        with bulk_transaction():
             corpus.revisions.filter(pk__in=keys).update(removed_in=None)
 
 

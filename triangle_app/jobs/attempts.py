@@ -2,9 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from typing import Any
 
 from django.db import Error as DatabaseFailure
@@ -14,9 +13,11 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.database import bulk_write, prompt_write
+from triangle_app.database import bulk_transaction, interactive_transaction
 from triangle_app.files.options import Ambiguity
+from triangle_app.jobs.commit import Interrupted, running_job
 from triangle_app.jobs.models import Job
+from triangle_app.jobs.registry import task_for
 from triangle_app.storage import DISK_FULL, is_disk_full
 
 logger = logging.getLogger(__name__)
@@ -24,14 +25,10 @@ logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 1.0
 
 
-class Interrupted(BaseException):
-    """The job was cancelled, or given to another worker. Not an Exception, so that no task swallows it."""
-
-
 def claim(job_id: int) -> Job | None:
     """Take a waiting job. The UPDATE is conditional, so of any number of claimants one wins."""
     try:
-        with prompt_write():
+        with interactive_transaction():
             won = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
                 state=Job.State.RUNNING, attempts=F("attempts") + 1, heartbeat_at=timezone.now()
             )
@@ -62,21 +59,21 @@ class Attempt:
         # A database that is briefly away is no reason to give up the work done so far.
         with suppress(DatabaseFailure):
             close_old_connections()
-            with bulk_write():
+            with bulk_transaction():
                 if not self.row.update(heartbeat_at=timezone.now(), **self.latest):
                     self.lost.set()
 
     def finish(self, state: Job.State, *, result: dict[str, Any] | None = None, error: str = "") -> None:
         if not connection.in_atomic_block:
             close_old_connections()
-        with prompt_write():
+        with interactive_transaction():
             self.row.update(state=state, result=result or {}, error=error, finished_at=timezone.now())
 
     def perform(self) -> dict[str, Any]:
         """Call the task and record how it ended. Whatever it raises is raised again."""
-        package, name = self.job.kind.split(".")
+        outer_job = running_job.set(self.row)
         try:
-            task: Callable[..., dict[str, Any] | None] = getattr(import_module(f"triangle_app.{package}.tasks"), name)
+            task = task_for(self.job.kind)
             with self._beating():
                 result = task(self.report, **self.job.arguments) or {}
         except (KeyboardInterrupt, Interrupted):
@@ -86,6 +83,8 @@ class Attempt:
             details = {"ask": error.to_json()} if isinstance(error, Ambiguity) else getattr(error, "details", None)
             self.finish(Job.State.FAILED, error=self._cause(error), result=details)
             raise
+        finally:
+            running_job.reset(outer_job)
         self.finish(Job.State.DONE, result=result)
         return result
 

@@ -14,7 +14,7 @@ class Job(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
-    # "corpora.import_files" is the function import_files in triangle_app/corpora/tasks.py.
+    # The name under which its task is registered.
     kind = models.CharField(max_length=80)
     title = models.TextField()
     arguments = models.JSONField(default=dict)
@@ -28,6 +28,8 @@ class Job(models.Model):
 
     state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
+    # Its change is visible, so it is too late to cancel it.
+    committed = models.BooleanField(default=False, db_default=False)
     step = models.TextField(blank=True)
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)

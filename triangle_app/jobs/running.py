@@ -9,8 +9,9 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.database import prompt_write
-from triangle_app.jobs.attempts import HEARTBEAT_SECONDS, Attempt, Interrupted, claim
+from triangle_app.database import interactive_transaction
+from triangle_app.jobs.attempts import HEARTBEAT_SECONDS, Attempt, claim
+from triangle_app.jobs.commit import Interrupted
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.processes import process_for
 
@@ -39,7 +40,7 @@ def run_job(job_id: int) -> None:
 
 def run_here(kind: str, title: str, arguments: dict[str, Any], show: Progress = quietly) -> dict[str, Any]:
     """Run a task in this process, as commands do. It is born claimed, so no worker takes it."""
-    with prompt_write():
+    with interactive_transaction():
         job = Job.objects.create(
             kind=kind,
             title=title,
@@ -67,7 +68,7 @@ def _supervise(attempt: Attempt) -> None:
 def give_up_or_requeue(attempt: Attempt, cause: str) -> None:
     """Deal with an attempt that ended without saying how. Does nothing if it did say."""
     job = attempt.job
-    with prompt_write():
+    with interactive_transaction():
         superseded = job.key and Job.objects.filter(key=job.key, state=Job.State.QUEUED).exists()
         if superseded:
             attempt.finish(Job.State.CANCELLED)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from triangle_app.accounts.models import User
-from triangle_app.database import prompt_write
+from triangle_app.database import interactive_transaction
 from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import active_jobs
@@ -26,12 +26,12 @@ def enqueue(
     delay: float = 0,
     admins_only: bool = False,
 ) -> Job:
-    """Queue ``package.function`` of a domain's tasks.py. If a job with this key already waits, return that one."""
+    """Queue a registered task. If a job with this key already waits, return that one."""
     while True:
         if key and (waiting := Job.objects.filter(key=key, state=Job.State.QUEUED).first()):
             return waiting
         try:
-            with prompt_write():
+            with interactive_transaction():
                 job = Job.objects.create(
                     kind=kind,
                     title=title,
@@ -55,7 +55,7 @@ def enqueue(
 
 def cancel_job(job: Job) -> None:
     """Its worker notices within a second or two, and stops it."""
-    active_jobs().filter(pk=job.pk).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    active_jobs().filter(pk=job.pk, committed=False).update(state=Job.State.CANCELLED, finished_at=timezone.now())
 
 
 def retry_job(job: Job, *, owner: User | None, **changed_arguments: Any) -> Job:

@@ -16,7 +16,7 @@ from django.db import connection
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from triangle_app.database import bulk_write
+from triangle_app.database import bulk_transaction
 from triangle_app.jobs.attempts import Attempt
 from triangle_app.jobs.models import Job, Worker
 from triangle_app.jobs.processes import stop_idle_processes
@@ -67,12 +67,12 @@ def poll(head_start: float) -> None:
 
 def sweep() -> None:
     last_seen = Worker.objects.filter(name=_worker_name()).values_list("seen_at", flat=True).first()
-    with bulk_write():
+    with bulk_transaction():
         Worker.objects.update_or_create(name=_worker_name(), defaults={"seen_at": timezone.now()})
     # If this worker was itself cut off or asleep, so were the jobs. Let them speak before taking them for dead.
     if last_seen and last_seen < timezone.now() - SILENCE / 2:
         return
-    with bulk_write():
+    with bulk_transaction():
         silent = Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=timezone.now() - SILENCE)
         for job in silent.select_for_update():
             give_up_or_requeue(Attempt(job), "The worker that ran this stopped.")

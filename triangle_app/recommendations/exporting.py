@@ -9,8 +9,8 @@ from triangle_app.database import batches
 from triangle_app.files.writing import csv_chunks
 from triangle_app.recommendations import lookups
 from triangle_app.recommendations.recommender import check_count, recommender_for
+from triangle_app.spaces.inference import place_new
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.placing import place_new
 
 CSV_HEADER = ("article", "rank", "recommendation", "distance", "pinned")
 _IDS_AT_ONCE = 5000

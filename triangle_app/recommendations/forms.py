@@ -3,19 +3,13 @@ from typing import Any
 from django import forms
 
 from evaluation.recommending.rules import MOST_BOOST, NO_RULES
-from triangle_app.corpora.selectors import visible_corpora
-from triangle_app.names import MAX_NAME
-from triangle_app.recommendations import feeds, selectors
+from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Serving
 from triangle_app.recommendations.services import LONGEST_NOTE
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.studies.selectors import visible_studies
-
-
-class ByName(forms.ModelChoiceField):
-    def label_from_instance(self, obj: Any) -> str:
-        return obj.name
+from triangle_app.web.forms import ByName
 
 
 class Lines(forms.CharField):
@@ -116,20 +110,3 @@ class PromoteForm(forms.Form):
     model = ByName(ready_spaces(), widget=forms.HiddenInput)
     study = ByName(visible_studies(), label="On the evidence of", required=False, empty_label="No study")
     note = forms.CharField(required=False, max_length=LONGEST_NOTE, help_text="Optional. It is kept in the history.")
-
-
-class FeedForm(forms.Form):
-    corpus = ByName(visible_corpora(), label="Add its articles to", empty_label=None)
-    url = forms.CharField(label="Address of an RSS or Atom feed", widget=forms.URLInput)
-    minutes = forms.IntegerField(
-        label="Minutes between polls", initial=feeds.USUAL_MINUTES, min_value=1, max_value=feeds.MOST_MINUTES
-    )
-
-
-class TokenForm(forms.Form):
-    name = forms.CharField(max_length=MAX_NAME, help_text="Say who will use it, such as “website”.")
-    can_write = forms.BooleanField(
-        label="It may also make changes",
-        required=False,
-        help_text="It can then send and withdraw articles, promote models, run studies and see evaluators' links.",
-    )

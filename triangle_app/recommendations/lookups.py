@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.database import fetch_rows
-from triangle_app.recommendations.models import Serving, Token
+from triangle_app.recommendations.models import Serving
 from triangle_app.spaces.models import Space
+from triangle_app.tokens.models import Token
 
 _CORPUS, _REVISION, _SERVING, _SPACE, _TOKEN = (
     model._meta.db_table for model in (Corpus, Revision, Serving, Space, Token)
@@ -51,11 +52,6 @@ def stamp_for_token(collection: str, name: str, token_digest: str) -> Stamp | No
     """For one of the "models", or the live model of one of the "corpora". None unless the token is good too."""
     rows = fetch_rows(_STAMP_WITH_TOKEN[collection], [name, token_digest])
     return Stamp(*rows[0]) if rows else None
-
-
-def token_with(digest: str) -> Token | None:
-    rows = fetch_rows(f"SELECT name, can_write FROM {_TOKEN} WHERE digest = %s", [digest])
-    return Token(digest=digest, name=rows[0][0], can_write=rows[0][1]) if rows else None
 
 
 def current_key(corpus_id: int, version: int, article_id: str) -> int | None:

@@ -46,33 +46,3 @@ class Promotion(models.Model):
 
     class Meta:
         ordering = ["-pk"]
-
-
-class Feed(models.Model):
-    corpus = models.ForeignKey(Corpus, on_delete=models.CASCADE, related_name="feeds")
-    url = models.CharField(max_length=2000)
-    minutes = models.PositiveIntegerField()
-    due_at = models.DateTimeField(default=timezone.now)
-    polled_at = models.DateTimeField(null=True)
-    etag = models.TextField(blank=True)
-    last_modified = models.TextField(blank=True)
-    outcome = models.TextField(blank=True)
-    # In a row. The wait doubles with each.
-    failures = models.PositiveIntegerField(default=0)
-
-    class Meta:
-        ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["corpus", "url"], name="one_feed_per_address")]
-
-
-class Token(models.Model):
-    """A key to the API. Only its hash is kept."""
-
-    name = models.CharField(max_length=MAX_NAME, unique=True)
-    digest = models.CharField(max_length=64, unique=True)
-    can_write = models.BooleanField(default=False)
-    created_by = models.CharField(max_length=200)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["name"]

@@ -9,13 +9,14 @@ from typing import Any
 
 from evaluation.errors import Refusal
 from evaluation.recommending.keys import MISSING
-from evaluation.recommending.measure import Measure, Query
-from evaluation.recommending.ranking import Pick, Ranker, Reading
+from evaluation.recommending.measure import Measure
+from evaluation.recommending.ranking import Anchor, Pick, Ranker
 from evaluation.recommending.rules import NO_RULES, Rules
+from triangle_app.corpora.selectors import is_storable, known_articles
 from triangle_app.names import UnknownName
 from triangle_app.recommendations import lookups, selectors
+from triangle_app.recommendations.index_cache import MODELS_HELD, shelf_for
 from triangle_app.recommendations.lookups import Stamp
-from triangle_app.recommendations.shelves import MODELS_HELD, shelf_for
 from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import ready_spaces
@@ -66,26 +67,26 @@ class Recommender:
 
     def key_of(self, article_id: str) -> int:
         corpus = self.space.corpus
-        key = lookups.current_key(corpus.pk, self.version, article_id) if selectors.is_storable(article_id) else None
+        key = lookups.current_key(corpus.pk, self.version, article_id) if is_storable(article_id) else None
         if key is None:
-            withdrawn = bool(selectors.known_articles(corpus.pk, self.version, [article_id]))
+            withdrawn = bool(known_articles(corpus.pk, self.version, [article_id]))
             raise selectors.no_such_article(corpus, article_id, withdrawn=withdrawn)
         return key
 
-    def _from_article(self, article_id: str) -> Reading:
+    def _from_article(self, article_id: str) -> Anchor:
         key, measure = self.key_of(article_id), self.ranker.measure
         if (rows := measure.usable_rows([key]))[0] != MISSING:
-            return Reading(measure.query_at(rows), [key])
+            return Anchor(measure.query_at(rows), [key])
         # It may only be waiting its turn in a large import.
         if vectors.usable(self.space, [key])[0]:
-            return Reading([vectors.vectors_of(part.space, [key]) for part in vectors.parts_of(self.space)], [key])
+            return Anchor([vectors.vectors_of(part.space, [key]) for part in vectors.parts_of(self.space)], [key])
         cause = "has no vector in" if self.space.is_imported else "has no words known to"
         raise Refusal(f"The article “{article_id}” {cause} the model “{self.space.name}”. Try another model.")
 
-    def _from_history(self, article_ids: Sequence[str]) -> Reading:
+    def _from_history(self, article_ids: Sequence[str]) -> Anchor:
         if not 1 <= len(article_ids) <= selectors.MOST_READ:
             raise Refusal(f"A reading history holds 1 to {selectors.MOST_READ} articles. Send the latest ones.")
-        known = selectors.known_articles(self.space.corpus_id, self.version, article_ids)
+        known = known_articles(self.space.corpus_id, self.version, article_ids)
         if unknown := [id for id in article_ids if id not in known]:
             raise selectors.no_such_article(self.space.corpus, unknown[0])
         # An article that was read twice counts once, at its later place. A withdrawn one no longer counts.
@@ -93,16 +94,16 @@ class Recommender:
         rows = self.ranker.measure.usable_rows(keys)
         if (rows == MISSING).all():
             raise Refusal(f"Those articles are all withdrawn or unknown to “{self.space.name}”. Send other ones.")
-        return Reading(self.ranker.measure.profile(rows[rows != MISSING]), keys)
+        return Anchor(self.ranker.measure.profile(rows[rows != MISSING]), keys)
 
-    def _from_text(self, text: str) -> Reading:
+    def _from_text(self, text: str) -> Anchor:
         if len(text) > selectors.LONGEST_TEXT:
             raise Refusal(f"A text can have at most {selectors.LONGEST_TEXT:,} characters. Send its opening.")
         query, likeness_query = _place(self.space, text), None
         if self.likeness:
             with suppress(Refusal):  # That model cannot place it, so nothing can be shown to be its near-duplicate.
                 likeness_query = query if self.likeness == self.space else _place(self.likeness, text)
-        return Reading(query, likeness_query=likeness_query)
+        return Anchor(query, likeness_query=likeness_query)
 
     def _explain(self, found: list[dict[str, Any]], picks: list[Pick], source: str) -> None:
         for item, text in zip(found, read_texts(pick.key for pick in picks), strict=True):
@@ -184,7 +185,7 @@ def _build(stamp: Stamp, rules: Rules = NO_RULES, likeness: Space | None = None)
         shelf.catch_up(stamp.corpus_version)
         catalogue, version, measure = shelf.catalogue, shelf.corpus.version, shelf.measure(space)
         judge: Measure | None = shelf.measure(likeness) if likeness and likeness != space else None
-    named = selectors.known_articles(stamp.corpus_id, version, rules.blocked_articles + rules.pinned_articles)
+    named = known_articles(stamp.corpus_id, version, rules.blocked_articles + rules.pinned_articles)
     key_of = {id: key for id, key in named.items() if key}
     ranker = Ranker(measure, catalogue, rules, now=time.time(), key_of=key_of, likeness=judge)
     return Recommender(space, stamp, version, ranker, likeness)

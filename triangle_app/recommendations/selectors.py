@@ -1,11 +1,9 @@
-from collections.abc import Iterable
 from typing import Any
 
 from evaluation.errors import Refusal
-from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.database import batches
+from triangle_app.corpora.models import Corpus
 from triangle_app.names import UnknownName
-from triangle_app.recommendations.models import Feed, Promotion, Serving
+from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import ready_spaces
 
@@ -37,23 +35,6 @@ def standing_promotions(corpus: Corpus) -> list[Promotion]:
     return list(corpus.promotions.filter(is_rollback=False, undone=False).select_related("space")[:2])
 
 
-def known_articles(corpus_id: int, version: int, article_ids: Iterable[str]) -> dict[str, int | None]:
-    """The current revision of each article that the corpus has ever had. None means withdrawn."""
-    found: dict[str, int | None] = {}
-    for batch in batches({id for id in article_ids if is_storable(id)}, 900):
-        # The versions are compared here, so that the database has only the index on ids to choose.
-        revisions = Revision.objects.filter(corpus=corpus_id, article_id__in=batch)
-        for key, id, added, removed in revisions.values_list("pk", "article_id", "added_in", "removed_in"):
-            if added <= version:
-                found[id] = key if removed is None or removed > version else found.get(id)
-    return found
-
-
-def is_storable(text: str) -> bool:
-    """NUL and half a surrogate pair cannot even be asked of a database."""
-    return "\0" not in text and text == text.encode(errors="replace").decode()
-
-
 def no_such_article(corpus: Corpus, article_id: str, *, withdrawn: bool = False) -> UnknownName:
     if withdrawn:
         return UnknownName(f"The article “{article_id}” was withdrawn from “{corpus.name}”. Send it again to use it.")
@@ -76,7 +57,3 @@ def describe_promotion(promotion: Promotion) -> dict[str, Any]:
         "evidence": promotion.evidence,
         "note": promotion.note,
     }
-
-
-def describe_feed(feed: Feed) -> dict[str, Any]:
-    return {name: getattr(feed, name) for name in ("url", "minutes", "polled_at", "due_at", "outcome", "failures")}

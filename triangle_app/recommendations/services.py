@@ -5,8 +5,8 @@ from typing import Any
 from evaluation.errors import Refusal
 from evaluation.recommending.rules import Rules, label_key
 from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import prompt_write
+from triangle_app.corpora.selectors import current_revisions, is_storable, known_articles
+from triangle_app.database import interactive_transaction
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.spaces.models import Space
@@ -22,7 +22,7 @@ def promote(space: Space, *, who: str, study: Study | None = None, note: str = "
         raise Refusal(f"“{space.name}” is a model of one study's texts. Promote a model of a corpus.")
     _check_opens(space)
     evidence = {"study_name": study.name, "evidence": evidence_for(space, study)} if study else {}
-    with prompt_write():
+    with interactive_transaction():
         serving = _locked(space.corpus)
         if serving.live_id == space.pk:
             raise Refusal(f"“{space.name}” is already the live model of “{space.corpus.name}”, so nothing changed.")
@@ -39,7 +39,7 @@ def evidence_for(space: Space, study: Study) -> str:
 
 def roll_back(corpus: Corpus, *, who: str, note: str = "", undoing: int | None = None) -> Promotion:
     """Undo the latest switch that still stands. Naming it in `undoing` makes a double click harmless."""
-    with prompt_write():
+    with interactive_transaction():
         serving, standing = _locked(corpus), selectors.standing_promotions(corpus)
         if not standing:
             raise Refusal(f"“{corpus.name}” has no promotion to undo. Promote a model first.")
@@ -53,7 +53,7 @@ def roll_back(corpus: Corpus, *, who: str, note: str = "", undoing: int | None =
 
 
 def stop_serving(corpus: Corpus, *, who: str, note: str = "") -> Promotion:
-    with prompt_write():
+    with interactive_transaction():
         serving = _locked(corpus)
         if serving.live is None:
             raise Refusal(f"“{corpus.name}” has no live model, so nothing changed.")
@@ -68,7 +68,7 @@ def announcement(promotion: Promotion) -> str:
 
 def change_rules(corpus: Corpus, changes: dict[str, Any], *, near_duplicate_model: Space | None = None) -> Serving:
     """Set the named rules and keep the others."""
-    with prompt_write():
+    with interactive_transaction():
         serving = _locked(corpus)
         rules, judge = changed_rules(serving, changes, near_duplicate_model)
         serving.stored_rules, serving.near_duplicate_model = rules.changes(), judge
@@ -80,12 +80,10 @@ def change_rules(corpus: Corpus, changes: dict[str, Any], *, near_duplicate_mode
 def changed_rules(serving: Serving, changes: dict[str, Any], judge: Space | None) -> tuple[Rules, Space | None]:
     """What the rules would become, with the model that would judge near-duplicates."""
     rules, corpus = Rules.from_json(serving.stored_rules | changes), serving.corpus
-    if not all(
-        selectors.is_storable(entry) for value in changes.values() if isinstance(value, list) for entry in value
-    ):
+    if not all(is_storable(entry) for value in changes.values() if isinstance(value, list) for entry in value):
         raise Refusal("A list in the rules holds a NUL or half a character. Remove it.")
     named = rules.pinned_articles + rules.blocked_articles
-    known = selectors.known_articles(corpus.pk, corpus.version, named)
+    known = known_articles(corpus.pk, corpus.version, named)
     if unknown := [id for id in named if id not in known]:
         raise Refusal(str(selectors.no_such_article(corpus, unknown[0])))
     if changes.get("allowed_categories"):
@@ -110,7 +108,7 @@ def _locked(corpus: Corpus) -> Serving:
 
 
 def _switch(serving: Serving, space: Space | None, *, note: str, **record: Any) -> Promotion:
-    if len(note) > LONGEST_NOTE or not selectors.is_storable(note):
+    if len(note) > LONGEST_NOTE or not is_storable(note):
         raise Refusal(f"A note is plain text of at most {LONGEST_NOTE:,} characters. Shorten it.")
     previous, serving.live = serving.live, space
     serving.save()

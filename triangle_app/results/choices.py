@@ -10,7 +10,7 @@ import numpy as np
 from evaluation.statistics.agreement import SCOPE_MEANINGS, CorrectedTest
 from evaluation.statistics.analysis import analyse, identical_on_questions
 from evaluation.statistics.answers import Answers, Judge
-from evaluation.statistics.results import Reading, Results
+from evaluation.statistics.results import Results, VerdictRule
 from triangle_app.results.loading import StudyData
 from triangle_app.studies import models
 
@@ -33,7 +33,7 @@ class Choices:
     remarks: tuple[str, ...] = ()
 
     @property
-    def reading(self) -> Reading:
+    def reading(self) -> VerdictRule:
         return "sequential" if self.data.study.is_sequential else "complete" if self.data.complete else "open"
 
     @cached_property
@@ -157,7 +157,7 @@ def describe_test(test: CorrectedTest) -> dict[str, Any]:
     }
 
 
-def describe_judge(data: StudyData, judge: models.Judge) -> dict[str, Any]:
+def describe_judge(data: StudyData, judge: models.StudyJudge) -> dict[str, Any]:
     """A model's entry in the results, before any figure is filled in."""
     figures = dict.fromkeys(["agreement", "variance", "interval", "chi2", "p_pooled", "p"])
     return {

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from triangle_app.addresses import site_url
-from triangle_app.database import prompt_write
+from triangle_app.database import interactive_transaction
 from triangle_app.results.models import Decision
 from triangle_app.results.selectors import stamp_of
 from triangle_app.studies import services as studies
@@ -25,7 +25,7 @@ def close_if_decided(study: Study, document: Document) -> bool:
         return False
     if not document["verdict"]["winner"]:
         return False
-    with prompt_write():
+    with interactive_transaction():
         current = Study.objects.select_for_update().filter(pk=study.pk).first()
         # If somebody was excluded meanwhile, the verdict rests on the wrong answers.
         if current is None or stamp_of(current) != stamp_of(study) or not current.close_when_decided:
@@ -48,7 +48,7 @@ def tell_owner(study: Study) -> None:
         link = site_url() + reverse("results:dashboard", args=[study.pk])
         body = f"{decision.verdict['text']}\n\nThe study closed itself after {decision.answers:,} answers.\n{link}"
         studies.notify_owner(study, f"{study.name} has a winner: {decision.verdict['winner']}", body)
-        with prompt_write():
+        with interactive_transaction():
             Decision.objects.filter(pk=decision.pk).update(owner_told=True)
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from triangle_app.results.decisions import with_decision
 from triangle_app.results.loading import SKIP_CODES
 from triangle_app.results.models import Tuning
-from triangle_app.results.outlook import progress
 from triangle_app.results.people import describe_people
+from triangle_app.results.progress import progress
 from triangle_app.results.protocols import PROTOCOLS
 from triangle_app.results.protocols.base import Document, Protocol
 from triangle_app.results.selectors import require_launched

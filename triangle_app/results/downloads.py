@@ -21,7 +21,7 @@ STYLESHEETS = ("css/app.css", "css/results.css")
 def report_page(study: Study, document: dict[str, Any], drawings: dict[str, str] | None = None, nonce: str = "") -> str:
     """One page that needs no other file. Served, its styles need a ``nonce`` to pass the content security policy."""
     if drawings is None:
-        from triangle_app.results.drawing import inline_svgs
+        from triangle_app.results.chart_rendering import inline_svgs
 
         drawings = inline_svgs(charts_of(document))
     context = sections_context(study, document, drawings) | {
@@ -43,7 +43,7 @@ def chart_bytes(document: dict[str, Any], name: str, kind: str) -> bytes:
         raise Refusal(f"“{document['study']}” has no charts yet. Wait for some answers.")
     if name and name not in charts:
         raise Refusal(f"“{document['study']}” has no chart named “{name}”; choose from {', '.join(charts)}.")
-    from triangle_app.results.drawing import chart_file
+    from triangle_app.results.chart_rendering import chart_file
 
     return chart_file(charts[name or next(iter(charts))], kind)
 

@@ -17,8 +17,8 @@ from evaluation.statistics.results import Comparison
 from evaluation.statistics.thresholds import Threshold
 from triangle_app.results.choices import Choices, describe_judge, describe_test
 from triangle_app.results.loading import revision_column
-from triangle_app.results.outlook import next_step
-from triangle_app.studies.models import Judge, Study
+from triangle_app.results.progress import next_step
+from triangle_app.studies.models import Study, StudyJudge
 
 MAX_SLICES = 20
 MAX_CONTRADICTED = 200
@@ -41,7 +41,7 @@ def choice_findings(choices: Choices) -> dict[str, Any]:
     }
 
 
-def _model(choices: Choices, stored: Judge) -> dict[str, Any]:
+def _model(choices: Choices, stored: StudyJudge) -> dict[str, Any]:
     data, judge = choices.data, choices.judges[stored.name]
     entry = describe_judge(data, stored) | {"unjudged": choices.unjudged(judge.name)}
     if judge.tuned:

@@ -10,8 +10,8 @@ from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast
 
 from triangle_app.corpora import selectors
-from triangle_app.results.lessons import has_learned, pair_keys
-from triangle_app.studies.models import Answer, Evaluator, Judge, Study
+from triangle_app.results.leakage import has_learned, pair_keys
+from triangle_app.studies.models import Answer, Evaluator, Study, StudyJudge
 from triangle_app.studies.selectors import is_complete
 
 SKIP_CODES = {kind: code for code, kind in enumerate(Answer.Skip.values, start=1)}
@@ -60,7 +60,7 @@ class StudyData:
     questions: Questions
     answers: AnswerRows
     evaluators: list[Evaluator]
-    judges: list[Judge]
+    judges: list[StudyJudge]
 
     @property
     def withheld(self) -> bool:
@@ -87,7 +87,7 @@ class StudyData:
     def counted(self, excluded: np.ndarray) -> AnswerRows:
         return self.first_answers[~excluded[self.first_answers.person]]
 
-    def tuned_here(self, judge: Judge) -> bool:
+    def tuned_here(self, judge: StudyJudge) -> bool:
         return judge.name in self._tuned
 
     @cached_property

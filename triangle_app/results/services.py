@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from triangle_app.database import bulk_write
+from triangle_app.database import bulk_transaction
 from triangle_app.results.charts import charts_of
 from triangle_app.results.models import Snapshot
 from triangle_app.results.selectors import stamp_of
@@ -25,9 +25,9 @@ def refresh_snapshot(study: Study) -> None:
     """Store the results for the pages to read, and close the study if it was to close on a winner."""
     import numpy as np
 
+    from triangle_app.results.chart_rendering import inline_svgs
     from triangle_app.results.decisions import close_if_decided, tell_owner
     from triangle_app.results.document import build_document, read_study
-    from triangle_app.results.drawing import inline_svgs
 
     started = time.thread_time()
     protocol = read_study(study)
@@ -48,7 +48,7 @@ def refresh_snapshot(study: Study) -> None:
         "computed_at": timezone.now(),
         "cpu_seconds": time.thread_time() - started,
     }
-    with bulk_write():
+    with bulk_transaction():
         # Results of a study that has changed meanwhile may name somebody who has just been erased.
         current = Study.objects.select_for_update(no_key=True).filter(pk=study.pk).first()
         if current is None or stamp_of(current) != values["stamp"]:

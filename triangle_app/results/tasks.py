@@ -4,16 +4,19 @@ from django.urls import reverse
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress
+from triangle_app.jobs.registry import task
 from triangle_app.results.services import refresh_snapshot
 from triangle_app.studies.models import Study
 
 
+@task("results.refresh")
 def refresh(progress: Progress, study_id: int) -> dict[str, Any]:
     if study := Study.objects.filter(pk=study_id).first():
         refresh_snapshot(study)
     return {}
 
 
+@task("results.tune")
 def tune(progress: Progress, study_id: int, name: str, method: str, models: list[str]) -> dict[str, Any]:
     from triangle_app.results.tuning import tune_model
 

@@ -9,10 +9,10 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from evaluation.tuning import Tuning as Fit
 from evaluation.tuning import topic_margins, tune
-from triangle_app.database import prompt_write
+from triangle_app.database import interactive_transaction
 from triangle_app.results.choices import Choices
 from triangle_app.results.document import read_study
-from triangle_app.results.lessons import record_lesson
+from triangle_app.results.leakage import record_lesson
 from triangle_app.results.loading import pairs_among
 from triangle_app.results.models import Tuning
 from triangle_app.spaces.models import Space
@@ -63,7 +63,7 @@ def tune_model(
     parts += [(spaces[model], 1.0, weights) for model, weights in fit.topic_weights.items() if weights.any()]
     pairs = pairs_among(choices.texts)
     # Together, so that no tuned model is ever without its held-out figures.
-    with prompt_write(), changing(study):
+    with interactive_transaction(), changing(study):
         space = create_blend(name, parts, tuned_on=study.name)
         record_lesson(space, pairs, spaces.values())
         return Tuning.objects.create(study=study, space=space, method=method, outcome=_outcome(fit))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from triangle_app.database import prompt_write
+from triangle_app.database import interactive_transaction
 from triangle_app.scoring.models import ScoreReport
 from triangle_app.storage import delete_stored, local_path
 
@@ -23,7 +23,7 @@ def save_report(scored: "Scored", *, name: str, keyphrases: bool, owner_id: int 
         draft.writelines(json.dumps(item, ensure_ascii=False).encode() + b"\n" for item in scored.details())
         key = default_storage.save(f"scoring/{secrets.token_hex(12)}.jsonl", File(draft))
     try:
-        with prompt_write():
+        with interactive_transaction():
             return ScoreReport.objects.create(
                 name=name,
                 keyphrases=keyphrases,
@@ -51,6 +51,6 @@ def json_chunks(report: ScoreReport) -> Iterator[bytes]:
 
 
 def delete_report(report: ScoreReport) -> None:
-    with prompt_write():
+    with interactive_transaction():
         report.delete()
     delete_stored(report.details_key)

@@ -3,12 +3,14 @@ from typing import Any
 from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.files.options import ReadOptions
+from triangle_app.jobs.registry import task
 from triangle_app.scoring.items import read_items
 from triangle_app.scoring.reports import score_items
 from triangle_app.scoring.services import save_report
 from triangle_app.storage import job_file
 
 
+@task("scoring.score_upload")
 def score_upload(
     progress: Progress,
     upload: dict[str, str],
@@ -26,6 +28,7 @@ def score_upload(
     return {"message": f"{name} has been scored.", "url": report.get_absolute_url(), "redirect": True}
 
 
+@task("scoring.judge_metrics")
 def judge_metrics(
     progress: Progress,
     upload: dict[str, str],

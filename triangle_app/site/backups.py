@@ -27,7 +27,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import exclusively, insert_rows, prompt_write
+from triangle_app.database import exclusively, insert_rows, interactive_transaction
 from triangle_app.jobs.models import Job
 from triangle_app.storage import UPLOADS, delete_stored, stored_keys
 from triangle_app.studies.models import Study
@@ -170,7 +170,7 @@ def _files_restored(archive: zipfile.ZipFile, keys: list[str], progress: Progres
 
 def _load_tables(archive: zipfile.ZipFile, tables: list[Table], counts: dict[str, int], progress: Progress) -> None:
     progress("Restoring tables", 0, 0)
-    with prompt_write(), connection.cursor() as cursor:
+    with interactive_transaction(), connection.cursor() as cursor:
         _require_empty()
         Session.objects.all().delete()
         Job.objects.update(owner=None)

@@ -16,8 +16,8 @@ from evaluation.spaces import Settings
 from triangle_app.accounts.models import User
 from triangle_app.corpora.services import store_articles
 from triangle_app.files.articles import ArticleRecord
-from triangle_app.spaces.making import train_models
 from triangle_app.spaces.models import Space
+from triangle_app.spaces.training import train_models
 from triangle_app.studies.creation import create_study
 from triangle_app.studies.importing import ImportedAnswer, import_answers
 from triangle_app.studies.models import Study

@@ -11,10 +11,12 @@ from django.utils import timezone
 from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.addresses import site_url
+from triangle_app.jobs.registry import task
 from triangle_app.site.backups import restore_backup, write_backup
 from triangle_app.storage import job_file, save_upload
 
 
+@task("site.demo")
 def demo(progress: Progress, owner: int | None = None) -> dict[str, Any]:
     from triangle_app.site.demo import load_demo
 
@@ -29,6 +31,7 @@ def demo(progress: Progress, owner: int | None = None) -> dict[str, Any]:
     }
 
 
+@task("site.backup")
 def backup(progress: Progress, path: str = "") -> dict[str, Any]:
     """To a path, for the command, or else to storage, from where an admin downloads it."""
     folder = Path(path).parent if path else settings.TRIANGLE_HOME
@@ -47,6 +50,7 @@ def backup(progress: Progress, path: str = "") -> dict[str, Any]:
     return {"message": message, "url": reverse("site:backups"), "redirect": True, **stored}
 
 
+@task("site.restore")
 def restore(progress: Progress, file: dict[str, str]) -> dict[str, Any]:
     counts = restore_backup(job_file(file), progress)
     return {"message": "Restored {rows:,} rows and {files:,} files.".format(**counts), "url": "/", **counts}

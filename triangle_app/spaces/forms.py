@@ -7,7 +7,7 @@ from evaluation.spaces.languages import LANGUAGES
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.names import MAX_NAME
-from triangle_app.spaces import asking
+from triangle_app.spaces import job_requests
 from triangle_app.spaces.models import BLEND
 from triangle_app.spaces.presenting import DISTANCE_LABELS
 
@@ -95,7 +95,7 @@ class TrainForm(forms.Form):
     def upload(self) -> Any:
         return self.cleaned_data["word_vectors"] if self.cleaned_data["kind"] == "fasttext" else None
 
-    def wanted(self) -> asking.Wanted:
+    def wanted(self) -> job_requests.Wanted:
         """The page hides the fields that a kind has no use for, so what was left in them is ignored."""
         data = self.cleaned_data
         kind = KINDS[data["kind"]]
@@ -108,11 +108,11 @@ class TrainForm(forms.Form):
             "runs": data["runs"] if kind.is_topic_model else None,
             "passes": data["passes"] if kind.takes_passes else None,
             "epsilon": data["epsilon"] if kind.is_topic_model else None,
-            "source": asking.checked_source(source, data["kind"], may_read_files=self.is_admin),
-            "preprocessing": Preprocessing(**steps, stop_words=asking.word_list(data["stop_words"])),
+            "source": job_requests.checked_source(source, data["kind"], may_read_files=self.is_admin),
+            "preprocessing": Preprocessing(**steps, stop_words=job_requests.word_list(data["stop_words"])),
         }
-        sizes = asking.topic_counts(data["topics"]) if kind.topics else []
-        return asking.one_per_size(data["name"], sizes, settings)
+        sizes = job_requests.topic_counts(data["topics"]) if kind.topics else []
+        return job_requests.one_per_size(data["name"], sizes, settings)
 
 
 class ImportForm(forms.Form):

@@ -9,7 +9,7 @@ from django.db import IntegrityError
 from django.db.models import PROTECT, Model
 
 from evaluation.errors import Refusal
-from triangle_app.database import delete_rows, prompt_write
+from triangle_app.database import delete_rows, interactive_transaction
 from triangle_app.names import clean_name
 from triangle_app.spaces.models import BLEND, BlendPart, Space
 from triangle_app.spaces.selectors import parts_of
@@ -30,7 +30,7 @@ def free_names(names: Sequence[str]) -> list[str]:
 def publishing(names: Sequence[str]) -> Iterator[None]:
     """The transaction that creates models. Their names, or their corpus, may have gone since they were asked for."""
     try:
-        with prompt_write():
+        with interactive_transaction():
             yield
     except IntegrityError:
         free_names(names)
@@ -103,14 +103,14 @@ def delete_space(space: Space) -> None:
     from triangle_app.spaces.stored import delete_folder
     from triangle_app.spaces.texts import forget_counts
 
-    with prompt_write():
+    with interactive_transaction():
         if users := dependants(space):
             raise Refusal(f"“{space.name}” is used by {' and '.join(users)}. Remove that first, or keep the model.")
         # No real name has a slash, so this frees the name at once.
         Space.objects.filter(pk=space.pk).update(ready=False, name=f"deleted/{space.pk}")
     for hidden in Space.objects.filter(ready=False, name__startswith="deleted/"):
         delete_rows(hidden.placements.all())
-        with prompt_write():
+        with interactive_transaction():
             hidden.delete()
         if hidden.folder:
             delete_folder(hidden.folder)

@@ -24,7 +24,7 @@ from triangle_app.spaces.models import Space
 from triangle_app.storage import delete_stored, local_path, stored_keys
 
 if TYPE_CHECKING:
-    from evaluation.spaces.training import Space as Model
+    from evaluation.spaces.training import TrainedModel
 
 ROOT = "models"
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -107,7 +107,7 @@ def trained_matrix(space: Space) -> Matrix:
     return _open_matrix(space.folder)
 
 
-def trained_model(space: Space) -> "Model | None":
+def trained_model(space: Space) -> "TrainedModel | None":
     """What places text; None for imported vectors and blends."""
     return None if space.is_imported or space.is_blend else _open_model(space.folder)
 
@@ -130,7 +130,7 @@ def _open_matrix(folder: str) -> Matrix:
 
 
 @lru_cache(maxsize=_OPEN_AT_ONCE)
-def _open_model(folder: str) -> "Model":
+def _open_model(folder: str) -> "TrainedModel":
     from evaluation.spaces.training import load_space
 
     # Copy-on-write: numba would compile its kernels a second time for read-only arrays.

@@ -9,19 +9,22 @@ from evaluation.progress import Progress
 from evaluation.spaces import Settings
 from triangle_app.corpora.models import Corpus
 from triangle_app.files.options import ReadOptions
-from triangle_app.spaces import making
+from triangle_app.jobs.registry import task
+from triangle_app.spaces import training
+from triangle_app.spaces.inference import SLOW_KINDS, place_new
 from triangle_app.spaces.models import BLEND, Space
-from triangle_app.spaces.placing import SLOW_KINDS, place_new
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.storage import job_file, local_path
 
 
+@task("spaces.train")
 def train(progress: Progress, corpus_id: int, models: list[dict[str, Any]], ticket: str = "") -> dict[str, Any]:
     wanted = [(model["name"], _settings(model)) for model in models]
-    spaces = _made_under(ticket) or making.train_models(_corpus(corpus_id), wanted, ticket=ticket, progress=progress)
+    spaces = _made_under(ticket) or training.train_models(_corpus(corpus_id), wanted, ticket=ticket, progress=progress)
     return _finish("Trained", spaces, progress)
 
 
+@task("spaces.import_vectors")
 def import_vectors(
     progress: Progress,
     corpus_id: int,
@@ -37,10 +40,11 @@ def import_vectors(
         progress("Reading the vectors", 0, 0)
         ids, vectors = read_vectors(job_file(file), file["name"], ReadOptions.from_json(options or {}))
         choices |= {"file_name": file["name"], "ticket": ticket, "progress": progress}
-        spaces = [making.import_model(_corpus(corpus_id), name, ids, vectors, **choices)]
+        spaces = [training.import_model(_corpus(corpus_id), name, ids, vectors, **choices)]
     return _finish("Imported", spaces, progress)
 
 
+@task("spaces.place_new_articles")
 def place_new_articles(progress: Progress, corpus_id: int) -> dict[str, Any]:
     """Quick models go first, and one that cannot be opened does not hold up the others."""
     spaces = ready_spaces().filter(corpus=corpus_id).exclude(kind=BLEND)

@@ -35,7 +35,7 @@ def read_texts(revision_ids: Iterable[int]) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class TrainingSet:
     """A corpus at one version. The fingerprint is the same wherever the same articles were imported in that order."""
 
     corpus: Corpus
@@ -66,7 +66,7 @@ def forget_counts(corpus_id: int) -> None:
 class CountsCache(MutableMapping[str, dict[str, np.ndarray]]):
     """Word counts on this machine's disk, for the latest version of a corpus that was trained on."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: TrainingSet) -> None:
         self.folder = _counts_folder(snapshot.corpus.pk)
         self.prefix = f"{snapshot.corpus.version}-{snapshot.fingerprint[:24]}-"
 

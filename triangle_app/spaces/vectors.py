@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from evaluation.distances import Blend, Geometry, Points, Vectors, is_sparse
 from evaluation.progress import Progress, quietly
 from triangle_app.database import batches
+from triangle_app.spaces.inference import Inferred, newer_rows, place_new, place_revisions, place_texts, read_placements
 from triangle_app.spaces.models import BlendPart, Space
-from triangle_app.spaces.placing import Placed, newer_rows, place_new, place_revisions, place_texts, read_placements
 from triangle_app.spaces.selectors import main_model, parts_of
 from triangle_app.spaces.stored import Matrix, trained_matrix, trained_model
 from triangle_app.spaces.texts import IDS_PER_QUERY, article_text
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from evaluation.spaces.inspection import Explanation
 
 __all__ = [
+    "Inferred",
     "Matrix",
-    "Placed",
     "article_text",
     "explain",
     "geometry",

@@ -10,7 +10,7 @@ from evaluation.spaces import SUGGESTED_CANDIDATES, Settings
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.services import enqueue
-from triangle_app.spaces import asking, presenting, services
+from triangle_app.spaces import job_requests, presenting, services
 from triangle_app.spaces.forms import ImportForm, SuggestedForm, TrainForm
 from triangle_app.spaces.selectors import making_jobs, names_in_the_making, parts_of, ready_spaces
 from triangle_app.storage import save_upload
@@ -40,16 +40,18 @@ def train(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(quick):
             corpus = quick.cleaned_data["corpus"]
             had = set(corpus.spaces.values_list("name", flat=True))
-            if not (missing := [model for model in asking.suggested(corpus.name) if model[0] not in had]):
+            if not (missing := [model for model in job_requests.suggested(corpus.name) if model[0] not in had]):
                 raise Refusal(f"“{corpus.name}” has these models already. Start a study to compare them.")
             _refuse_repeats([name for name, _ in missing])
-            return redirect(enqueue(*asking.training_request(corpus, missing), owner=user))
+            return redirect(enqueue(*job_requests.training_request(corpus, missing), owner=user))
     if form.is_valid():
         with refusals_shown_on(form):
             wanted = form.wanted()
             _refuse_repeats([name for name, _ in wanted])
             upload = save_upload(form.upload)["key"] if form.upload else ""
-            return redirect(enqueue(*asking.training_request(form.cleaned_data["corpus"], wanted, upload), owner=user))
+            return redirect(
+                enqueue(*job_requests.training_request(form.cleaned_data["corpus"], wanted, upload), owner=user)
+            )
     context = {
         "quick": quick,
         "form": form,
@@ -68,7 +70,7 @@ def import_vectors(request: HttpRequest) -> HttpResponse:
             _refuse_repeats([data["name"]])
             choices = {key: data[key] for key in ("distance", "skip_unknown")}
             choices["epsilon"] = Settings.epsilon if data["epsilon"] is None else data["epsilon"]
-            job = asking.import_request(data["corpus"], data["name"], save_upload(data["file"]), **choices)
+            job = job_requests.import_request(data["corpus"], data["name"], save_upload(data["file"]), **choices)
             return redirect(enqueue(*job, owner=signed_in(request)))
     return render_form(request, "spaces/import.html", form, has_corpora=visible_corpora().exists())
 

@@ -3,18 +3,18 @@
 import numpy as np
 from django.db.models import Count
 
-from evaluation.design.dealing import questions_to_draw
+from evaluation.design.assignment import questions_to_draw
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
+from triangle_app.studies.assignments import deal_out, new_evaluators
 from triangle_app.studies.building import read_sheet, write_questions
+from triangle_app.studies.eligible import EligibleArticles, eligible_articles
 from triangle_app.studies.judging import judges_named, predict, record_predictions, spaces_of
-from triangle_app.studies.models import Evaluator, Judge, Study
+from triangle_app.studies.models import Evaluator, Study, StudyJudge
 from triangle_app.studies.protocols import PROTOCOLS
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.recipe import LIMITS, MAX_JUDGES, Recipe, recipe_of
-from triangle_app.studies.seating import deal_out, new_evaluators
 from triangle_app.studies.services import changing
-from triangle_app.studies.stock import Stock, take_stock
 
 # New places are written in one transaction, which evaluators of an open study have to wait for.
 MAX_SCREENS_ADDED = 20_000
@@ -41,11 +41,11 @@ def replace_question(study: Study, number: int) -> None:
         anchor, a, b = [*texts, None][:3]
         more = {"more": texts[3:]} if texts[3:] else {}
         study.questions.filter(number=number).update(anchor=anchor, a=a, b=b, contested=contested, **more)
-        Judge.objects.bulk_update(judges, ["packed_distances"])
+        StudyJudge.objects.bulk_update(judges, ["packed_distances"])
         study.recipe["replaced"] = study.recipe.get("replaced", 0) + 1
 
 
-def add_judge(study: Study, name: str, progress: Progress = quietly) -> Judge:
+def add_judge(study: Study, name: str, progress: Progress = quietly) -> StudyJudge:
     """Judge a later model on the questions, and so on the answers, in hand."""
     edition, (judge,) = study.edition, judges_named([name], study.corpus)
     if study.judges.filter(name=judge.name).exists():
@@ -80,7 +80,7 @@ def add_places(study: Study, places: int, *, via_open_link: bool, progress: Prog
         _refuse_if_changed(study, edition)
         if new:
             questions = write_questions(study, new, first_number=len(old.texts))
-            Judge.objects.bulk_update(judges, ["packed_distances"])
+            StudyJudge.objects.bulk_update(judges, ["packed_distances"])
         else:
             by_use = study.questions.filter(is_check=False).annotate(uses=Count("assignments")).order_by("uses", "pk")
             questions = list(by_use.values_list("pk", flat=True)[:count])
@@ -99,9 +99,9 @@ def add_places(study: Study, places: int, *, via_open_link: bool, progress: Prog
 
 
 def _further_questions(
-    stock: Stock, recipe: Recipe, old: Sheet, count: int, rng: np.random.Generator, progress: Progress
+    eligible: EligibleArticles, recipe: Recipe, old: Sheet, count: int, rng: np.random.Generator, progress: Progress
 ) -> Sheet:
-    drawn = PROTOCOLS[recipe.protocol].draw(stock, recipe, count + len(old.texts), rng, progress)
+    drawn = PROTOCOLS[recipe.protocol].draw(eligible, recipe, count + len(old.texts), rng, progress)
     asked, anchors = {frozenset(texts) for texts in old.texts}, {texts[0] for texts in old.texts}
     fresh = [number for number, texts in enumerate(drawn.texts) if frozenset(texts) not in asked]
     kept = sorted(fresh, key=lambda number: drawn.texts[number][0] in anchors)[:count]
@@ -109,10 +109,12 @@ def _further_questions(
     return Sheet([drawn.texts[number] for number in kept], contested)
 
 
-def _original_stock(study: Study, judges: list[Judge]) -> Stock:
+def _original_stock(study: Study, judges: list[StudyJudge]) -> EligibleArticles:
     """The articles and models that the study was drawn from, so that its strata keep their meaning."""
     drew = study.pool.get("judges") or [judge.name for judge in judges if not judge.added_afterwards]
-    return take_stock(study.corpus, spaces_of([judge for judge in judges if judge.name in drew]), study.corpus_version)
+    return eligible_articles(
+        study.corpus, spaces_of([judge for judge in judges if judge.name in drew]), study.corpus_version
+    )
 
 
 def _refuse_if_changed(study: Study, edition: int) -> None:

@@ -13,7 +13,7 @@ from django.db import connection
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.database import fetch_rows, prompt_write
+from triangle_app.database import fetch_rows, interactive_transaction
 from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols.base import Response
 from triangle_app.studies.selectors import is_complete
@@ -92,7 +92,7 @@ def _study(pk: int, edition: int, open_token: str) -> Study:
 
 def start(seat: Seat) -> None:
     """Record consent."""
-    with prompt_write():
+    with interactive_transaction():
         Evaluator.objects.filter(pk=seat.evaluator_id, started_at=None).update(started_at=timezone.now())
 
 
@@ -140,7 +140,7 @@ def record_answer(seat: Seat, screen: Screen, response: Response, seconds: float
     ]
     # The shared lock makes closing wait for answers under way, so none arrives after the final verdict.
     lock = "FOR KEY SHARE OF study" if connection.vendor == "postgresql" else ""
-    with prompt_write(), connection.cursor() as cursor:
+    with interactive_transaction(), connection.cursor() as cursor:
         cursor.execute(RECORD.format(lock=lock), values)
         stored = cursor.rowcount == 1
     if not stored and not Answer.objects.filter(assignment=screen.assignment_id).exists():

@@ -8,10 +8,10 @@ from django.db import IntegrityError
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.database import insert_rows, prompt_write
+from triangle_app.database import insert_rows, interactive_transaction
 from triangle_app.names import clean_name
 from triangle_app.studies.deletion import discard
-from triangle_app.studies.models import Judge, Question, Study, new_token
+from triangle_app.studies.models import Question, Study, StudyJudge, new_token
 from triangle_app.studies.protocols.base import Sheet
 
 
@@ -23,12 +23,12 @@ def free_name(name: str) -> str:
 
 
 @contextmanager
-def building(study: Study, judges: Sequence[Judge], state: Study.State) -> Iterator[None]:
+def building(study: Study, judges: Sequence[StudyJudge], state: Study.State) -> Iterator[None]:
     """Save an unsaved study for the block to fill, and give it its name, judges and state if the block ends well."""
     # No real name holds a slash, so an attempt that is killed leaves the name free.
     name, study.name = study.name, f"/{new_token()}"
     study.created_at = timezone.now()  # Its age tells workers whether it was abandoned.
-    with prompt_write():
+    with interactive_transaction():
         study.save()
     try:
         yield
@@ -39,9 +39,9 @@ def building(study: Study, judges: Sequence[Judge], state: Study.State) -> Itera
         for judge in judges:
             judge.study = study
         try:
-            with prompt_write():
+            with interactive_transaction():
                 study.save(force_update=True)
-                Judge.objects.bulk_create(judges)
+                StudyJudge.objects.bulk_create(judges)
         except IntegrityError:
             free_name(name)
             raise Refusal("One of the study's models was deleted meanwhile. Choose the models again.") from None

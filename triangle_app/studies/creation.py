@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
-from evaluation.design.dealing import questions_to_draw
+from evaluation.design.assignment import questions_to_draw
 from evaluation.design.triplets import draw_attention_checks
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
 from triangle_app.corpora.models import Corpus
 from triangle_app.studies.articles import ArticleIndex, study_corpus
+from triangle_app.studies.assignments import deal_out, new_evaluators, save_evaluators
 from triangle_app.studies.building import building, free_name, read_sheet, write_questions
+from triangle_app.studies.eligible import EligibleArticles, eligible_articles
 from triangle_app.studies.judging import judges_named, record_predictions, spaces_of
-from triangle_app.studies.models import Evaluator, Judge, Study
+from triangle_app.studies.models import Evaluator, Study, StudyJudge
 from triangle_app.studies.protocols import PROTOCOLS
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.recipe import Recipe, recipe_of
-from triangle_app.studies.seating import deal_out, new_evaluators, save_evaluators
-from triangle_app.studies.stock import Stock, take_stock
 
 MAX_GIVEN = 100_000
 CARRIED_TO_A_COPY = ("wording", "participant_parameter")
@@ -44,20 +44,20 @@ def create_study(
     spaces = [space for space in spaces_of(judges) if space.corpus_id == corpus.pk]
     rng = np.random.default_rng(recipe.seed)
     progress("Reading the models", 0, 0)
-    stock = take_stock(corpus, spaces) if spaces and (given is None or recipe.attention_checks) else None
+    eligible = eligible_articles(corpus, spaces) if spaces and (given is None or recipe.attention_checks) else None
     if given is None:
         recipe = recipe.for_drawing(spaces=len(spaces), metrics=len(judges) - len(spaces))
-        assert stock is not None
+        assert eligible is not None
         count = questions_to_draw(
             recipe.evaluators, recipe.each, everyone_answers_all=bool(recipe.everyone_answers_all)
         )
-        sheet = PROTOCOLS[recipe.protocol].draw(stock, recipe, count, rng, progress)
+        sheet = PROTOCOLS[recipe.protocol].draw(eligible, recipe, count, rng, progress)
     else:
         if not judges and recipe.protocol != Study.Protocol.ODD_ONE_OUT:
             raise Refusal("A study needs at least one model or metric to judge. Name one.")
         sheet = _given_sheet(ArticleIndex(corpus), given, row_numbers or range(1, len(given) + 1))
         recipe = recipe.for_given(len(sheet.texts))
-    _add_attention_checks(sheet, stock, recipe.attention_checks, rng)
+    _add_attention_checks(sheet, eligible, recipe.attention_checks, rng)
 
     study = _unsaved(recipe, corpus, sheet, metric_settings, original, owner)
     record_predictions(study, judges, sheet.texts, progress)
@@ -124,7 +124,7 @@ def _given_sheet(index: ArticleIndex, given: Sequence[Sequence[str]], row_number
     return Sheet(list(questions.values()))
 
 
-def _refuse_unplaced(judges: Sequence[Judge]) -> None:
+def _refuse_unplaced(judges: Sequence[StudyJudge]) -> None:
     for judge in judges:
         if len(unplaced := np.flatnonzero(np.isnan(judge.distances).any(axis=1))):
             raise Refusal(
@@ -133,13 +133,15 @@ def _refuse_unplaced(judges: Sequence[Judge]) -> None:
             )
 
 
-def _add_attention_checks(sheet: Sheet, stock: Stock | None, count: int, rng: np.random.Generator) -> None:
+def _add_attention_checks(
+    sheet: Sheet, eligible: EligibleArticles | None, count: int, rng: np.random.Generator
+) -> None:
     if not count:
         return
-    if stock is None:
+    if eligible is None:
         raise Refusal("An attention check needs a model of the corpus to find an unrelated article. Leave them out.")
     sheet.checks.update(range(len(sheet.texts), len(sheet.texts) + count))
-    sheet.texts += stock.ids[draw_attention_checks(stock.geometries, count, rng)].tolist()
+    sheet.texts += eligible.ids[draw_attention_checks(eligible.geometries, count, rng)].tolist()
 
 
 def _unsaved(
@@ -167,7 +169,7 @@ def _store(
     study: Study,
     recipe: Recipe,
     sheet: Sheet,
-    judges: Sequence[Judge],
+    judges: Sequence[StudyJudge],
     original: Study | None,
     rng: np.random.Generator,
     progress: Progress,

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import delete_rows, prompt_write
+from triangle_app.database import delete_rows, interactive_transaction
 from triangle_app.studies.models import Assignment, Evaluator, Study, new_token
 from triangle_app.studies.services import changing
 
@@ -16,7 +16,7 @@ def discard(study: Study) -> None:
     delete_rows(study.answers.all())
     delete_rows(Assignment.objects.filter(evaluator__study=study))
     delete_rows(study.questions.all())
-    with prompt_write():
+    with interactive_transaction():
         Study.objects.filter(pk=study.pk).delete()
 
 
@@ -30,7 +30,7 @@ def discard_own_texts(corpus: Corpus) -> None:
 
 def delete_study(study: Study) -> None:
     """It vanishes at once. If this process dies, a worker takes the rest for an abandoned build and clears it."""
-    with prompt_write():
+    with interactive_transaction():
         Study.objects.filter(pk=study.pk).update(
             state=Study.State.BUILDING, name=f"/{new_token()}", created_at=timezone.now()
         )

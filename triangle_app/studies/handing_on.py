@@ -64,7 +64,7 @@ def volunteer(evaluator: Evaluator) -> None:
 
 
 def _new_place(study: Study) -> list[Evaluator]:
-    from triangle_app.studies.seating import new_evaluators
+    from triangle_app.studies.assignments import new_evaluators
 
     return new_evaluators(study, 1, via_open_link=True)
 

@@ -15,12 +15,12 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.database import insert_rows
 from triangle_app.files.options import shortened
 from triangle_app.studies.articles import ArticleIndex
+from triangle_app.studies.assignments import save_evaluators
 from triangle_app.studies.building import building, free_name, write_questions
 from triangle_app.studies.judging import judges_named, record_predictions
 from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.recipe import Recipe
-from triangle_app.studies.seating import save_evaluators
 
 MAX_ANSWERS = 5_000_000
 MAX_EVALUATORS = 100_000

@@ -13,17 +13,17 @@ from triangle_app.database import batches
 from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import space_named
-from triangle_app.studies.models import Judge, Study
+from triangle_app.studies.models import Study, StudyJudge
 from triangle_app.studies.protocols import PROTOCOLS
 from triangle_app.studies.protocols.base import NO_TEXT
 from triangle_app.studies.recipe import MAX_JUDGES
 
 
-def judges_named(names: Sequence[str], corpus: Corpus) -> list[Judge]:
+def judges_named(names: Sequence[str], corpus: Corpus) -> list[StudyJudge]:
     """Unsaved judges. A model goes before a metric of the same name."""
     if len(names) > MAX_JUDGES:
         raise Refusal(f"A study compares at most {MAX_JUDGES} models, not {len(names)}. Leave some out.")
-    judges: dict[str, Judge] = {}
+    judges: dict[str, StudyJudge] = {}
     for name in names:
         is_metric = name in METRIC_JUDGES and not Space.objects.filter(name=name).exists()
         space = None if is_metric else space_named(name)
@@ -32,18 +32,18 @@ def judges_named(names: Sequence[str], corpus: Corpus) -> list[Judge]:
                 f"“{space.name}” is a model of “{space.corpus.name}”, not of “{corpus.name}”. "
                 "Choose models of the study's own corpus."
             )
-        judge = Judge(name=space.name if space else name, space=space)
+        judge = StudyJudge(name=space.name if space else name, space=space)
         if judges.setdefault(judge.name, judge) is not judge:
             raise Refusal(f"“{judge.name}” is named twice. Name each model once.")
     return list(judges.values())
 
 
-def spaces_of(judges: Sequence[Judge]) -> list[Space]:
+def spaces_of(judges: Sequence[StudyJudge]) -> list[Space]:
     return [judge.space for judge in judges if judge.space]
 
 
 def predict(
-    study: Study, judges: Sequence[Judge], texts: Sequence[Sequence[int]], progress: Progress = quietly
+    study: Study, judges: Sequence[StudyJudge], texts: Sequence[Sequence[int]], progress: Progress = quietly
 ) -> list[np.ndarray]:
     """Each judge's distances for these questions; NaN where it cannot place one of the texts."""
     padded = np.full((len(texts), max(map(len, texts))), NO_TEXT, dtype=np.int64)
@@ -59,7 +59,7 @@ def predict(
 
 
 def record_predictions(
-    study: Study, judges: Sequence[Judge], texts: Sequence[Sequence[int]], progress: Progress
+    study: Study, judges: Sequence[StudyJudge], texts: Sequence[Sequence[int]], progress: Progress
 ) -> None:
     for judge, distances in zip(judges, predict(study, judges, texts, progress), strict=True):
         if np.isnan(distances).any(axis=1).all() and study.protocol != Study.Protocol.RATING:

@@ -99,7 +99,7 @@ def _disagreement(corpus: Corpus, version: int, spaces: tuple[tuple[Space, objec
     import numpy as np
 
     from evaluation.design.triplets import disagreement
-    from triangle_app.studies.stock import take_stock
+    from triangle_app.studies.eligible import eligible_articles
 
-    stock = take_stock(corpus, [space for space, _ in spaces])
-    return disagreement(stock.geometries, stock.sections, np.random.default_rng(0))
+    eligible = eligible_articles(corpus, [space for space, _ in spaces])
+    return disagreement(eligible.geometries, eligible.sections, np.random.default_rng(0))

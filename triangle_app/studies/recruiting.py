@@ -18,7 +18,7 @@ from django.utils.crypto import salted_hmac
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.addresses import site_url
-from triangle_app.database import prompt_write
+from triangle_app.database import interactive_transaction
 from triangle_app.files.options import shortened
 from triangle_app.files.writing import csv_chunks
 from triangle_app.studies.models import Evaluator, Study, new_token
@@ -101,7 +101,7 @@ def update_evaluator(evaluator: Evaluator, person: Person) -> None:
 
 
 def renew_link(evaluator: Evaluator) -> None:
-    with prompt_write():
+    with interactive_transaction():
         evaluator.token, evaluator.invited_at = new_token(), None
         evaluator.save(update_fields=["token", "invited_at"])
 
@@ -157,7 +157,7 @@ def send_links(study: Study, *, reminders: bool, since: str = "", progress: Prog
                 except SMTPRecipientsRefused:
                     refused.append(person.email)
                     continue
-                with prompt_write():
+                with interactive_transaction():
                     Evaluator.objects.filter(pk=person.pk).update(**{stamp: timezone.now()})
                 sent += 1
     except OSError as error:
@@ -185,7 +185,7 @@ def free_places(study: Study) -> QuerySet[Evaluator]:
 def join(study: Study, *, participant: str, visit: str) -> Evaluator:
     """Take a place on the open link. The same participant, or the same visit sent twice, gets the same place."""
     token = salted_hmac("open link", f"{study.pk}:{visit or new_token()}:{participant}").hexdigest()[:32]
-    with prompt_write():
+    with interactive_transaction():
         state = Study.objects.select_for_update(no_key=True).values_list("state", flat=True).get(pk=study.pk)
         places = study.evaluators.filter(via_open_link=True)
         if known := (places.filter(participant_id=participant) if participant else places.filter(token=token)).first():

@@ -11,7 +11,7 @@ from django.core.validators import URLValidator
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.database import prompt_write
+from triangle_app.database import interactive_transaction
 from triangle_app.studies.models import Evaluator, Study
 from triangle_app.studies.selectors import is_complete
 
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def changing(study: Study) -> Iterator[Study]:
     """Lock and reload a study, let the block change it, and mark its results as stale."""
-    with prompt_write():
+    with interactive_transaction():
         study.refresh_from_db(from_queryset=Study.objects.select_for_update())
         was_readable = is_complete(study)
         yield study

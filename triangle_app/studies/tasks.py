@@ -8,6 +8,7 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.corpora.selectors import corpus_named
+from triangle_app.jobs.registry import task
 from triangle_app.studies import amending, creation, deletion, importing, recruiting
 from triangle_app.studies.models import Study
 from triangle_app.studies.own_questions import create_from_file
@@ -38,6 +39,7 @@ def _created(study: Study) -> Result:
     return _done(study, message, page, redirect=True, state=study.state, questions=questions, evaluators=evaluators)
 
 
+@task("studies.create")
 def create(
     progress: Progress,
     recipe: dict[str, Any],
@@ -50,10 +52,12 @@ def create(
     return _created(creation.create_study(Recipe(**recipe), owner=job_owner(owner), progress=progress))
 
 
+@task("studies.copy")
 def copy(progress: Progress, study: int, name: str, owner: int | None = None, **choices: Any) -> Result:
     return _created(creation.copy_study(_study(study), name, owner=job_owner(owner), progress=progress, **choices))
 
 
+@task("studies.import_file")
 def import_file(
     progress: Progress,
     name: str,
@@ -83,17 +87,20 @@ def import_file(
     return _done(study, message, **counts)
 
 
+@task("studies.replace_question")
 def replace_question(progress: Progress, study: int, number: int) -> Result:
     amending.replace_question(draft := _study(study), number - 1)
     result = _done(draft, f"Question {number} was replaced.", "studies:draft", redirect=True)
     return result | {"url": f"{result['url']}?page={(number - 1) // DRAFT_PAGE + 1}#question-{number}"}
 
 
+@task("studies.add_model")
 def add_model(progress: Progress, study: int, model: str) -> Result:
     judge = amending.add_judge(_study(study), model, progress)
     return _done(judge.study, f"“{judge.name}” was added to “{judge.study.name}”, and is marked as added afterwards.")
 
 
+@task("studies.add_places")
 def add_places(progress: Progress, study: int, places: int, via_open_link: bool, seated: int) -> Result:
     """``seated`` is how many places there were when this was asked for, so that running it twice adds them once."""
     if (now := (found := _study(study)).evaluators.count()) != seated:
@@ -104,6 +111,7 @@ def add_places(progress: Progress, study: int, places: int, via_open_link: bool,
     return _done(found, f"Added {len(added):,} places.", "studies:links", redirect=True, added=len(added))
 
 
+@task("studies.name_evaluators")
 def name_evaluators(
     progress: Progress, study: int, file: dict[str, str], options: dict[str, Any] | None = None
 ) -> Result:
@@ -111,11 +119,13 @@ def name_evaluators(
     return _done(found, f"Named {count:,} evaluators.", "studies:links", redirect=True, named=count)
 
 
+@task("studies.send_links")
 def send_links(progress: Progress, study: int, reminders: bool, since: str = "") -> Result:
     sent = recruiting.send_links(found := _study(study), reminders=reminders, since=since, progress=progress)
     return _done(found, f"Sent {sent:,} {'reminders' if reminders else 'invitations'}.", "studies:links", sent=sent)
 
 
+@task("studies.delete")
 def delete(progress: Progress, study: int) -> Result:
     if found := Study.objects.filter(pk=study).first():
         deletion.delete_study(found)

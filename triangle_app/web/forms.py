@@ -26,3 +26,8 @@ def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except Refusal as refusal:
         form.add_error(None, str(refusal))
+
+
+class ByName(forms.ModelChoiceField):
+    def label_from_instance(self, obj: Any) -> str:
+        return obj.name

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from evaluation.errors import Refusal
 from evaluation.spaces import Preprocessing
 from evaluation.spaces.languages import detect_language, stop_words
-from evaluation.spaces.terms import Rules, Scanner
+from evaluation.spaces.terms import Scanner, TermRules
 from evaluation.spaces.texts import Texts
 
 SENTENCES = {
@@ -72,7 +72,7 @@ def test_phrases_are_learnt_and_found_in_new_text(stories):
 
 
 def test_overlapping_phrases_go_to_the_leftmost():
-    rules = Rules(language="en", stem=False, stop_words=frozenset(), phrases=frozenset({"aa bb", "bb cc", "cc dd"}))
+    rules = TermRules(language="en", stem=False, stop_words=frozenset(), phrases=frozenset({"aa bb", "bb cc", "cc dd"}))
     assert [term for *_, term in Scanner(rules).spans("aa bb cc dd bb cc")] == ["aa bb", "cc dd", "bb cc"]
 
 
@@ -87,7 +87,7 @@ def test_a_word_used_more_often_than_a_count_can_hold_stays_frequent():
     language=st.sampled_from(["en", "ar", "zh"]),
 )
 def test_spans_lie_in_the_text_and_name_the_terms_that_are_counted(text, language):
-    scanner = Scanner(Rules(language=language, stem=False, stop_words=stop_words(language)))
+    scanner = Scanner(TermRules(language=language, stem=False, stop_words=stop_words(language)))
     terms, spans = scanner.scan([text])[0], scanner.spans(text)
     assert [term for *_, term in spans] == [scanner.terms.words[term] for term in terms[terms >= 0]]
     assert all(0 <= start < end <= len(text) for start, end, _ in spans)

@@ -2,8 +2,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from evaluation.errors import Refusal
-from triangle_app.cli.base import TriangleCommand, run_task
-from triangle_app.cli.output import Output
+from triangle_app.management.base import TriangleCommand, run_task
+from triangle_app.management.output import Output
 
 
 class Command(TriangleCommand):

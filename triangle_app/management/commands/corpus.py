@@ -2,8 +2,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from evaluation.errors import Refusal
-from triangle_app.cli.base import TriangleCommand, run_task
-from triangle_app.cli.output import Output, Table
 from triangle_app.corpora.exporting import export_chunks
 from triangle_app.corpora.search import search
 from triangle_app.corpora.selectors import corpus_named, visible_corpora
@@ -12,6 +10,8 @@ from triangle_app.files.article_columns import ARTICLE_COLUMNS
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Remark
 from triangle_app.files.writing import write_chunks
+from triangle_app.management.base import TriangleCommand, run_task
+from triangle_app.management.output import Output, Table
 from triangle_app.storage import command_file
 
 REMARKS_SHOWN = 20

@@ -1,12 +1,12 @@
 from argparse import Namespace
 
 from evaluation.errors import Refusal
-from triangle_app.cli.base import TriangleCommand
-from triangle_app.cli.output import Output, Table, terminal_progress
 from triangle_app.corpora.selectors import corpus_named
-from triangle_app.recommendations import feeds
-from triangle_app.recommendations.models import Feed
-from triangle_app.recommendations.selectors import describe_feed
+from triangle_app.feeds import services
+from triangle_app.feeds.models import Feed
+from triangle_app.feeds.services import describe_feed
+from triangle_app.management.base import TriangleCommand
+from triangle_app.management.output import Output, Table, terminal_progress
 
 
 class Command(TriangleCommand):
@@ -20,24 +20,24 @@ class Command(TriangleCommand):
         for parser in (add, remove, poll):
             parser.add_argument("corpus")
             parser.add_argument("url", nargs="?" if parser is poll else None)
-        add.add_argument("--minutes", type=int, default=feeds.USUAL_MINUTES, help="between polls (default: 5)")
+        add.add_argument("--minutes", type=int, default=services.USUAL_MINUTES, help="between polls (default: 5)")
 
     def show(self, args: Namespace) -> Output:
         return _listed(list(Feed.objects.select_related("corpus")))
 
     def add(self, args: Namespace) -> Output:
-        return _listed([feeds.add_feed(corpus_named(args.corpus), args.url, args.minutes)])
+        return _listed([services.add_feed(corpus_named(args.corpus), args.url, args.minutes)])
 
     def remove(self, args: Namespace) -> Output:
         for feed in _chosen(args):
-            feeds.remove_feed(feed)
+            services.remove_feed(feed)
         return Output({"removed": args.url}, "The feed is no longer polled.")
 
     def poll(self, args: Namespace) -> Output:
         chosen = _chosen(args)
         with terminal_progress() as progress:
             for feed in chosen:
-                feeds.poll(feed, progress)
+                services.poll(feed, progress)
         if failed := [f"{feed.url}: {feed.outcome}" for feed in chosen if feed.failures]:
             raise Refusal(" ".join(failed))
         return _listed(chosen)

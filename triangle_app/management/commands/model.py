@@ -4,15 +4,15 @@ from pathlib import Path
 from evaluation.distances import DISTANCES
 from evaluation.errors import Refusal
 from evaluation.spaces import KINDS, Preprocessing, Settings
-from triangle_app.cli.base import TriangleCommand, run_task
-from triangle_app.cli.output import Output
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Column
 from triangle_app.files.writing import write_chunks
-from triangle_app.results.commands import add_model_actions
-from triangle_app.spaces import asking, services
-from triangle_app.spaces.inspection_commands import add_inspection_actions
+from triangle_app.management.base import TriangleCommand, run_task
+from triangle_app.management.commands._model_inspection import add_inspection_actions
+from triangle_app.management.commands._results import add_model_actions
+from triangle_app.management.output import Output
+from triangle_app.spaces import job_requests, services
 from triangle_app.spaces.selectors import space_named
 from triangle_app.storage import command_file
 
@@ -42,25 +42,25 @@ class Command(TriangleCommand):
 
     def train(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)
-        stop_words = asking.word_list(args.stop_words)
+        stop_words = job_requests.word_list(args.stop_words)
         steps = Preprocessing(language=args.language, stem=args.stem, phrases=args.phrases, stop_words=stop_words)
         chosen = {key: getattr(args, key) for key in _CHOICES}
         if not args.suggested:
-            chosen["source"] = asking.checked_source(args.source or "", args.kind, may_read_files=True)
+            chosen["source"] = job_requests.checked_source(args.source or "", args.kind, may_read_files=True)
             chosen |= {"seed": args.seed, "preprocessing": steps}
-            wanted = asking.one_per_size(args.model, asking.topic_counts(args.topics), chosen)
+            wanted = job_requests.one_per_size(args.model, job_requests.topic_counts(args.topics), chosen)
         elif args.topics or any(value is not None for value in chosen.values()):
             raise Refusal("--suggested chooses the kinds and their settings. Give it only a seed and preprocessing.")
         else:
-            wanted = asking.suggested(args.model, args.seed, steps)
-        result = run_task(*asking.training_request(corpus, wanted))
+            wanted = job_requests.suggested(args.model, args.seed, steps)
+        result = run_task(*job_requests.training_request(corpus, wanted))
         return Output(result, result["message"])
 
     def import_vectors(self, args: Namespace) -> Output:
         choices = {key: getattr(args, key) for key in ("distance", "epsilon", "skip_unknown")}
         choices["options"] = ReadOptions.from_arguments(vars(args)).to_json()
         file = command_file(args.file)
-        result = run_task(*asking.import_request(corpus_named(args.corpus), args.model, file, **choices))
+        result = run_task(*job_requests.import_request(corpus_named(args.corpus), args.model, file, **choices))
         return Output(result, result["message"])
 
     def export(self, args: Namespace) -> Output:

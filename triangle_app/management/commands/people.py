@@ -2,8 +2,8 @@ from argparse import Namespace
 
 from triangle_app.accounts import services
 from triangle_app.accounts.models import Role, User
-from triangle_app.cli.base import TriangleCommand
-from triangle_app.cli.output import Output, Table
+from triangle_app.management.base import TriangleCommand
+from triangle_app.management.output import Output, Table
 
 
 class Command(TriangleCommand):

@@ -1,10 +1,10 @@
 from argparse import Namespace
 from typing import Any
 
-from triangle_app.cli.base import TriangleCommand
-from triangle_app.cli.output import Output, Table
 from triangle_app.corpora.selectors import corpus_named
-from triangle_app.recommendations.commands import add_ranking_arguments
+from triangle_app.management.base import TriangleCommand
+from triangle_app.management.commands._serving import add_ranking_arguments
+from triangle_app.management.output import Output, Table
 from triangle_app.recommendations.selectors import live_model
 from triangle_app.spaces.selectors import space_named
 

@@ -2,9 +2,9 @@ from argparse import Namespace
 from dataclasses import asdict
 
 from evaluation.metrics.rouge_settings import DEFAULT_TYPES, SENTENCE_RULES, TOKENIZERS, RougeSettings
-from triangle_app.cli.base import TriangleCommand
-from triangle_app.cli.output import Output
-from triangle_app.scoring.commands import add_scoring_arguments, score_file
+from triangle_app.management.base import TriangleCommand
+from triangle_app.management.commands._scoring import add_scoring_arguments, score_file
+from triangle_app.management.output import Output
 
 
 class Command(TriangleCommand):

@@ -1,6 +1,6 @@
 from argparse import Namespace
 
-from triangle_app.cli.base import TriangleCommand
+from triangle_app.management.base import TriangleCommand
 
 
 class Command(TriangleCommand):

@@ -2,11 +2,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from evaluation.recommending.rules import NO_RULES
-from triangle_app.cli.base import TriangleCommand
-from triangle_app.cli.output import Output, Table, terminal_progress
 from triangle_app.corpora.selectors import corpus_named, visible_corpora
+from triangle_app.management.base import TriangleCommand
+from triangle_app.management.commands._serving import add_ranking_arguments, operator
+from triangle_app.management.output import Output, Table, terminal_progress
 from triangle_app.recommendations import selectors, services
-from triangle_app.recommendations.commands import add_ranking_arguments, operator
 from triangle_app.recommendations.models import Promotion
 from triangle_app.recommendations.wording import rules_in_words
 from triangle_app.spaces.selectors import space_named

@@ -1,10 +1,10 @@
 from argparse import Namespace
 
-from triangle_app.cli.base import TriangleCommand
-from triangle_app.cli.output import Output, Table
-from triangle_app.recommendations import tokens
-from triangle_app.recommendations.commands import operator
-from triangle_app.recommendations.models import Token
+from triangle_app.management.base import TriangleCommand
+from triangle_app.management.commands._serving import operator
+from triangle_app.management.output import Output, Table
+from triangle_app.tokens import services
+from triangle_app.tokens.models import Token
 
 
 class Command(TriangleCommand):
@@ -18,7 +18,7 @@ class Command(TriangleCommand):
         self.action("revoke", self.revoke, "Stop a token from working, at once.").add_argument("name")
 
     def create(self, args: Namespace) -> Output:
-        secret = tokens.create_token(args.name, can_write=args.write, who=operator())
+        secret = services.create_token(args.name, can_write=args.write, who=operator())
         return Output({"token": secret, "write": args.write}, secret)
 
     def list(self, args: Namespace) -> Output:
@@ -30,6 +30,6 @@ class Command(TriangleCommand):
         return Output({"tokens": found}, Table(["Name", "Access", "Made by"], rows))
 
     def revoke(self, args: Namespace) -> Output:
-        token = tokens.token_named(args.name)
-        tokens.revoke_token(token)
+        token = services.token_named(args.name)
+        services.revoke_token(token)
         return Output({"revoked": token.name}, f"The token “{token.name}” no longer works.")

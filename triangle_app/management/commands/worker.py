@@ -4,9 +4,9 @@ from argparse import Namespace
 from django.conf import settings
 
 from evaluation.errors import Refusal
-from triangle_app.cli.base import TriangleCommand
 from triangle_app.jobs.running import QUICK_JOBS_AT_ONCE
 from triangle_app.jobs.worker import start_background_threads, this_machine_has_a_worker
+from triangle_app.management.base import TriangleCommand
 
 
 class Command(TriangleCommand):

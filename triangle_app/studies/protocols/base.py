@@ -10,8 +10,8 @@ from evaluation.progress import Progress, quietly
 if TYPE_CHECKING:
     import numpy as np
 
+    from triangle_app.studies.eligible import EligibleArticles
     from triangle_app.studies.recipe import Recipe
-    from triangle_app.studies.stock import Stock
 
     # A judge's distances from each revision of the first array to its partner in the second.
     Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -49,15 +49,17 @@ class Protocol:
     orders: tuple[str, ...]  # Every arrangement.
     shows_anchor = False
 
-    def draw(self, stock: Stock, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress) -> Sheet:
+    def draw(
+        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
+    ) -> Sheet:
         raise NotImplementedError
 
     def replacement(
-        self, stock: Stock, recipe: Recipe, sheet: Sheet, number: int, rng: np.random.Generator
+        self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, number: int, rng: np.random.Generator
     ) -> tuple[list[int], bool]:
         """A question to stand in for one of a draft's, and whether it is contested."""
         taken = {frozenset(texts) for texts in sheet.texts}
-        options = self.draw(stock, recipe, min(len(stock.ids), len(taken) + 1), rng, quietly).texts
+        options = self.draw(eligible, recipe, min(len(eligible.ids), len(taken) + 1), rng, quietly).texts
         if fresh := [texts for texts in options if frozenset(texts) not in taken]:
             return fresh[0], False
         raise Refusal("The corpus has no other question of this kind. Keep this one, or add articles and start again.")

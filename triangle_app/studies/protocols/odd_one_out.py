@@ -11,9 +11,9 @@ from triangle_app.studies.protocols.triplet import Triplet
 if TYPE_CHECKING:
     import numpy as np
 
+    from triangle_app.studies.eligible import EligibleArticles
     from triangle_app.studies.protocols.base import Measure
     from triangle_app.studies.recipe import Recipe
-    from triangle_app.studies.stock import Stock
 
 
 class OddOneOut(Protocol):
@@ -26,10 +26,12 @@ class OddOneOut(Protocol):
     places = ("first", "second", "third")
     orders = ("001", "010", "100", "110", "101", "011")
 
-    def draw(self, stock: Stock, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress) -> Sheet:
+    def draw(
+        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
+    ) -> Sheet:
         from evaluation.design.pairs import draw_pairs
 
-        return Sheet(stock.ids[draw_pairs(stock.geometries, stock.sections, count, rng, progress)].tolist())
+        return Sheet(eligible.ids[draw_pairs(eligible.geometries, eligible.sections, count, rng, progress)].tolist())
 
     @property
     def export_columns(self) -> tuple[str, ...]:

@@ -10,8 +10,8 @@ from triangle_app.studies.protocols.base import Protocol, Response, Sheet
 if TYPE_CHECKING:
     import numpy as np
 
+    from triangle_app.studies.eligible import EligibleArticles
     from triangle_app.studies.recipe import Recipe
-    from triangle_app.studies.stock import Stock
 
 
 class Rating(Protocol):
@@ -24,15 +24,17 @@ class Rating(Protocol):
     places = tuple("ABCDEFGHIJ")
     shows_anchor = True
 
-    def draw(self, stock: Stock, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress) -> Sheet:
+    def draw(
+        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
+    ) -> Sheet:
         import numpy as np
 
         from evaluation.design.screens import draw_screens
 
         drawn = draw_screens(
-            stock.geometries, stock.sections, count, rng, candidates=recipe.candidates, progress=progress
+            eligible.geometries, eligible.sections, count, rng, candidates=recipe.candidates, progress=progress
         )
-        return Sheet(stock.ids[np.column_stack([drawn.references, drawn.candidates, drawn.low_anchors])].tolist())
+        return Sheet(eligible.ids[np.column_stack([drawn.references, drawn.candidates, drawn.low_anchors])].tolist())
 
     def count_arrangements(self, texts: int) -> int:
         return texts

@@ -9,8 +9,8 @@ from triangle_app.studies.protocols.base import Protocol, Sheet
 if TYPE_CHECKING:
     import numpy as np
 
+    from triangle_app.studies.eligible import EligibleArticles
     from triangle_app.studies.recipe import Recipe
-    from triangle_app.studies.stock import Stock
 
 
 class Triplet(Protocol):
@@ -22,25 +22,27 @@ class Triplet(Protocol):
     orders: tuple[str, ...] = ("12", "21")
     shows_anchor = True
 
-    def draw(self, stock: Stock, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress) -> Sheet:
+    def draw(
+        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
+    ) -> Sheet:
         from evaluation.design.triplets import draw_contested, draw_graded
 
         draw = draw_contested if recipe.design == Study.Design.CONTESTED else draw_graded
-        drawn = draw(stock.geometries, stock.sections, count, rng, progress=progress)
+        drawn = draw(eligible.geometries, eligible.sections, count, rng, progress=progress)
         pool = {
-            "judges": stock.names,
+            "judges": eligible.names,
             "contested_share": drawn.contested_share,
             "disagreement": drawn.disagreement.tolist(),
-            "identical": [[stock.names[model] for model in group] for group in drawn.identical],
+            "identical": [[eligible.names[model] for model in group] for group in drawn.identical],
         }
-        return Sheet(stock.ids[drawn.triplets].tolist(), set(drawn.contested.nonzero()[0].tolist()), pool=pool)
+        return Sheet(eligible.ids[drawn.triplets].tolist(), set(drawn.contested.nonzero()[0].tolist()), pool=pool)
 
     def replacement(
-        self, stock: Stock, recipe: Recipe, sheet: Sheet, number: int, rng: np.random.Generator
+        self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, number: int, rng: np.random.Generator
     ) -> tuple[list[int], bool]:
         from evaluation.design.triplets import draw_replacement
 
         stratum = number in sheet.contested if recipe.design == Study.Design.CONTESTED else None
-        existing = stock.rows_of([texts for other, texts in enumerate(sheet.texts) if other not in sheet.checks])
-        rows, contested = draw_replacement(stock.geometries, stock.sections, existing, rng, contested=stratum)
-        return stock.ids[rows].tolist(), contested
+        existing = eligible.rows_of([texts for other, texts in enumerate(sheet.texts) if other not in sheet.checks])
+        rows, contested = draw_replacement(eligible.geometries, eligible.sections, existing, rng, contested=stratum)
+        return eligible.ids[rows].tolist(), contested

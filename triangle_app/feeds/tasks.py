@@ -1,0 +1,30 @@
+from typing import Any
+
+from django.urls import reverse
+from django.utils import timezone
+
+from evaluation.errors import Refusal
+from evaluation.progress import Progress
+from triangle_app.feeds import services
+from triangle_app.feeds.models import Feed
+from triangle_app.jobs.registry import task
+
+
+@task("feeds.poll_feed")
+def poll_feed(progress: Progress, feed_id: int) -> dict[str, Any]:
+    if (feed := Feed.objects.filter(pk=feed_id).first()) is None:
+        raise Refusal("The feed has been removed. Add it again to poll it.")
+    services.poll(feed, progress)
+    if feed.failures:
+        raise Refusal(feed.outcome)
+    return {"message": feed.outcome, "url": reverse("feeds:list")}
+
+
+@task("feeds.poll_due_feeds")
+def poll_due_feeds(progress: Progress) -> dict[str, Any]:
+    due = list(Feed.objects.filter(due_at__lte=timezone.now()).order_by("due_at").values_list("pk", flat=True))
+    for done, pk in enumerate(due):
+        progress("Polling the feeds", done, len(due))
+        if feed := Feed.objects.filter(pk=pk).first():
+            services.poll(feed, progress)
+    return {"polled": len(due)}

@@ -1,0 +1,41 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from triangle_app.accounts.access import admin_required, signed_in
+from triangle_app.corpora.selectors import visible_corpora
+from triangle_app.feeds import services
+from triangle_app.feeds.forms import FeedForm
+from triangle_app.feeds.models import Feed
+from triangle_app.jobs.services import enqueue
+from triangle_app.web.forms import refusals_shown_on
+from triangle_app.web.responses import render_form
+
+
+@admin_required
+def feed_list(request: HttpRequest) -> HttpResponse:
+    form = FeedForm(request.POST or None, initial={"corpus": request.GET.get("corpus")})
+    if form.is_valid():
+        with refusals_shown_on(form):
+            services.add_feed(**form.cleaned_data)
+            messages.success(request, "The feed is saved, and will be polled in a moment.")
+            return redirect("feeds:list")
+    listed = Feed.objects.select_related("corpus")
+    return render_form(request, "feeds/list.html", form, feeds=listed, can_add=visible_corpora().exists())
+
+
+@admin_required
+@require_POST
+def poll_feed(request: HttpRequest, pk: int) -> HttpResponse:
+    feed = get_object_or_404(Feed, pk=pk)
+    title, owner = f"Poll a feed of {feed.corpus.name}", signed_in(request)
+    return redirect(enqueue("feeds.poll_feed", title, {"feed_id": pk}, owner=owner, admins_only=True))
+
+
+@admin_required
+@require_POST
+def remove_feed(request: HttpRequest, pk: int) -> HttpResponse:
+    services.remove_feed(get_object_or_404(Feed, pk=pk))
+    messages.success(request, "The feed is no longer polled. Its articles stay in the corpus.")
+    return redirect("feeds:list")

@@ -1,0 +1,113 @@
+"""What each process holds of a corpus, and how it catches up with the database without reading it all again."""
+
+import json
+import logging
+import threading
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.db import OperationalError
+from django.db.models import FloatField, Func, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from evaluation.errors import Refusal
+from evaluation.recommending.catalogue import Catalogue, Entry
+from evaluation.recommending.keys import MISSING, Keys
+from evaluation.recommending.measure import Measure, VectorIndex
+from triangle_app.corpora.models import Corpus, Revision
+from triangle_app.corpora.selectors import current_revisions
+from triangle_app.spaces.inference import SLOW_KINDS, place_revisions
+from triangle_app.spaces.models import BlendPart, Space
+from triangle_app.spaces.vectors import newer_rows, part_points, parts_of, trained_matrix
+
+logger = logging.getLogger(__name__)
+
+# A request places this many fresh articles itself, rather than wait for a worker. The worker places the rest.
+PLACED_AT_ONCE = 1000
+SLOWLY_PLACED_AT_ONCE = 10
+MODELS_HELD = 12
+
+
+class UnixSeconds(Func):
+    """Making a datetime for each article would take most of the time that loading a corpus does."""
+
+    template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) AS double precision)"
+    output_field = FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="ROUND((JULIANDAY(%(expressions)s) - 2440587.5) * 86400, 3)")
+
+
+class _Holding:
+    """One model's vectors, up to an edition of the model."""
+
+    def __init__(self, part: BlendPart) -> None:
+        matrix = trained_matrix(part.space)
+        self.placed = VectorIndex([part_points(part)], Keys(matrix.revision_ids), matrix.empty)
+        self.edition = self.corpus_version = 0
+
+    def catch_up(self, space: Space, catalogue: Catalogue, corpus_version: int) -> None:
+        self._read_newer_rows(space)
+        if max(self.corpus_version, space.placed_version) < corpus_version:
+            keys = catalogue.keys.values
+            waiting = keys[catalogue.present & (self.placed.keys.rows_of(keys) == MISSING)]
+            most = SLOWLY_PLACED_AT_ONCE if space.kind in SLOW_KINDS else PLACED_AT_ONCE
+            try:
+                place_revisions(space, np.sort(waiting)[-most:].tolist())
+            except (Refusal, OperationalError) as error:
+                # A full disk or a missing embedding is no reason to stop serving the other articles.
+                logger.warning("%s could not place the newest articles: %s", space.name, error)
+            self._read_newer_rows(space)
+        self.corpus_version = corpus_version
+
+    def _read_newer_rows(self, space: Space) -> None:
+        edition = Space.objects.filter(pk=space.pk).values_list("edition", flat=True).first() or 0
+        if edition > self.edition:
+            self.placed = self.placed.extended(*newer_rows(space, self.edition, edition))
+            self.edition = edition
+
+
+class Shelf:
+    """One corpus's catalogue and the vectors of its models. Hold `lock` while using it."""
+
+    def __init__(self, corpus_id: int) -> None:
+        self.corpus = Corpus(pk=corpus_id)
+        self.catalogue = Catalogue()
+        self.lock = threading.RLock()
+        self._holdings: dict[tuple[str, str], _Holding] = {}
+
+    def catch_up(self, version: int) -> None:
+        if version <= (known := self.corpus.version):
+            return
+        gone = Revision.objects.filter(corpus=self.corpus, removed_in__gt=known, removed_in__lte=version)
+        added = current_revisions(self.corpus, version).filter(added_in__gt=known)
+        kept = self.catalogue.without(list(gone.values_list("pk", flat=True)) if known else [])
+        self.catalogue = kept.with_entries(_entries(added))
+        self.corpus.version = version
+
+    def measure(self, space: Space) -> Measure:
+        return Measure([(part.weight, self._placed(part)) for part in parts_of(space)])
+
+    def _placed(self, part: BlendPart) -> VectorIndex:
+        key = (part.space.folder, json.dumps(part.topic_weights))
+        holding = self._holdings.pop(key) if key in self._holdings else _Holding(part)
+        self._holdings[key] = holding
+        if len(self._holdings) > MODELS_HELD:
+            del self._holdings[next(iter(self._holdings))]
+        holding.catch_up(part.space, self.catalogue, self.corpus.version)
+        return holding.placed
+
+
+@lru_cache(maxsize=32)
+def shelf_for(corpus_id: int, created_at: datetime) -> Shelf:
+    """The date tells a corpus from an earlier one with the same key, as after a restore."""
+    return Shelf(corpus_id)
+
+
+def _entries(revisions: QuerySet[Revision]) -> Iterator[Entry]:
+    rows = revisions.values_list("pk", "digest", UnixSeconds("published"), "category", Cast("tags", TextField()))
+    for key, digest, published, category, tags in rows.iterator(chunk_size=5000):
+        yield key, digest, published, category, () if tags == "[]" else json.loads(tags)

@@ -1,0 +1,32 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from triangle_app.accounts.access import admin_required, signed_in
+from triangle_app.tokens import services
+from triangle_app.tokens.forms import TokenForm
+from triangle_app.tokens.models import Token
+from triangle_app.web.forms import refusals_shown_on
+from triangle_app.web.responses import render_form
+
+
+@admin_required
+@never_cache
+def token_list(request: HttpRequest) -> HttpResponse:
+    form, secret = TokenForm(request.POST or None), None
+    if form.is_valid():
+        with refusals_shown_on(form):
+            secret = services.create_token(**form.cleaned_data, who=signed_in(request).username)
+            form = TokenForm()
+    return render_form(request, "tokens/list.html", form, secret=secret, tokens=Token.objects.all())
+
+
+@admin_required
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    token = get_object_or_404(Token, pk=pk)
+    services.revoke_token(token)
+    messages.success(request, f"The token “{token.name}” no longer works.")
+    return redirect("tokens:list")
