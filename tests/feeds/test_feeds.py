@@ -5,8 +5,8 @@ import pytest
 from evaluation.errors import Refusal
 from triangle_app.corpora.selectors import corpus_named, current_revisions
 from triangle_app.corpora.services import withdraw_articles
+from triangle_app.feeds import schedule
 from triangle_app.feeds.models import Feed
-from triangle_app.recommendations import schedule
 
 
 def rss(**texts):

@@ -68,7 +68,7 @@ def test_a_failure_shows_its_cause_and_a_way_to_retry(researcher, run_jobs, monk
     def fail(progress):
         raise error
 
-    monkeypatch.setattr("triangle_app.site.tasks.demo", fail)
+    monkeypatch.setattr("triangle_app.jobs.attempts.task_for", lambda kind: fail)
     job = enqueue("site.demo", "Demo", {})
     run_jobs()
     page = researcher.get(job.get_absolute_url()).text

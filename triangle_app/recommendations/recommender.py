@@ -9,7 +9,7 @@ from typing import Any
 
 from evaluation.errors import Refusal
 from evaluation.recommending.keys import MISSING
-from evaluation.recommending.measure import Measure
+from evaluation.recommending.measure import Measure, Query
 from evaluation.recommending.ranking import Anchor, Pick, Ranker
 from evaluation.recommending.rules import NO_RULES, Rules
 from triangle_app.corpora.selectors import is_storable, known_articles

@@ -94,7 +94,7 @@ def dependants(space: Space) -> list[str]:
 def _describe(row: Model) -> str:
     if isinstance(row, BlendPart):
         return f"the blend “{row.blend.name}”"
-    if row._meta.model_name == "judge":
+    if row._meta.model_name == "studyjudge":
         return f"the study “{row.study.name}”"  # type: ignore[attr-defined]
     return "its corpus's recommendations (see Serving)"
 
