@@ -10,8 +10,9 @@ from django.core.management.base import BaseCommand
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import OperationalError
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from triangle_app.management.output import Output, print_part, printable, terminal_progress
+from triangle_app.options.arguments import advice, flag
 from triangle_app.storage import DISK_FULL, is_disk_full
 
 Handler = Callable[[Namespace], Output | None]
@@ -46,7 +47,12 @@ class TriangleCommand(BaseCommand):
             from triangle_app.management.schema import ensure_migrated
 
             ensure_migrated()
-        output = options["handler"](Namespace(**options))
+        try:
+            output = options["handler"](Namespace(**options))
+        except OptionRefusal as refusal:
+            if flag(refusal.option) in options["parser"].format_usage():
+                refusal.args = (f"{refusal} {advice(refusal)}",)
+            raise
         if output is None:
             return
         if options["json"]:
@@ -78,7 +84,7 @@ def _sentence(error: Exception) -> str:
 
 def _bind(parser: ArgumentParser, handler: Handler) -> ArgumentParser:
     parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.set_defaults(handler=handler)
+    parser.set_defaults(handler=handler, parser=parser)
     return parser
 
 
@@ -88,7 +94,3 @@ def run_task(kind: str, title: str, arguments: dict[str, Any]) -> dict[str, Any]
 
     with terminal_progress() as show:
         return run_here(kind, title, arguments, show)
-
-
-def comma_separated(text: str) -> list[str]:
-    return [part.strip() for part in text.split(",") if part.strip()]

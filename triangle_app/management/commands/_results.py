@@ -4,9 +4,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from evaluation.errors import Refusal
-from triangle_app.management.base import TriangleCommand, comma_separated, run_task
+from triangle_app.management.base import TriangleCommand, run_task
 from triangle_app.management.commands import _results_tables as tables
 from triangle_app.management.output import Output
+from triangle_app.options.arguments import comma_separated
 from triangle_app.results import downloads
 from triangle_app.results.models import Tuning
 from triangle_app.results.selectors import broken_reports

@@ -6,8 +6,9 @@ from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Column
-from triangle_app.management.base import TriangleCommand, comma_separated, run_task
+from triangle_app.management.base import TriangleCommand, run_task
 from triangle_app.management.output import Output, Table
+from triangle_app.options.arguments import comma_separated
 from triangle_app.storage import command_file
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Study

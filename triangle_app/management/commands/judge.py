@@ -3,8 +3,9 @@ from argparse import Namespace
 from dataclasses import fields
 
 from triangle_app.files.options import ReadOptions, add_read_arguments
-from triangle_app.management.base import TriangleCommand, comma_separated, run_task
+from triangle_app.management.base import TriangleCommand, run_task
 from triangle_app.management.output import Output
+from triangle_app.options.arguments import comma_separated
 from triangle_app.scoring.judgements import PAIR_COLUMNS, output_columns
 from triangle_app.storage import command_file
 
