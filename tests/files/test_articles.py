@@ -213,7 +213,7 @@ def test_dates_in_both_orders_settle_nothing(saved):
 
 def test_what_is_skipped_is_named_by_row_column_and_reason(saved):
     content = (
-        'id,Body,status,date\n1,"Two\nlines of news.",publish,soon\n\n2,,publish,\n3,Not ready yet.,Draft,\n'
+        'id,Body,status,date\n1,"Two\nlines of news.",publish,spring 2020\n\n2,,publish,\n3,Not ready yet.,Draft,\n'
         "4,One, two and three.,publish,2024-01-01\n5,The last one.,publish,\n"
     )
     report = Report()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from evaluation.errors import Refusal
-from triangle_app.files.columns import Names, column_choices, listed, names_in, plain_name
+from triangle_app.files.columns import Names, column_choices, listed, names_in
 from triangle_app.files.dates import parse_date
 from triangle_app.files.markup import without_markup
 from triangle_app.files.options import Ambiguity
@@ -43,7 +43,9 @@ ARTICLE_COLUMNS = (
     ),
     _column(
         "published",
-        "published_at published_date publish_date publication_date date_published pub_date published_on "
+        "published_at publish_at publish_on published_date publish_date publication_date date_published pub_date "
+        "published_on published_time publication_time publish_datetime release_date release_at scheduled_at "
+        "scheduled_for go_live go_live_at live_at "
         "web_publication_date first_published publish_time date_gmt post_date_gmt post_date date datetime "
         "created_at created timestamp date_de_publication fecha fecha_de_publicacion datum veröffentlicht "
         "data_de_publicacao tarih tanggal tgl_publikasi дата дата_публикации التاريخ 发布时间 日期 时间 日付 날짜",
@@ -56,16 +58,28 @@ ARTICLE_COLUMNS = (
     _column("tags", "tag keywords topics labels kw mots_clés etiquetas schlagwörter stichwörter теги 标签 关键词"),
     _column("author", "authors byline creator writer auteur autor autore penulis автор الكاتب 作者 著者"),
     _column("source", "source_name publisher publication outlet fuente quelle fonte sumber источник المصدر 来源"),
+    _column("language", "lang language_code in_language locale langue idioma sprache lingua taal bahasa язык 语言"),
+    _column(
+        "summary",
+        "standfirst lead lede dek teaser trail_text custom_excerpt excerpt description abstract lead_paragraph snippet "
+        "chapo résumé resumen resumo zusammenfassung ringkasan аннотация 摘要",
+    ),
+    _column(
+        "image",
+        "image_url url_to_image feature_image featured_image cover_image top_image main_image thumbnail thumbnail_url "
+        "jetpack_featured_media_url imagen imagem bild",
+    ),
+    _column("other_categories", ""),
 )
 # These say how to treat a row, and are not stored.
 CONTROL_COLUMNS = (
     _column("status", "post_status publication_status publish_status"),
     _column("draft", "is_draft"),
     _column("protected", "content.protected password post_password password_protected private is_private"),
+    _column("embargo", "embargoed embargo_until embargoed_until embargo_date embargo_time not_before"),
     _column("text_format", ""),
 )
 CLEARLY_LONGER = 2.5
-_SUMMARY_NAMES = {"description", "summary", "abstract", "excerpt", "teaser", "snippet", "leadparagraph"}
 _API_ERROR = re.compile("error|message|detail|fault", re.IGNORECASE)
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 
@@ -103,8 +117,10 @@ def settle_article_columns(sample: list[Row], names: Names, report: Report) -> d
     """The columns that names alone would not find, or would get wrong."""
     file, present = sample[0].file, names_in(sample)
     settled = names.given(present, file)
-    taken = {name for column, name in names.match(present, settled).items() if column != "text"}
+    taken = {name for column, name in names.match(present, settled).items() if column not in ("text", "summary")}
     free = [_Contents.of(name, sample) for name in present if name not in taken]
+    if not free and len(present) > 1 and any(names.meaning(name) in ("id", "url") for name in present):
+        return settled  # With no text, it can only change the details of articles that are already stored.
     if "text" not in settled:
         settled["text"] = _find_text(file, free, names, sample)
     text = settled["text"] or ""
@@ -163,7 +179,7 @@ def _find_details(columns: list[_Contents]) -> dict[str, str]:
     """In a file whose names say nothing, a detail is taken from the only column that looks like it."""
     candidates: dict[str, list[str]] = {}
     for column in columns:
-        if not column.values or plain_name(column.name) in _SUMMARY_NAMES:
+        if not column.values:
             continue
         distinct = len(set(column.values)) / len(column.values)
         if column.mostly(lambda value: value.startswith(("http://", "https://"))):

@@ -1,9 +1,11 @@
 """Read any supported file as articles."""
 
 import hashlib
+import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,15 +16,18 @@ from triangle_app.files import limits
 from triangle_app.files.article_columns import ARTICLE_COLUMNS, CONTROL_COLUMNS, settle_article_columns
 from triangle_app.files.cleaning import clean_text
 from triangle_app.files.columns import Names
-from triangle_app.files.dates import DateColumn
+from triangle_app.files.dates import DateColumn, names_past_year
+from triangle_app.files.feeds import feed_rows
 from triangle_app.files.formats import read_tables
 from triangle_app.files.json_files import json_row
 from triangle_app.files.markup import without_markup
 from triangle_app.files.options import ReadOptions, shortened
 from triangle_app.files.reading import SAMPLE_ROWS, UNAIDED, Layouts
 from triangle_app.files.records import Report, Row
+from triangle_app.files.sources import Source
 from triangle_app.files.values import as_list, as_text
 
+FIELDS = frozenset(column.name for column in ARTICLE_COLUMNS) - {"id"}
 LONGEST_ID = 500
 LONGEST_LABEL = 200
 LONGEST_LINE = 2000
@@ -34,6 +39,7 @@ _NOT_PUBLIC = {
 }
 _NO = {"", "0", "false", "no", "n", "none", "null"}
 _NOTHING = {"nan", "null", "none", "n/a", "#n/a", "#ref!", "#value!", "#name?", "\\n", "[removed]", "[deleted]", "-"}
+_NO_DATE = _NOTHING | _NO | {"na", "nat", "true", "yes", "unknown", "0000-00-00", "0000-00-00 00:00:00"}
 
 Tables = Callable[[Report, Progress], Iterable[Iterator[Row]]]
 
@@ -49,7 +55,14 @@ class ArticleRecord:
     tags: list[str] = field(default_factory=list)
     author: str = ""
     source: str = ""
+    language: str = ""  # As the file spells it.
+    summary: str = ""
+    image: str = ""  # An address.
+    other_categories: list[str] = field(default_factory=list)  # Those after the first. They are among the tags too.
     extra: dict[str, Any] = field(default_factory=dict)
+    # The fields that the file has, even if empty. An update leaves the others as they are. The text may be missing
+    # too, if there is an id or an address to say which stored article is meant.
+    carried: frozenset[str] = FIELDS
     file: str = ""
     row: int = 0
 
@@ -95,6 +108,15 @@ def articles_from_objects(
     return _articles(tables, Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, options), report, quietly)
 
 
+def feed_articles(content: bytes, *, address: str, content_type: str = "", report: Report) -> list[ArticleRecord]:
+    """The articles of a downloaded feed, which may be none. Nothing is asked, since nobody is there to answer."""
+
+    def tables(report: Report, progress: Progress) -> list[Iterator[Row]]:
+        return [feed_rows(Source("The feed", len(content), lambda: io.BytesIO(content)))]
+
+    return list(_articles(tables, Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, UNAIDED), report, quietly))
+
+
 def _articles(tables: Tables, names: Names, report: Report, progress: Progress) -> Iterator[ArticleRecord]:
     def all_dates() -> Iterator[Any]:
         for row, layout in _laid_out(tables(Report(), quietly), names, Report()):
@@ -109,12 +131,29 @@ def _articles(tables: Tables, names: Names, report: Report, progress: Progress) 
             column, reason = objection
             report.skipped.add(row.file, row.number, layout.get(column, column) if row.number else "", reason)
             continue
-        if (date := values.get("published", "")) != "":
-            article.published = dates.read(date, row.file, row.number)
-            if article.published is None and str(date).lower() not in _NOTHING:
-                reason = f"“{shortened(date)}” is not a date, so the article has none"
-                report.warnings.add(row.file, row.number, layout["published"], reason)
-        yield article
+        if _set_date(article, values, layout, dates, report):
+            yield article
+
+
+def _set_date(
+    article: ArticleRecord, values: dict[str, Any], layout: dict[str, str], dates: DateColumn, report: Report
+) -> bool:
+    """Date the article by its publication, or by the end of its embargo if that is later. False if it must stay out."""
+    for column in ("published", "embargo"):
+        value = values.get(column, "")
+        if value == "" or (str(value).lower() in _NO_DATE and (column == "published" or str(value).lower() in _NO)):
+            continue
+        place = article.file, article.row, layout[column]
+        if moment := dates.read(value, article.file, article.row):
+            article.published = max(moment, article.published or moment)
+            article.carried |= {"published"}
+        elif names_past_year(value):
+            article.carried -= {"published"}
+            report.warnings.add(*place, f"“{shortened(value)}” is not a date, and was left out")
+        else:
+            report.skipped.add(*place, f"“{shortened(value)}” is not a date, and may mean an embargo")
+            return False
+    return True
 
 
 def _laid_out(tables: Iterable[Iterator[Row]], names: Names, report: Report) -> Iterator[tuple[Row, dict[str, str]]]:
@@ -142,17 +181,30 @@ def _article(row: Row, values: dict[str, Any], plain: bool) -> ArticleRecord:
         url=as_text(values.get("url", ""))[:LONGEST_LINE],
         author=_line(values.get("author", ""), plain),
         source=_line(values.get("source", ""), plain),
+        language=_line(values.get("language", ""), plain),
+        summary=_line(values.get("summary", ""), plain, LONGEST_LINE),
+        image=as_text(values.get("image", ""))[:LONGEST_LINE],
+        carried=_carried(tuple(values)),
         file=row.file,
         row=row.number,
     )
     category, tags = values.get("category", ""), as_list(values["tags"]) if values.get("tags") else []
+    others = as_list(values["other_categories"]) if values.get("other_categories") else []
     if isinstance(category, list):
         category, *others = as_list(category) or [""]
+    if others:
+        article.other_categories = [_line(clean_text(other), plain) for other in others]
         tags += [other for other in others if other not in tags]
+        article.carried |= {"tags"}
     article.category = _line(category, plain)
     if tags:
         article.tags = list(filter(None, (_line(clean_text(tag), plain) for tag in tags)))
     return article
+
+
+@lru_cache(maxsize=256)
+def _carried(columns: tuple[str, ...]) -> frozenset[str]:
+    return FIELDS & {*columns, "other_categories" if "category" in columns else ""}
 
 
 def _readable_text(text: str, plain: bool) -> str:
@@ -172,7 +224,8 @@ def _objection(article: ArticleRecord, values: dict[str, Any]) -> tuple[str, str
         return "draft", "it is a draft"
     if "protected" in values and str(values["protected"]).lower() not in _NO:
         return "protected", "it is protected"
-    if not article.text or (len(article.text) < 12 and article.text.lower() in _NOTHING):
+    amends = "text" not in values and (article.id or article.url) and article.carried
+    if not amends and (not article.text or (len(article.text) < 12 and article.text.lower() in _NOTHING)):
         return "text", "it has no text"
     if len(article.text) > limits.MAX_CELL_CHARACTERS:
         return "text", f"its text is over the limit of {limits.MAX_CELL_CHARACTERS:,} characters"

@@ -108,6 +108,12 @@ def _word_parser() -> Any:
     return parser.parser(Languages())
 
 
+def names_past_year(value: Any) -> bool:
+    """Whether something that is no date is still surely about the past, and so cannot be an embargo."""
+    years = re.findall(r"(?<!\d)[12]\d{3}(?!\d)", str(value)[:200])
+    return bool(years) and max(map(int, years)) < datetime.now(UTC).year
+
+
 def order_shown(value: Any) -> str | None:
     """The order that a date proves; "" if it could be either, and None if the question does not arise."""
     numeric = _NUMERIC.search(value[:80]) if isinstance(value, str) else None

@@ -34,7 +34,7 @@ def document_row(source: Source, kind: str, options: ReadOptions, report: Report
         cells = _page_cells(content) if kind == "html" else _titled(content)
     cells["id"] = str(source.path if source.namesake else source.path.with_suffix(""))
     cells["category"] = cells.get("category") or source.path.parent.name
-    return Row(source.name, 0, {name: clean_text(value) for name, value in cells.items()})
+    return Row(source.name, 0, {name: clean_text(value) for name, value in cells.items() if value or name == "text"})
 
 
 def whole_text(source: Source, options: ReadOptions, report: Report) -> str:

@@ -39,13 +39,14 @@ def feed_rows(source: Source) -> Iterator[Row]:
             "text_format": "plain",
             "url": entry.get("feedburner_origlink") or entry.get("link"),
             "published": _iso_date(moment) if moment else entry.get("published"),
-            "category": tags[0] if tags else "",
+            "category": tags,
             "tags": tags,
             "author": entry.get("author"),
             "source": feed.feed.get("title"),
             "status": "draft" if entry.get("app_draft") == "yes" else "",
         }
-        yield Row(source.name, number, clean_value(cells))
+        sent = {name: value for name, value in cells.items() if value or name == "text"}
+        yield Row(source.name, number, clean_value(sent))
 
 
 def _iso_date(moment: Any) -> str:
@@ -116,7 +117,7 @@ def _post_cells(item: Any, fields: dict[str, str]) -> dict[str, Any]:
         "text_format": "plain",
         "url": fields.get("link"),
         "published": next((date for date in dates if date and not date.startswith("0000")), ""),
-        "category": categories[0] if categories else "",
+        "category": categories,
         "tags": categories[1:] + terms("post_tag"),
         "author": fields.get("creator"),
         "status": fields.get("status"),

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-_ITEM_KEYS = ("name", "title", "label", "term", "webTitle", "value", "text")
+_ITEM_KEYS = ("name", "title", "label", "term", "webTitle", "value", "text", "url")
 _QUOTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
