@@ -85,6 +85,7 @@ def add_places(study: Study, places: int, *, via_open_link: bool, progress: Prog
             by_use = study.questions.filter(is_check=False).annotate(uses=Count("assignments")).order_by("uses", "pk")
             questions = list(by_use.values_list("pk", flat=True)[:count])
         checks = list(study.questions.filter(is_check=True).values_list("pk", flat=True)[: recipe.attention_checks])
+        study.planned_answers += places * recipe.each
         evaluators = new_evaluators(study, places, via_open_link=via_open_link)
         deal_out(
             recipe,

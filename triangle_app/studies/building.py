@@ -9,10 +9,13 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from triangle_app.database import insert_rows, interactive_transaction
+from triangle_app.jobs.commit import committing
 from triangle_app.names import clean_name
 from triangle_app.studies.deletion import discard
 from triangle_app.studies.models import Question, Study, StudyJudge, new_token
 from triangle_app.studies.protocols.base import Sheet
+
+COLUMNS = ["number", "anchor", "a", "b", "more", "contested", "is_check", "judge_a", "judge_b"]
 
 
 def free_name(name: str) -> str:
@@ -39,7 +42,7 @@ def building(study: Study, judges: Sequence[StudyJudge], state: Study.State) -> 
         for judge in judges:
             judge.study = study
         try:
-            with interactive_transaction():
+            with committing():
                 study.save(force_update=True)
                 StudyJudge.objects.bulk_create(judges)
         except IntegrityError:
@@ -60,17 +63,20 @@ def write_questions(study: Study, sheet: Sheet, first_number: int = 0) -> list[i
             json.dumps(texts[3:]) if texts[3:] else None,
             number in sheet.contested,
             number in sheet.checks,
+            *sheet.pairs.get(number, (None, None)),
         )
         for number, texts in enumerate(sheet.texts)
     )
-    insert_rows(Question, ["study", "number", "anchor", "a", "b", "more", "contested", "is_check"], rows)
+    insert_rows(Question, ["study", *COLUMNS], rows)
     return list(study.questions.filter(number__gte=first_number).order_by("number").values_list("pk", flat=True))
 
 
 def read_sheet(study: Study) -> Sheet:
     sheet = Sheet([], pool=study.pool)
-    columns = ["number", "anchor", "a", "b", "more", "contested", "is_check"]
-    for number, anchor, a, b, more, contested, is_check in study.questions.order_by("number").values_list(*columns):
+    rows = study.questions.order_by("number").values_list(*COLUMNS)
+    for number, anchor, a, b, more, contested, is_check, judge_a, judge_b in rows:
+        if judge_a is not None:
+            sheet.pairs[number] = judge_a, judge_b
         sheet.texts.append([anchor, a, *([b] if b else []), *(more or [])])
         if contested:
             sheet.contested.add(number)

@@ -159,6 +159,7 @@ def _unsaved(
         owner=owner,
         recipe=recipe.to_json() | {"metric_settings": metric_settings or {}},
         pool=sheet.pool,
+        planned_answers=recipe.evaluators * recipe.each,
         one_at_a_time=recipe.one_at_a_time,
         **{field: getattr(recipe, field) for field in shared},
         **{field: getattr(original, field) for field in CARRIED_TO_A_COPY if original},

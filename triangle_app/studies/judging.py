@@ -32,7 +32,7 @@ def judges_named(names: Sequence[str], corpus: Corpus) -> list[StudyJudge]:
                 f"“{space.name}” is a model of “{space.corpus.name}”, not of “{corpus.name}”. "
                 "Choose models of the study's own corpus."
             )
-        judge = StudyJudge(name=space.name if space else name, space=space)
+        judge = StudyJudge(name=space.name if space else name, space=space, kind="metric" if is_metric else "model")
         if judges.setdefault(judge.name, judge) is not judge:
             raise Refusal(f"“{judge.name}” is named twice. Name each model once.")
     return list(judges.values())

@@ -8,27 +8,64 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
 from django.core.validators import URLValidator
+from django.db.models import Max
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.database import interactive_transaction
+from triangle_app.jobs.commit import committing
 from triangle_app.studies.models import Evaluator, Study
-from triangle_app.studies.selectors import is_complete
+from triangle_app.studies.selectors import is_complete, visible_studies
 
 logger = logging.getLogger(__name__)
 
 
+# A fixed study that is ended with less than this share of its planned answers is read by the sequential rule.
+ENOUGH = 0.9
+
+
 @contextmanager
 def changing(study: Study) -> Iterator[Study]:
-    """Lock and reload a study, let the block change it, and mark its results as stale."""
-    with interactive_transaction():
-        study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+    """Lock and reload a study, let the block change it, and mark its results as stale.
+
+    Closing, excluding and adding places can each make a verdict readable, or seek answers beyond one. What that means
+    for the stopping rule is settled here, once for all of them.
+    """
+    with committing():
+        try:
+            study.refresh_from_db(from_queryset=visible_studies().select_for_update())
+        except Study.DoesNotExist:
+            raise Refusal("The study was deleted before this could be done.") from None
         was_readable = is_complete(study)
         yield study
-        # Whoever has seen a verdict and then seeks more answers is looking twice, however it came about.
-        study.reopened |= was_readable and not is_complete(study)
+        if was_readable != is_complete(study):
+            study.cut_short = not was_readable and is_short(study)
+            if was_readable and study.last_answer_read is None:
+                study.last_answer_read = study.answers.aggregate(last=Max("pk"))["last"] or 0
         study.edition += 1
         study.save()
+
+
+def is_short(study: Study) -> bool:
+    return study.answers.filter(is_repeat=False, question__is_check=False).count() < ENOUGH * study.planned_answers
+
+
+def warning_before_more_answers(study: Study) -> str:
+    """What to tell an owner before anything that seeks more answers: reopening, adding places, including somebody."""
+    if study.rule == Study.Rule.SEQUENTIAL or study.reopened or not (is_complete(study) and study.answers.exists()):
+        return ""
+    return (
+        "This study's verdict can already be read. Once another answer arrives, the sequential rule decides for good, "
+        "and it needs stronger evidence to name a winner."
+    )
+
+
+def warning_before_closing(study: Study) -> str:
+    if study.is_sequential or is_complete(study) or not is_short(study):
+        return ""
+    return (
+        f"It has under {ENOUGH:.0%} of its {study.planned_answers:,} planned answers, and its leader has been visible. "
+        "So the sequential rule will decide, which needs stronger evidence to name a winner."
+    )
 
 
 def launch_study(study: Study) -> None:

@@ -35,6 +35,7 @@ class Study(models.Model):
         RATING = "rating"
 
     class Design(models.TextChoices):
+        HEAD_TO_HEAD = "head-to-head", "Head to head"
         CONTESTED = "contested"
         GRADED = "graded"
         UPLOADED = "uploaded"  # The questions came from a file.
@@ -43,6 +44,10 @@ class Study(models.Model):
     class Rule(models.TextChoices):
         FIXED = "fixed"
         SEQUENTIAL = "sequential"
+
+    class Show(models.TextChoices):
+        LEAD = "lead"
+        WHOLE = "whole"
 
     class Material(models.TextChoices):
         ARTICLES = "articles"
@@ -55,13 +60,21 @@ class Study(models.Model):
     corpus_version = models.PositiveIntegerField(default=0)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     state = models.CharField(max_length=12, choices=State, default=State.BUILDING)
-    protocol = models.CharField(max_length=16, choices=Protocol, default=Protocol.TRIPLET)
+    protocol = models.CharField(max_length=16, default="triplet")  # A key of PROTOCOLS.
     material = models.CharField(max_length=12, choices=Material, default=Material.ARTICLES)
     design = models.CharField(max_length=12, choices=Design, default=Design.CONTESTED)
     rule = models.CharField(max_length=12, choices=Rule, default=Rule.FIXED)
-    # More answers were sought after a verdict could be read, so only the sequential rule is still honest.
-    reopened = models.BooleanField(default=False)
+    # Places times questions for each, without repeats and attention checks.
+    planned_answers = models.PositiveIntegerField(default=0)
+    # The owner ended it with under 90% of those, which they may have done because its leader looked good.
+    cut_short = models.BooleanField(default=False)
+    # The primary key of the last answer in the first verdict that could be read, if the study then went on.
+    last_answer_read = models.BigIntegerField(null=True)
     close_when_decided = models.BooleanField(default=False)
+    # Head to head: the name of the judge that the others must beat, and how many of each judge's links count.
+    baseline = models.CharField(max_length=MAX_NAME, blank=True)
+    top = models.PositiveSmallIntegerField(default=5)
+    show = models.CharField(max_length=8, choices=Show, default=Show.WHOLE)
     # Says where answers came from when nobody gave them here, and whether they were derived from ratings.
     provenance = models.TextField(blank=True)
 
@@ -69,7 +82,8 @@ class Study(models.Model):
     # The rest of what it takes to draw the study again; see Recipe.
     recipe = models.JSONField(default=dict)
     # What the pool of triplets showed: "contested_share", "disagreement" (a matrix over the names in "judges") and
-    # "identical" (groups of those names).
+    # "identical" (groups of those names). Head to head: "judges", "identical", "overlap" (a matrix: the share of links
+    # that both show) and "coverage" (the share of articles for which every judge has a list).
     pool = models.JSONField(default=dict)
 
     wording = models.JSONField(default=dict)
@@ -96,8 +110,19 @@ class Study(models.Model):
         return self.pool.get("contested_share") if weighted else None
 
     @property
+    def reopened(self) -> bool:
+        """Whether answers have followed a verdict that could be read."""
+        return self.last_answer_read is not None
+
+    @property
     def is_sequential(self) -> bool:
+        """Whether the sequential rule decides. It does so in a fixed study too, once a look could steer its size."""
         return self.rule == Study.Rule.SEQUENTIAL or self.reopened
+
+    def get_protocol_display(self) -> str:
+        from triangle_app.studies.protocols import PROTOCOLS
+
+        return PROTOCOLS[self.protocol].label
 
 
 class StudyJudge(models.Model):
@@ -105,7 +130,8 @@ class StudyJudge(models.Model):
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="judges")
     name = models.CharField(max_length=MAX_NAME)
-    # None for a text metric, which ``name`` identifies.
+    kind = models.CharField(max_length=12, default="model")  # A key of JUDGES.
+    # Keeps the model that stands behind the judge, if there is one, from being deleted.
     space = models.ForeignKey(Space, null=True, on_delete=models.PROTECT, related_name="judges")
     added_afterwards = models.BooleanField(default=False)
     packed_distances = models.BinaryField()
@@ -147,12 +173,22 @@ class Question(models.Model):
     a = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="+")
     b = models.ForeignKey(Revision, null=True, on_delete=models.PROTECT, related_name="+")
     more = models.JSONField(null=True)
+    # Head to head: the judges whose links a and b are, as indexes into the study's pool["judges"].
+    judge_a = models.PositiveSmallIntegerField(null=True)
+    judge_b = models.PositiveSmallIntegerField(null=True)
     contested = models.BooleanField(default=False)
     # In an attention check, candidate a is the anchor's own text.
     is_check = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_question_per_number")]
+        indexes = [
+            models.Index(
+                fields=["study", "judge_a", "judge_b", "number"],
+                condition=models.Q(judge_a__isnull=False),
+                name="question_by_pair",
+            )
+        ]
 
     @property
     def text_ids(self) -> list[int]:

@@ -1,8 +1,9 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
@@ -27,6 +28,9 @@ class Sheet:
     contested: set[int] = field(default_factory=set)  # Question numbers.
     checks: set[int] = field(default_factory=set)
     pool: dict[str, Any] = field(default_factory=dict)
+    pairs: dict[int, tuple[int, int]] = field(
+        default_factory=dict
+    )  # Head to head: each question's judge_a and judge_b.
 
 
 @dataclass(frozen=True)
@@ -42,12 +46,29 @@ class Response:
 
 class Protocol:
     name: str
+    label: str
     summary: str  # When to use it, in one line.
     template: str
     columns: tuple[str, ...]  # Of a file of the owner's own questions.
     places: tuple[str, ...]  # What the form and the export call the places on the screen.
     orders: tuple[str, ...]  # Every arrangement.
+    options: frozenset[str]  # Those of a recipe's options that suit it but not every protocol.
+    phrases: ClassVar[Mapping[str, str]] = {}  # Where its questionnaire's words differ from a triplet's.
+
+    # What the rest of the app may ask, so that nothing tests for a protocol by name.
     shows_anchor = False
+    rates = False  # An answer is a rating of each text, not a choice.
+    gives_triplets = (
+        False  # Answers say which of two candidates is closer to an anchor, so a model can learn from them.
+    )
+    compares_links = False  # A question sets two judges' links against each other, and "neither" is an answer.
+    needs_judges = True
+    takes_texts = False  # A file of questions may hold whole texts in place of ids.
+
+    @property
+    def analysis(self) -> Any:
+        """The class ``Analysis`` of its folder's ``analysis.py``, which is loaded late because it needs scipy."""
+        return import_module(f"{type(self).__module__}.analysis").Analysis
 
     def draw(
         self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress

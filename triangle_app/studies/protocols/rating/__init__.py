@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from evaluation.progress import Progress
-from triangle_app.studies.models import Study
 from triangle_app.studies.protocols.base import Protocol, Response, Sheet
 
 if TYPE_CHECKING:
@@ -17,12 +16,23 @@ if TYPE_CHECKING:
 class Rating(Protocol):
     """After MUSHRA (ITU-R BS.1534). An arrangement's index is the place of the hidden reference."""
 
-    name = Study.Protocol.RATING.value
+    name = "rating"
+    label = "Rating"
     summary = "Rate several articles from 0 to 100 against a reference. Slower, but tells how similar, not only which."
     template = "studies/questionnaire/rating.html"
     columns = ()
     places = tuple("ABCDEFGHIJ")
     shows_anchor = True
+    rates = True
+    gives_triplets = True
+    options = frozenset({"allow_unsure", "candidates"})
+    phrases = {
+        "title": "How similar are these articles?",
+        "welcome": "You will see a reference article and several others. Rate each from 0 (unrelated) to 100 "
+        "(identical). One of them is the reference itself: give that one 100.",
+        "prompt": "Rate how similar each article is to the reference.",
+        "anchor": "The reference",
+    }
 
     def draw(
         self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress

@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 
 
 class Triplet(Protocol):
-    name = Study.Protocol.TRIPLET.value
+    name = "triplet"
+    label = "Triplet"
     summary = "Which of two articles is closer to a third? The quickest way to choose between models."
     template = "studies/questionnaire/triplet.html"
     columns = ("anchor", "a", "b")
     places: tuple[str, ...] = ("left", "right")
     orders: tuple[str, ...] = ("12", "21")
     shows_anchor = True
+    gives_triplets = True
+    options = frozenset({"allow_unsure", "design", "rule", "gap", "repeats", "attention_checks"})
 
     def draw(
         self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
