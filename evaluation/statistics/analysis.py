@@ -9,12 +9,9 @@ import numpy as np
 from evaluation.errors import Refusal
 from evaluation.statistics.agreement import ALPHA, CorrectedTest, corrected_test, paper_figures
 from evaluation.statistics.answers import Answers, Judge
-from evaluation.statistics.comparison import e_value, first_answers, gap_between, holm
+from evaluation.statistics.comparison import SEQUENTIAL_ALPHA, e_value, first_answers, gap_between, holm
 from evaluation.statistics.results import Comparison, ModelResult, Results, VerdictRule
 from evaluation.statistics.verdict import reach_verdict
-
-# The e-value only protects a claim about the people who answered. This stricter p covers other readers.
-SEQUENTIAL_ALPHA = 0.01
 
 
 def analyse(

@@ -1,6 +1,5 @@
 """Two models on the same answers."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +8,8 @@ import numpy as np
 from evaluation.statistics.agreement import CorrectedTest, corrected_test, pooled_chi2
 
 MIXTURE = 20  # The e-value's prior, in questions: it is most sensitive to leads that show within a few hundred.
+# The e-value only protects a claim about the people who answered. This stricter p covers other readers.
+SEQUENTIAL_ALPHA = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,5 +68,10 @@ def e_value(differences: np.ndarray) -> float:
 
     Give it one answer per question: further answers to a question are not new evidence about the corpus.
     """
-    spread = float(np.square(differences).sum()) + MIXTURE
-    return math.sqrt(MIXTURE / spread) * math.exp(min(700, float(differences.sum()) ** 2 / (2 * spread)))
+    return float(e_values(differences.sum(), np.square(differences).sum()))
+
+
+def e_values(sums: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """The same from sums of differences and of their squares."""
+    spread = squares + MIXTURE
+    return np.sqrt(MIXTURE / spread) * np.exp(np.minimum(700, sums**2 / (2 * spread)))

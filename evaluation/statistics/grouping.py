@@ -21,3 +21,18 @@ def shuffled_groups(groups: np.ndarray, rng: np.random.Generator) -> tuple[np.nd
     order = rng.permutation(len(groups))
     order = order[np.argsort(groups[order], kind="stable")]
     return order, np.arange(len(groups)) - np.searchsorted(groups[order], groups[order])
+
+
+def running_totals(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each row, the sum of the values of its group up to and including that row.
+
+    Examples
+    --------
+    >>> running_totals(np.array([7, 3, 7, 3]), np.array([1, 10, 2, 20]))
+    array([ 1, 10,  3, 30])
+    """
+    order = np.argsort(groups, kind="stable")
+    sums = values[order].cumsum(axis=0)
+    totals = np.empty_like(sums)
+    totals[order] = sums - (sums - values[order])[np.searchsorted(groups[order], groups[order])]
+    return totals

@@ -1,0 +1,93 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from evaluation.errors import Refusal
+from evaluation.statistics.agreement import corrected_test
+from evaluation.statistics.answers import Answers
+from evaluation.statistics.comparison import e_value
+from evaluation.statistics.race import Duels, run_race, running_tests
+
+
+def duels(*bouts, models=3, people=8, anchors=None):
+    """Each bout is a winner, a loser and a number of answers, to a question each."""
+    sides = np.array([(winner, loser) for winner, loser, count in bouts for _ in range(count)]).reshape(-1, 2)
+    rows = np.arange(len(sides))
+    return Duels(Answers(evaluator=rows % people, question=rows, choice=0 * rows, anchors=anchors), sides, models)
+
+
+def outcomes(race):
+    return [(defeat.winner, defeat.loser) for defeat in race.defeats]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_running_test_equals_the_corrected_test_of_every_prefix(seed):
+    rng = np.random.default_rng(seed)
+    person, question = rng.integers(2 + 2 * seed, size=90), rng.integers(200 // (1 + 3 * seed), size=90)
+    won = rng.random(90) < np.where(person % 2, 1, 0.5 + seed / 10)
+    share, p, readers = running_tests(won, question, person)
+    for n in range(1, 91):
+        test = corrected_test(won[:n].astype(float), np.ones(n), question[:n], person[:n])
+        assert (share[n - 1], p[n - 1]) == pytest.approx((test.mean, test.p))
+        assert test.scope in ("too few", "readers" if readers[n - 1] else "panel")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_race_equals_a_plain_replay_of_the_rule(seed):
+    rng = np.random.default_rng(seed)
+    sides = np.array([rng.permutation(4)[:2] for _ in range(500)])
+    choice = (rng.random(500) < np.where(sides[:, 0] < sides[:, 1], 0.15, 0.85)).astype(int)
+    person, anchors = rng.integers(9, size=500), rng.integers(300, size=500)
+    remaining, expected, seen = set(range(4)), [], {}
+    for row, pair in enumerate(map(tuple, np.sort(sides).tolist())):
+        seen.setdefault(pair, []).append(row)
+        rows = np.array(seen[pair])
+        won = sides[rows, choice[rows]] == pair[0]
+        steps = np.where(won, 1, -1)[np.unique(anchors[rows], return_index=True)[1]]
+        if remaining.issuperset(pair) and e_value(steps) >= 60:
+            winner, loser = pair if steps.sum() > 0 else pair[::-1]
+            if corrected_test(won.astype(float), np.ones(len(rows)), anchors[rows], person[rows]).p < 0.01:
+                remaining.remove(loser)
+                expected.append((winner, loser, row + 1))
+    answers = Answers(evaluator=person, question=np.arange(500), choice=choice, anchors=anchors)
+    race = run_race(Duels(answers, sides, 4))
+    assert [(defeat.winner, defeat.loser, defeat.answers) for defeat in race.defeats] == expected != []
+
+
+def test_a_model_that_is_out_rules_out_nobody_and_never_returns():
+    race = run_race(duels((0, 1, 30), (1, 2, 30), (1, 0, 90)))
+    assert (outcomes(race), race.remaining) == ([(0, 1)], [0, 2])
+
+
+def test_many_answers_on_few_anchors_rule_out_nobody():
+    assert run_race(duels((0, 1, 200), anchors=np.arange(200) % 12)).defeats == ()
+
+
+def test_a_defeat_by_a_few_people_holds_for_them_only():
+    assert [run_race(duels((0, 1, 40), people=people)).defeats[0].panel_only for people in (2, 8)] == [True, False]
+
+
+def test_the_leader_has_the_best_worst_pair_and_the_seed_breaks_ties():
+    assert run_race(duels((0, 1, 12), (2, 0, 1), (2, 1, 1))).leader == 2
+    assert {run_race(duels(), seed).leader for seed in range(20)} == {0, 1, 2}
+
+
+def test_questions_go_to_the_leader_and_half_of_them_to_the_baseline():
+    race, rng = run_race(duels((0, 4, 30), (0, 1, 2), (0, 2, 2), (0, 3, 2), models=5)), np.random.default_rng(0)
+    asked = Counter(race.next_pair(rng, baseline=3) for _ in range(2000))
+    assert {pair: count / 2000 for pair, count in asked.items()} == pytest.approx(
+        {(0, 1): 0.25, (0, 2): 0.25, (0, 3): 0.5}, abs=0.04
+    )
+
+
+def test_the_last_rival_is_still_asked_about_until_its_questions_run_out():
+    race, rng, exhausted = run_race(duels((2, 0, 30), (2, 1, 30))), np.random.default_rng(0), []
+    while pair := race.next_pair(rng, exhausted=exhausted):
+        exhausted.append(pair)
+    assert exhausted == [(1, 2), (0, 2), (0, 1)]
+
+
+def test_a_model_cannot_meet_itself():
+    with pytest.raises(Refusal, match="two different models"):
+        duels((1, 1, 3))
