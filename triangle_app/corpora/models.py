@@ -28,6 +28,10 @@ class Revision(models.Model):
     published = models.DateTimeField(null=True)
     category = models.TextField(blank=True)
     tags = models.JSONField(default=list)
+    # As its source spelled it. Empty where that gave none.
+    language = models.TextField(blank=True, db_default="")
+    summary = models.TextField(blank=True, db_default="")
+    image = models.TextField(blank=True, db_default="")
     # Equal for texts that differ only in case and whitespace.
     digest = models.BigIntegerField()
     is_copy = models.BooleanField(default=False)

@@ -61,3 +61,9 @@ def excerpt(text: str, terms: list[str]) -> list[tuple[str, bool]]:
     end = start + EXCERPT_LENGTH
     shown = "…" * bool(start) + " ".join(text[start:end].split()) + "…" * (end < len(text))
     return [(piece, bool(index % 2)) for index, piece in enumerate(pattern.split(shown))]
+
+
+def search_headlines(corpus: Corpus, query: str, limit: int = 10) -> list[Revision]:
+    """For a field that takes an article's id: the article with this id, then those whose headline has these words."""
+    wanted = Q(*(Q(title__icontains=term) for term in terms_of(query))) | Q(article_id=query.strip())
+    return list(current_revisions(corpus).filter(wanted).order_by("-pk")[:limit])

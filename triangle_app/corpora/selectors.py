@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from triangle_app.corpora.models import Corpus, Revision
@@ -25,12 +25,25 @@ def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: 
     """
     version = corpus.version if version is None else version
     rows = Revision.objects.alias(of=F("corpus_id") + 0 if by_lookup else F("corpus_id")).filter(of=corpus.pk)
-    return rows.filter(Q(removed_in=None) | Q(removed_in__gt=version), added_in__lte=version)
+    return rows.filter(part_of_version(version))
+
+
+def part_of_version(version: int) -> Q:
+    return (Q(removed_in=None) | Q(removed_in__gt=version)) & Q(added_in__lte=version)
+
+
+def withdrawn_revisions(corpus: Corpus) -> QuerySet[Revision]:
+    """The last revision of each withdrawn article."""
+    later = corpus.revisions.filter(article_id=OuterRef("article_id"), pk__gt=OuterRef("pk"))
+    return corpus.revisions.filter(removed_in__lte=corpus.version).exclude(
+        Exists(later.filter(added_in__lte=corpus.version))
+    )
 
 
 def showable_revisions(corpus: Corpus, *, by_lookup: bool = False) -> QuerySet[Revision]:
-    """The one rule for what readers and evaluators may see: an article that is neither withdrawn nor under embargo."""
-    return current_revisions(corpus, by_lookup=by_lookup).exclude(published__gt=timezone.now())
+    """The one rule for what readers and evaluators may see: not under embargo, not withdrawn, and no copy of that."""
+    released = current_revisions(corpus, by_lookup=by_lookup).exclude(published__gt=timezone.now())
+    return released.exclude(digest__in=withdrawn_revisions(corpus).values("digest"))
 
 
 def published_revisions() -> QuerySet[Revision]:

@@ -21,7 +21,7 @@ from triangle_app.files.records import Report
 # Whichever comes first keeps a batch well under 200 ms.
 BATCH_ARTICLES = 900
 BATCH_CHARACTERS = 4_000_000
-DESCRIBING = ("title", "text", "url", "published", "category", "tags", "extra")
+DESCRIBING = ("title", "text", "url", "published", "category", "tags", "extra", "language", "summary", "image")
 COLUMNS = ("corpus", "added_in", "article_id", "digest", "is_copy", *DESCRIBING)
 ASCII = bytes(range(128))
 ASCII_SPACE = bytes([9, 10, 11, 12, 13, 28, 29, 30, 31, 32])
@@ -111,11 +111,25 @@ def write_batch(batch: Batch, stored: Stored, version: int, *, update: bool) -> 
         is_copy = digest in texts_seen
         texts_seen.add(digest)
         stored.duplicates += is_copy
-        title, text, url, published, category, tags, extra = _description(article)
+        title, text, url, published, category, tags, extra, *rest = _description(article)
         published = published and connection.ops.adapt_datetimefield_value(published)
         tags, extra = orjson.dumps(tags).decode(), orjson.dumps(extra).decode()
         rows.append(
-            (stored.corpus.pk, version, article.id, digest, is_copy, title, text, url, published, category, tags, extra)
+            (
+                stored.corpus.pk,
+                version,
+                article.id,
+                digest,
+                is_copy,
+                title,
+                text,
+                url,
+                published,
+                category,
+                tags,
+                extra,
+                *rest,
+            )
         )
     insert_rows(Revision, COLUMNS, rows)
 
@@ -130,6 +144,9 @@ def _description(article: ArticleRecord) -> tuple[Any, ...]:
         article.category,
         article.tags,
         extra | article.extra,
+        article.language,
+        article.summary,
+        article.image,
     )
 
 

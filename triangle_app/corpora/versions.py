@@ -14,6 +14,7 @@ from django.db import connection
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
+from triangle_app.corpora import hooks
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import batches, bulk_transaction, delete_rows, exclusively
@@ -58,6 +59,8 @@ def publish(corpus: Corpus, *, articles_gained: int) -> None:
     corpus.article_count += articles_gained
     with committing():
         corpus.save(update_fields=["version", "article_count", "listed"])
+        for listener in hooks.after_publishing:
+            listener(corpus)
         if corpus.spaces.exists():
             title = f"Place the new articles of “{corpus.name}”"
             enqueue("spaces.place_new_articles", title, {"corpus_id": corpus.pk}, key=f"place-{corpus.pk}")
