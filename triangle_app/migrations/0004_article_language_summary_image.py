@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triangle_app', '0003_head_to_head'),
+        ("triangle_app", "0003_head_to_head"),
     ]
 
     operations = [
