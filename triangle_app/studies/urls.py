@@ -1,24 +1,13 @@
-from django.urls import path
+from django.urls import include, path
 
-from triangle_app.studies.views import designing, managing, questionnaire, recruiting
+from triangle_app.studies.views import managing, questionnaire, recruiting
 
 app_name = "studies"
 urlpatterns = [
     path("q/<slug:token>/", questionnaire.questionnaire, name="questionnaire"),
     path("join/<slug:token>/", questionnaire.join, name="join"),
-    path("studies/", designing.study_list, name="list"),
-    path("studies/new/", designing.new_study, name="new"),
-    path("studies/import/", designing.import_study, name="import"),
-    path("studies/<int:pk>/", designing.study_home, name="study"),
-    path("studies/<int:pk>/draft/", designing.draft, name="draft"),
-    path("studies/<int:pk>/draft/<int:number>/replace/", designing.replace_question, name="replace_question"),
-    path("studies/<int:pk>/launch/", designing.launch, name="launch"),
-    path("studies/<int:pk>/manage/", managing.manage, name="manage"),
-    path("studies/<int:pk>/manage/delete/", managing.delete, name="delete"),
+    path("studies/", include("triangle_app.studies.designing_urls")),
     path("studies/<int:pk>/wording/", managing.wording, name="wording"),
-    path("studies/<int:pk>/close/", managing.close, name="close"),
-    path("studies/<int:pk>/reopen/", managing.reopen, name="reopen"),
-    path("studies/<int:pk>/add-model/", managing.add_model, name="add_model"),
     path("studies/<int:pk>/answers.csv", managing.export, name="export"),
     path("studies/<int:pk>/links/", recruiting.links, name="links"),
     path("studies/<int:pk>/links.csv", recruiting.links_csv, name="links_csv"),
