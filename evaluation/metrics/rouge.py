@@ -16,7 +16,8 @@ from evaluation.metrics.scores import f_score, intervals, ratio
 from evaluation.progress import Progress, quietly
 from evaluation.text.sentences import split_sentences
 from evaluation.text.stemming import has_stemmer, stem_words
-from evaluation.text.tokens import Vocabulary, encode
+from evaluation.text.token_ids import encode
+from evaluation.text.tokens import Vocabulary
 from evaluation.threads import thread_count
 
 _KINDS = {

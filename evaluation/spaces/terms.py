@@ -8,7 +8,8 @@ from itertools import accumulate, chain
 import numpy as np
 
 from evaluation.spaces import languages
-from evaluation.text.tokens import Vocabulary, encode, token_spans
+from evaluation.text.token_ids import encode
+from evaluation.text.tokens import Vocabulary, token_spans
 
 DROPPED = -1
 PHRASE_END = -2  # The second word of a phrase, whose term stands at the first.

@@ -1,7 +1,8 @@
-"""The compiled half of `tokens.encode`.
+"""The compiled half of `token_ids.encode`.
 
 The scanner holds no definition of a word. It cuts text into pieces wherever a cut cannot change the tokens, and numbers
-the distinct pieces. `tokenize` then sees each distinct piece once, so the two cannot disagree.
+the distinct pieces. `tokenize` then sees each distinct piece once, so the two cannot disagree. On news it is eleven
+times as fast as the regular expression, which would otherwise take most of the time of ROUGE and of training.
 """
 
 import unicodedata

@@ -1,11 +1,7 @@
 """Stems: Porter's for English, as in rouge-score, and Snowball's for other languages."""
 
-import builtins
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from importlib.machinery import SourceFileLoader
-from importlib.metadata import distribution
-from types import ModuleType
 from typing import Any
 
 import Stemmer
@@ -13,25 +9,7 @@ import Stemmer
 from evaluation.text.tokens import base_language
 
 # How every suffix in Porter's rules ends. NLTK is slow, and need not be asked about the many words that end otherwise.
-_PORTER_ENDINGS = (
-    "s",
-    "e",
-    "y",
-    "i",
-    "ed",
-    "ing",
-    "al",
-    "ul",
-    "ll",
-    "er",
-    "or",
-    "ion",
-    "ism",
-    "ant",
-    "ent",
-    "ic",
-    "ou",
-)
+_PORTER_ENDINGS = (*"seyi", "ed", "ing", "al", "ul", "ll", "er", "or", "ion", "ism", "ant", "ent", "ic", "ou")
 
 
 def has_stemmer(language: str) -> bool:
@@ -78,20 +56,6 @@ def _porter_stem(word: str) -> str:
 
 @cache
 def _porter() -> Any:
-    """NLTK's stemmer, loaded without the rest of NLTK, which imports scipy.stats and would double a command's time.
+    from nltk.stem.porter import PorterStemmer  # Late, because importing NLTK takes most of a second.
 
-    All that the module takes from its package is an abstract base class, and helpers for a demonstration.
-    """
-
-    class Package:
-        def __getattr__(self, name: str) -> type:
-            return object
-
-    def import_all_but_nltk(name: str, *details: Any) -> Any:
-        return Package() if name.partition(".")[0] == "nltk" else __import__(name, *details)
-
-    loader = SourceFileLoader("porter", str(distribution("nltk").locate_file("nltk/stem/porter.py")))
-    module = ModuleType("porter")
-    vars(module)["__builtins__"] = vars(builtins) | {"__import__": import_all_but_nltk}
-    loader.exec_module(module)
-    return module.PorterStemmer()
+    return PorterStemmer()

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from evaluation.text import scanner
 from evaluation.text.stemming import has_stemmer, stem_words
-from evaluation.text.tokens import Vocabulary, encode, token_spans, tokenize
+from evaluation.text.token_ids import encode
+from evaluation.text.tokens import Vocabulary, token_spans, tokenize
 
 # Characters that compose, vanish, expand or change with their neighbours.
 AWKWARD = "aIiİıßΣς1 \n-<=’é\u0301\u0307\u0338\u0345\u00ad\u200b\u200d\ufe0f\u00a0"

@@ -3,31 +3,10 @@ import gc
 import os
 import sys
 
-USAGE = """\
-Triangle finds out which article-similarity model people agree with, and then serves that model.
-
-  triangle serve       run the web app
-  triangle demo        load a small corpus with published human ratings
-  triangle corpus      import, list and export articles
-  triangle model       train, import, inspect and tune models
-  triangle study       create studies, hand out links and read results
-  triangle recommend   list an article's nearest neighbours
-  triangle rouge       score summaries
-  triangle keyphrases  score ranked keyphrase lists
-  triangle judge       test text metrics against people
-  triangle people      invite admins and researchers
-  triangle token       manage API tokens
-  triangle backup      save everything in one file
-  triangle restore     load such a file into an empty installation
-  triangle worker      run a Celery worker
-
-Add --help to any of them."""
+SUMMARY = "Triangle finds out which article-similarity model people agree with, and then serves that model."
 
 
 def main() -> None:
-    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
-        print(USAGE)
-        return
     # Starting up makes many objects and no garbage, and collecting at exit frees nothing that exit would not.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
@@ -42,4 +21,21 @@ def main() -> None:
         sys.exit(str(error))
     except OSError as error:
         sys.exit(f"Cannot use {error.filename} ({error.strerror}). Set TRIANGLE_HOME to a folder that you can write.")
-    execute_from_command_line(["triangle", *sys.argv[1:]])
+    if sys.argv[1:] in ([], ["-h"], ["--help"], ["help"]):
+        print(usage())
+    else:
+        execute_from_command_line(["triangle", *sys.argv[1:]])
+
+
+def usage() -> str:
+    """Each of Triangle's commands with the first sentence of its help. Django's own list would add its thirty."""
+    import django
+    from django.core.management import get_commands, load_command_class
+
+    django.setup()
+    names = sorted(name for name, app in get_commands().items() if app == "triangle_app")
+    lines = [
+        f"  triangle {name:<11} {load_command_class('triangle_app', name).help.split('. ')[0].rstrip('.')}"
+        for name in names
+    ]
+    return "\n".join([SUMMARY, "", *lines, "", "Add --help to any of them."])

@@ -12,7 +12,7 @@ from triangle_app.storage import command_file
 
 class Command(TriangleCommand):
     help = (
-        "Test text metrics against people: create a study from a file of systems' summaries or keyphrase lists. "
+        "Test text metrics against people. Creates a study from a file of systems' summaries or keyphrase lists. "
         "If the file holds choices or ratings, the metrics are scored on those; otherwise evaluators get links."
     )
 
