@@ -83,7 +83,7 @@ def main() -> None:
     args = arguments.parse_args()
     summaries = ["--stem", "--metrics", ",".join([*default_judges(), "rouge1-precision", "rouge1-recall"])]
     keyphrases = ["--keyphrases", "--language", "fr", "--embedding", args.embedding]
-    keyphrases += ["--metrics", ",".join(LEXICAL_METRICS)] * args.quick
+    keyphrases += ["--metrics", ",".join(LEXICAL_METRICS if args.quick else default_judges(keyphrases=True))]
     summeval = args.data / "summaries" / "summeval.jsonl.gz"
     aspects = ["relevance"] if args.quick else ["relevance", "coherence", "consistency", "fluency"]
     with tempfile.TemporaryDirectory() as name:

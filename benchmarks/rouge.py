@@ -25,6 +25,8 @@ from evaluation.threads import thread_count
 BASIC = ["rouge1", "rouge2", "rougeL"]
 SETTINGS = {"1, 2, L": (BASIC, False), "1, 2, L, Lsum": ([*BASIC, "rougeLsum"], False)}
 SETTINGS["1, 2, L, Lsum, stemmed"] = ([*BASIC, "rougeLsum"], True)
+# Timed and checked alike with the settings that reproduce rouge-score. The defaults differ on purpose.
+AS_ROUGE_SCORE = {"tokenizer": "rouge-score", "sentences": "newline"}
 PEER_COMMAND = """
 import json, sys
 from rouge_score.rouge_scorer import RougeScorer
@@ -78,8 +80,8 @@ def against_rouge_score(name: str, pairs: Pairs, sample: int) -> list[list[objec
         scorer = RougeScorer(types, use_stemmer=stem)
         theirs, seconds = timed(lambda: [scorer.score(*pairs[row][::-1]) for row in chosen])  # noqa: B023
         seconds *= cells.sum() / cells[chosen].sum()  # Its time goes with the size of its tables.
-        ours = best_of(lambda c, r: rouge(c, r, types, stem=stem, threads=1), pairs)  # noqa: B023
-        same = rouge(*zip(*pairs, strict=True), types, stem=stem, tokenizer="rouge-score", sentences="newline")
+        ours = best_of(lambda c, r: rouge(c, r, types, stem=stem, threads=1, **AS_ROUGE_SCORE), pairs)  # noqa: B023
+        same = rouge(*zip(*pairs, strict=True), types, stem=stem, **AS_ROUGE_SCORE)
         equal = all(same[row] == score for row, score in zip(chosen, theirs, strict=True))
         table.append([name, len(pairs), label, f"{seconds:.1f}", f"{ours:.3f}", f"{seconds / ours:.0f}×", equal])
     return table
@@ -112,8 +114,9 @@ def whole_commands(data: Path, quick: bool) -> list[list[object]]:
 
         for count in (3, 100 if quick else len(rows)):
             path.write_text("".join(json.dumps(row) + "\n" for row in rows[:count]))
+            flags = [f"--{name}={value}" for name, value in AS_ROUGE_SCORE.items()]
             manage = Path(__file__).parents[1] / "manage.py"
-            ours = min(seconds(manage, "rouge", path, "--stem", "--json") for _ in range(2))
+            ours = min(seconds(manage, "rouge", path, "--stem", "--json", *flags) for _ in range(2))
             theirs = seconds("-c", PEER_COMMAND, path)
             table.append([count, f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}×"])
     return table

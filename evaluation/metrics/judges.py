@@ -20,7 +20,7 @@ _PARTS = {"precision": 0, "recall": 1, "": 2}
 class MetricJudge(NamedTuple):
     label: str
     keyphrases: bool  # Otherwise it judges summaries and articles.
-    default: bool = True  # Whether a study includes it unless told otherwise.
+    default: bool = True  # Whether forms offer it.
 
 
 METRIC_JUDGES = {
@@ -37,6 +37,13 @@ METRIC_JUDGES = {
 def default_judges(keyphrases: bool = False) -> list[str]:
     """ROUGE's F-scores, or all the keyphrase metrics."""
     return [name for name, judge in METRIC_JUDGES.items() if judge.default and judge.keyphrases == keyphrases]
+
+
+def contrasting_judges(keyphrases: bool = False) -> list[str]:
+    """Metrics of which any two differ on a fifth of pairs or more, so that a small study can tell them apart."""
+    if keyphrases:
+        return ["semrp", "f1_at_m", "r_precision", "semf1", "bertscore_f"]
+    return ["rouge1", "rouge2", "rougeL", "rouge1-recall"]
 
 
 def check_judges(names: Sequence[str], keyphrases: bool = False) -> None:

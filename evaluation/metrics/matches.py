@@ -11,6 +11,7 @@ from evaluation.errors import Refusal
 from evaluation.metrics import overlap
 from evaluation.metrics.rouge import ascii_only, tokenise
 from evaluation.metrics.rouge_settings import RougeSettings, parse_type
+from evaluation.text.sentences import without_sentence_tags
 from evaluation.text.tokens import token_spans
 
 Span = tuple[int, int]
@@ -86,6 +87,6 @@ def _up_to(allowed: Counter[int], units: list[int], places: Iterable[int]) -> li
 
 def _spans(text: str, settings: RougeSettings) -> list[Span]:
     if settings.tokenizer == "unicode":
-        return [(start, end) for start, end, _ in token_spans(text, settings.language)]
+        return [(start, end) for start, end, _ in token_spans(without_sentence_tags(text), settings.language)]
     origins = [at for at, letter in enumerate(text) for _ in letter.lower()]  # İ becomes two characters.
     return [(origins[start], origins[end - 1] + 1) for start, end, _ in token_spans(ascii_only(text))]

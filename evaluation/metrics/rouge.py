@@ -14,7 +14,7 @@ from evaluation.metrics.checks import ItemRefusal, as_items, as_references, chec
 from evaluation.metrics.rouge_settings import DEFAULT_TYPES, MOST_TOKENS, RougeSettings, Variant, parse_type
 from evaluation.metrics.scores import f_score, intervals, ratio
 from evaluation.progress import Progress, quietly
-from evaluation.text.sentences import split_sentences
+from evaluation.text.sentences import split_sentences, without_sentence_tags
 from evaluation.text.stemming import has_stemmer, stem_words
 from evaluation.text.token_ids import encode
 from evaluation.text.tokens import Vocabulary
@@ -150,6 +150,8 @@ def _pair_up(candidates: list, references: list) -> tuple[list[str], np.ndarray,
 def tokenise(texts: list[str], settings: RougeSettings, threads: int | None = None) -> Tokenised:
     """Texts as ROUGE sees them. They are split into sentences only if Lsum is wanted."""
     first_sentences = np.arange(len(texts) + 1)
+    if settings.tokenizer == "unicode":
+        texts = list(map(without_sentence_tags, texts))
     if "rougeLsum" in settings.types:
         split = [text.split("\n") if settings.sentences == "newline" else split_sentences(text) for text in texts]
         first_sentences = np.cumsum([0, *map(len, split)])
@@ -233,3 +235,5 @@ def _warnings(texts: list[str], settings: RougeSettings) -> Iterable[str]:
         letter.isalpha() and not letter.isascii() for text in texts if not text.isascii() for letter in text.lower()
     ):
         yield "The rouge-score tokenizer dropped letters outside a to z. The unicode tokenizer keeps them."
+    if settings.tokenizer == "rouge-score" and any(without_sentence_tags(text) != text for text in texts):
+        yield "The rouge-score tokenizer counted sentence tags such as <t> as words. The unicode tokenizer does not."

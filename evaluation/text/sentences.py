@@ -18,6 +18,18 @@ _BOUNDARY = regex.compile(
     )""",
     regex.VERBOSE,
 )
+_SENTENCE_TAG = regex.compile(r"</?[ts]>|<[nq]>")
+
+
+def without_sentence_tags(text: str) -> str:
+    """Turn the tags that summarisers put round sentences into line breaks. Every other character keeps its place.
+
+    Examples
+    --------
+    >>> without_sentence_tags("<t> rain </t>")
+    '\\n   rain \\n   '
+    """
+    return _SENTENCE_TAG.sub(lambda tag: "\n".ljust(len(tag[0])), text) if "<" in text else text
 
 
 def split_sentences(text: str) -> list[str]:

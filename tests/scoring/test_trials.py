@@ -37,7 +37,7 @@ def test_outputs_become_an_open_study_of_different_systems_on_one_document(trian
     for question in study.questions.all():
         assert question.anchor.text.startswith("Report") and question.a.category != question.b.category
         assert question.a.article_id.split(":")[0] == question.b.article_id.split(":")[0] == question.anchor.article_id
-    assert study.judges.count() == 7 and not study.corpus.listed
+    assert study.judges.count() == 4 and not study.corpus.listed
 
 
 def test_metrics_compare_with_the_references_while_people_see_the_article(triangle, rows_file):
@@ -111,3 +111,22 @@ def test_the_page_creates_the_study_and_refuses_a_taken_name(researcher, rows_fi
     post()
     assert run_jobs()[0].result["url"] == Study.objects.get(owner=researcher.user).get_absolute_url()
     assert "already a study named" in post().text
+
+
+def renamed(rows, old, new):
+    return [{new if name == old else name: value for name, value in row.items() if new or name != old} for row in rows]
+
+
+@pytest.mark.parametrize(("old", "new"), [("evaluator", "judge"), ("evaluator", ""), ("choice", "chosen")])
+def test_every_choice_counts_whatever_its_columns_are_called(triangle, rows_file, old, new):
+    triangle("judge", "trial", rows_file(renamed(choices(), old, new)))
+    assert triangle("study", "results", "trial")["answers"] == 24
+    assert ("does not say who chose" in Study.objects.get().provenance) == (not new)
+
+
+def test_choices_under_an_unknown_name_are_asked_about(triangle, rows_file):
+    path = rows_file(renamed(choices(), "choice", "overall"))
+    with pytest.raises(Refusal, match=r"which output was chosen.*overall"):
+        triangle("judge", "trial", path)
+    assert triangle("judge", "read", path, "--choice-column", "overall")["answers"] == 36
+    assert triangle("judge", "unread", path, "--choice-column", "none")["answers"] == 0

@@ -5,12 +5,11 @@ from typing import Any
 from django import forms
 
 from evaluation.errors import Refusal
-from evaluation.metrics.judges import default_judges
+from evaluation.metrics.judges import METRIC_JUDGES, contrasting_judges
 from evaluation.metrics.rouge_settings import DEFAULT_TYPES, HEAVIEST_WEIGHT, RougeSettings
 from triangle_app.files.cleaning import clean_text
-from triangle_app.files.values import as_list
 from triangle_app.names import MAX_NAME
-from triangle_app.scoring.items import Item
+from triangle_app.scoring.items import Item, split_phrases
 
 MOST_PASTED = 150_000
 MOST_PASTED_PHRASES = 10_000  # In characters, since the embedding runs while the page waits.
@@ -45,6 +44,13 @@ class ScoringForm(forms.Form):
     keyphrases: bool
     text_fields = ("output", "references")
 
+    def clean(self) -> dict[str, Any]:
+        if self.cleaned_data.get("file") and any(self.cleaned_data.get(name) for name in self.text_fields):
+            raise forms.ValidationError(
+                "There is both pasted text and a file. Send the text now, or empty its boxes and choose the file again."
+            )
+        return self.cleaned_data
+
     def texts(self) -> list[forms.BoundField]:
         return [self[name] for name in self.text_fields]
 
@@ -63,15 +69,11 @@ class ScoringForm(forms.Form):
         if not references:
             raise Refusal("There is no reference to score against. Paste one, or choose a file.")
         if self.keyphrases:
-            return Item(1, _phrases(output), _phrases(references))
+            return Item(1, split_phrases(output), split_phrases(references))
         several = [text.strip() for text in re.split(r"^\s*---+[ \t]*$", references, flags=re.M) if text.strip()]
         if len(several) > MOST_PASTED_REFERENCES:
             raise Refusal(f"There are more than {MOST_PASTED_REFERENCES} references. Upload them in a file instead.")
         return Item(1, output, several)
-
-
-def _phrases(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if line.strip()] if "\n" in text else as_list(text)
 
 
 class RougeForm(ScoringForm):
@@ -116,7 +118,9 @@ class RougeForm(ScoringForm):
 class KeyphraseForm(ScoringForm):
     keyphrases = True
 
-    output = _pasted("Predicted keyphrases", "One a line, best first.", MOST_PASTED_PHRASES)
+    output = _pasted(
+        "Predicted keyphrases", "One a line, best first. A comma is part of its phrase.", MOST_PASTED_PHRASES
+    )
     references = _pasted("Reference keyphrases", "One a line.", MOST_PASTED_PHRASES)
     file = _many("predictions")
     language = _language()
@@ -129,6 +133,10 @@ class KeyphraseForm(ScoringForm):
         help_text="How many references an inexact prediction is compared with.",
     )
     embedding = _embedding()
+
+
+def _usual(keyphrases: bool) -> str:
+    return ", ".join(METRIC_JUDGES[name].label for name in contrasting_judges(keyphrases))
 
 
 class TrialForm(forms.Form):
@@ -157,8 +165,8 @@ class TrialForm(forms.Form):
     metrics = forms.CharField(
         required=False,
         max_length=1000,
-        help_text=f"Blank means all for keyphrases, and for summaries {', '.join(default_judges())}. "
-        "Add -recall or -precision to a ROUGE type to use that instead of F.",
+        help_text=f"Blank means {_usual(False)}; for keyphrases, {_usual(True)}. "
+        "To choose others, type their keys, such as rougeLsum, rouge2-recall or ndcg.",
     )
     language = _language()
     stem = forms.BooleanField(label="ROUGE compares stems", required=False)

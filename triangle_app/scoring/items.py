@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +21,18 @@ from triangle_app.files.values import as_list, as_text
 
 MOST_ITEMS = 1_000_000
 
-_REFERENCES = ("reference", "refs", "ref", "reference 1", "ref 1", "gold", "targets", "target", "ground truth")
+_REFERENCES = ("reference", "refs", "ref", "gold", "targets", "target", "ground truth", "reference summary")
+_REFERENCES += ("reference summaries", "ref summary", "gold summary", "reference keyphrases", "highlights")
 _OUTPUTS = ("prediction", "predicted", "output", "generated", "hypothesis")
 SUMMARY = Column("candidate", ("candidate summary", "generated summary", "predictions", *_OUTPUTS, "summary"))
 KEYPHRASES = Column("predictions", ("predicted keyphrases", "candidates", "candidate", *_OUTPUTS, "keyphrases"))
-REFERENCES = Column("references", (*_REFERENCES, "reference summary", "reference keyphrases", "highlights"))
+REFERENCES = Column("references", [*_REFERENCES, *(f"{name} {first}" for first in "01" for name in _REFERENCES)])
 SYSTEM = Column("system", ("system name", "model", "method"), required=False)
 DOCUMENT = Column("document", ("doc id", "document id", "article id", "source id"), required=False)
 _PYTHON_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-_FURTHER_REFERENCE = re.compile(r"ref(erences?|s)?\d+")
+_FURTHER_REFERENCE = re.compile(rf"({'|'.join(map(plain_name, [REFERENCES.name, *_REFERENCES]))})\d+")
+_PHRASE_SEPARATORS = re.compile(r"[;|\n]")
+_SAMPLE_ROWS = 200
 
 
 @dataclass(slots=True)
@@ -50,7 +54,7 @@ def read_items(
 ) -> list[Item]:
     columns = item_columns(keyphrases)
     items = []
-    for record in limited(read_records(path, name=name, columns=columns, options=options, progress=progress)):
+    for record in read_rows(path, keyphrases, name=name, columns=columns, options=options, progress=progress):
         references = references_of(record, keyphrases)
         if not references:
             raise Refusal(f"Row {record.number} has no references: give it at least one, or remove the row.")
@@ -59,11 +63,32 @@ def read_items(
     return items
 
 
-def limited(records: Iterator[Record]) -> Iterator[Record]:
-    for count, record in enumerate(records, 1):
+def read_rows(path: str | Path, keyphrases: bool, **reading: Any) -> Iterator[Record]:
+    records = read_records(path, **reading)
+    for count, record in enumerate(_with_whole_phrases(records) if keyphrases else records, 1):
         if count > MOST_ITEMS:
             raise Refusal(f"The file has more than {MOST_ITEMS:,} rows: split it.")
         yield record
+
+
+def _with_whole_phrases(records: Iterator[Record]) -> Iterator[Record]:
+    """In a column that separates its phrases in some other way, a comma is part of one: “Washington, D.C.”."""
+    sample = list(islice(records, _SAMPLE_ROWS))
+    separated = {
+        column
+        for record in sample
+        for column in ("predictions", "references", "a", "b")
+        if isinstance(cell := record.values.get(column), str) and _PHRASE_SEPARATORS.search(cell)
+    }
+    for record in chain(sample, records):
+        for column in separated:
+            if isinstance(cell := record.values.get(column), str) and spelled_list(cell) is None:
+                record.values[column] = split_phrases(cell)
+        yield record
+
+
+def split_phrases(text: str) -> list[str]:
+    return [phrase.strip() for phrase in _PHRASE_SEPARATORS.split(text) if phrase.strip()]
 
 
 def label_of(record: Record, column: str) -> str:

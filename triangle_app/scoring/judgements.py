@@ -12,8 +12,9 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from evaluation.errors import Refusal
+from evaluation.text.sentences import without_sentence_tags
 from triangle_app.files.columns import listed, plain_name
-from triangle_app.files.options import shortened
+from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, shortened
 from triangle_app.files.reading import Column, Record
 from triangle_app.scoring.items import (
     DOCUMENT,
@@ -27,17 +28,18 @@ from triangle_app.scoring.items import (
     spelled_list,
 )
 
+_PEOPLE = ("evaluator", "annotator", "rater", "worker", "judge", "participant", "person", "user")
 _ABOUT_THE_DOCUMENT = [
     Column("article", ("source", "source text", "text", "body", "abstract"), required=False),
     Column(REFERENCES.name, REFERENCES.synonyms, required=False),
     DOCUMENT,
-    Column("evaluator", ("annotator", "rater", "worker", "evaluator id"), required=False),
+    Column("evaluator", [f"{who}{suffix}" for who in _PEOPLE for suffix in ("", " id", " name")], required=False),
 ]
 _SIDE_NAMES = ("summary", "candidate", "output", "predictions", "keyphrases")
 PAIR_COLUMNS = [
     *(Column(side, [f"{name} {side}" for name in _SIDE_NAMES], required=False) for side in "ab"),
     *(Column(f"system_{side}", (f"model {side}",), required=False) for side in "ab"),
-    Column("choice", ("preference", "preferred", "winner"), required=False),
+    Column("choice", ("preference", "preferred", "winner", "chosen", "selected", "better"), required=False),
     *_ABOUT_THE_DOCUMENT,
 ]
 MOST_OUTPUTS = 200  # For one document.
@@ -72,6 +74,8 @@ class Judgements:
     texts: dict[str, Text] = field(default_factory=dict)
     pairs: list[Pair] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
+    # For each pair, how many of its choices name nobody.
+    unnamed_choices: Counter[tuple[str, ...]] = field(default_factory=Counter)
 
     def add_pairs(self, records: Iterable[Record]) -> None:
         """Each row holds two outputs, and perhaps which of them somebody chose."""
@@ -81,7 +85,13 @@ class Judgements:
             a, b = (self._output(record, side, anchor, name) for side, name in zip("ab", systems, strict=True))
             choice = _choice(record, systems)
             if self._can_be_asked(anchor, a, b):
-                self.pairs.append(Pair(record.number, anchor, a, b, _evaluator(record), choice))
+                evaluator = label_of(record, "evaluator") or self._next_unnamed(anchor, *sorted((a, b)))
+                self.pairs.append(Pair(record.number, anchor, a, b, evaluator, choice))
+
+    def _next_unnamed(self, *pair: str) -> str:
+        """Only a person's first choice on a pair counts, so choices that name nobody must not share one name."""
+        self.unnamed_choices[pair] += 1
+        return f"unnamed {self.unnamed_choices[pair]}"
 
     def add_outputs(self, records: Iterable[Record], rating: str, every_pair: bool, rng: random.Random) -> None:
         """Each row holds one output, and perhaps its rating. Outputs of the same document are paired up."""
@@ -97,7 +107,7 @@ class Judgements:
                 continue
             documents[anchor].setdefault(output, record.number)
             if rating:
-                ratings[output][_evaluator(record)].append(value)  # type: ignore[arg-type]
+                ratings[output][label_of(record, "evaluator") or UNNAMED_EVALUATOR].append(value)  # type: ignore[arg-type]
         for anchor, outputs in documents.items():
             for a, b in self._paired(anchor, list(outputs), every_pair, rng):
                 if not rating:
@@ -139,7 +149,7 @@ class Judgements:
         if article and not self.show_reference:
             text = Text(article, references=tuple(references))
         else:
-            text = Text(_one_a_line(references) if self.keyphrases else references[0])
+            text = Text(_one_a_line(references) if self.keyphrases else _readable(references[0]))
         # Rows that share a document's id must share its texts too, or its systems would silently never meet.
         document = label_of(record, "document")
         key = document[:200] or _digest(text)
@@ -153,7 +163,7 @@ class Judgements:
 
     def _output(self, record: Record, column: str, anchor: str, system: str) -> str:
         output = output_of(record, column, self.keyphrases)
-        text = Text(_one_a_line(output) if self.keyphrases else output, system)
+        text = Text(_one_a_line(output) if self.keyphrases else _readable(output), system)
         key = f"{anchor}:{system[:100]}:{_digest(text)}"
         self.texts[key] = text
         return key
@@ -167,8 +177,27 @@ def _one_a_line(phrases: list[str]) -> str:
     return "\n".join(" ".join(phrase.split()) for phrase in phrases if phrase.strip())
 
 
-def _evaluator(record: Record) -> str:
-    return label_of(record, "evaluator") or UNNAMED_EVALUATOR
+def _readable(summary: str) -> str:
+    return "\n".join(filter(None, map(str.strip, without_sentence_tags(summary).split("\n"))))
+
+
+def ask_about_unread_choices(sample: list[Record], file: str) -> None:
+    """Under a name that is not known, choices would be dropped and the pairs asked all over again."""
+    if "choice" in sample[0].values:
+        return
+    known = {
+        "a",
+        "b",
+        "tie",
+        "left",
+        "right",
+        *(label_of(record, f"system_{side}").lower() for record in sample for side in "ab"),
+    }
+    cells = {name: {str(record.extra.get(name, "")).lower() for record in sample} - {""} for name in sample[0].extra}
+    likely = [Choice(name, name, sorted(found)[:3]) for name, found in cells.items() if found and found <= known]
+    if likely:
+        none = Choice(NO_COLUMN, "None: people have still to be asked")
+        raise Ambiguity(f"Does a column of {file} say which output was chosen?", "choice_column", [*likely, none])
 
 
 def _choice(record: Record, systems: list[str]) -> str:

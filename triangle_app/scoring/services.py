@@ -11,6 +11,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from triangle_app.database import interactive_transaction
+from triangle_app.jobs.commit import committing
 from triangle_app.scoring.models import ScoreReport
 from triangle_app.storage import delete_stored, local_path
 
@@ -23,7 +24,7 @@ def save_report(scored: "Scored", *, name: str, keyphrases: bool, owner_id: int 
         draft.writelines(json.dumps(item, ensure_ascii=False).encode() + b"\n" for item in scored.details())
         key = default_storage.save(f"scoring/{secrets.token_hex(12)}.jsonl", File(draft))
     try:
-        with interactive_transaction():
+        with committing():
             return ScoreReport.objects.create(
                 name=name,
                 keyphrases=keyphrases,

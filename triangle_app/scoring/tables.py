@@ -1,5 +1,7 @@
 """A report in words and tables, for the terminal and the page alike."""
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -95,15 +97,24 @@ def ranking(summary: Summary, metric: str) -> Section:
         for system in _best_first(summary, metric)
     ]
     note = f"Mean {'scores' if is_keyphrases(summary) else 'F'}, with a 95% interval for {label(metric)}."
+    if not _share_all_documents(summary):
+        note += (
+            " The systems have different documents, so the means cannot be compared; the order is that on shared ones."
+        )
     return Section("Systems", note, ["System", "Documents", *map(label, [metric, *others])], rows)
 
 
 def verdict(summary: Summary, metric: str) -> str:
+    if not summary["comparisons"]:
+        return "The systems have no document in common, so none can be called better."
     leader, *rivals = (system["name"] for system in _best_first(summary, metric))
     beaten = {pair["b"] for pair in _pairs(summary, metric) if pair["a"] == leader and pair["p"] < SIGNIFICANT}
+    alike = _share_all_documents(summary)
     if unbeaten := [name for name in rivals if name not in beaten]:
-        return f"{leader} has the highest mean {label(metric)}, but is not shown to be ahead of {', '.join(unbeaten)}."
-    return f"{leader} is ahead of {rivals[0] if len(rivals) == 1 else 'every other system'} on {label(metric)}."
+        leads = f"has the highest mean {label(metric)}" if alike else f"leads on {label(metric)} on shared documents"
+        return f"{leader} {leads}, but is not shown to be ahead of {', '.join(unbeaten)}."
+    others = rivals[0] if len(rivals) == 1 else "every other system"
+    return f"{leader} is ahead of {others} on {label(metric)}{'' if alike else ', on the documents that they share'}."
 
 
 def paired_tests(summary: Summary, metric: str, *, leader_only: bool) -> Section:
@@ -183,7 +194,18 @@ def spreadsheet(summary: Summary, details: Iterable[dict[str, Any]]) -> tuple[li
 
 
 def _best_first(summary: Summary, metric: str) -> list[dict[str, Any]]:
-    return sorted(summary["systems"], key=lambda system: -system["mean"][metric])
+    """By wins less losses on shared documents. Means would favour whoever was given the easy ones."""
+    lead: Counter[str] = Counter()
+    for pair in _pairs(summary, metric):
+        if pair["difference"]:
+            lead.update({pair["a"]: 1, pair["b"]: -1})
+    return sorted(summary["systems"], key=lambda system: (-lead[system["name"]], -system["mean"][metric]))
+
+
+def _share_all_documents(summary: Summary) -> bool:
+    counts = {each["documents"] for each in [*summary["systems"], *summary["comparisons"]]}
+    pairs = {frozenset((pair["a"], pair["b"])) for pair in summary["comparisons"]}
+    return len(counts) == 1 and len(pairs) == math.comb(len(summary["systems"]), 2)
 
 
 def _pairs(summary: Summary, metric: str) -> list[dict[str, Any]]:

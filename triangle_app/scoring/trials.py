@@ -4,22 +4,22 @@ import random
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
 from evaluation.encoders import DEFAULT_ENCODER
 from evaluation.errors import Refusal
 from evaluation.metrics.checks import check_language
-from evaluation.metrics.judges import check_judges, default_judges
+from evaluation.metrics.judges import check_judges, contrasting_judges
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.services import store_articles
 from triangle_app.files.articles import ArticleRecord
-from triangle_app.files.reading import Column, ReadOptions, Record, read_records
-from triangle_app.scoring.items import limited, lookalike_systems
-from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, Pair, output_columns
+from triangle_app.files.reading import Column, ReadOptions, Record
+from triangle_app.scoring.items import lookalike_systems, read_rows
+from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, Pair, ask_about_unread_choices, output_columns
 from triangle_app.studies.building import free_name
 from triangle_app.studies.creation import create_study
 from triangle_app.studies.deletion import discard_own_texts
@@ -57,7 +57,9 @@ class Trial:
         """Refuse what can be refused before the file is read, and settle the defaults."""
         check_language(self.language)
         check_judges(self.metrics, self.keyphrases)
-        trial = replace(self, name=free_name(self.name), metrics=list(self.metrics or default_judges(self.keyphrases)))
+        trial = replace(
+            self, name=free_name(self.name), metrics=list(self.metrics or contrasting_judges(self.keyphrases))
+        )
         trial.recipe("")
         return trial
 
@@ -95,7 +97,7 @@ def create_trial(
     try:
         if answered:
             rows = [ImportedAnswer(p.number, p.evaluator, p.anchor, p.a, p.b, p.choice) for p in pairs]
-            provenance = _provenance(trial, file_name)
+            provenance = _provenance(trial, file_name, found)
             return import_answers(
                 trial.name, corpus, trial.metrics, rows, material=trial.material, provenance=provenance, **shared
             ), notes
@@ -114,19 +116,21 @@ def _read(
     def records(columns: Sequence[Column]) -> Iterator[Record]:
         known = {column.name for column in columns}
         chosen = replace(options, columns={key: value for key, value in options.columns.items() if key in known})
-        return limited(read_records(path, name=name, columns=columns, options=chosen, progress=progress))
+        return read_rows(path, trial.keyphrases, name=name, columns=columns, options=chosen, progress=progress)
 
     found = Judgements(trial.keyphrases, show_reference=trial.anchor == "reference")
     as_pairs = records(PAIR_COLUMNS)
-    first = next(as_pairs)
-    if not {"a", "b"} <= first.values.keys():
+    sample = list(islice(as_pairs, 200))
+    if not {"a", "b"} <= sample[0].values.keys():
         found.add_outputs(records(output_columns(trial.keyphrases)), trial.rating, trial.every_pair, rng)
     elif trial.rating:
         raise Refusal(
             f"{name} has two outputs a row, so it takes a choice column rather than ratings. Leave those out."
         )
     else:
-        found.add_pairs(chain([first], as_pairs))
+        if "choice" not in options.columns:
+            ask_about_unread_choices(sample, name)
+        found.add_pairs(chain(sample, as_pairs))
     return found
 
 
@@ -157,9 +161,13 @@ def _store_texts(study: str, found: Judgements, pairs: list[Pair], progress: Pro
     ).corpus
 
 
-def _provenance(trial: Trial, file_name: str) -> str:
+def _provenance(trial: Trial, file_name: str, found: Judgements) -> str:
     if not trial.rating:
-        return f"These choices were imported from {file_name}."
+        unnamed = (
+            " It does not say who chose, so the first, second and later choices on a pair are filed under “unnamed 1”, "
+            "“unnamed 2” and so on. The intervals cannot allow for personal tastes."
+        )
+        return f"These choices were imported from {file_name}." + unnamed * bool(found.unnamed_choices)
     derived = (
         f"These choices are derived from the ratings in the column “{trial.rating}” of {file_name}: "
         "of two outputs, the one rated higher counts as chosen. Nobody was asked to compare them."
