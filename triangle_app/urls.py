@@ -12,7 +12,7 @@ urlpatterns = [
     path("", include("triangle_app.corpora.urls")),
     path("", include("triangle_app.spaces.urls")),
     path("", include("triangle_app.results.urls")),
-    path("", include("triangle_app.recommendations.urls")),
+    path("", include("triangle_app.serving.urls")),
     path("", include("triangle_app.feeds.urls")),
     path("", include("triangle_app.tokens.urls")),
     path("", include("triangle_app.scoring.urls")),

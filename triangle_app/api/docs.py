@@ -31,7 +31,7 @@ def reference(request: HttpRequest) -> HttpResponse:
         for path, methods in _document()["paths"].items()
         for method, operation in methods.items()
     ]
-    return render(request, "recommendations/api.html", {"operations": operations, "site": site_url()})
+    return render(request, "serving/api.html", {"operations": operations, "site": site_url()})
 
 
 def _operation(method: str, path: str, operation: Node) -> Node:

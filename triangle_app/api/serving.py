@@ -10,6 +10,7 @@ from triangle_app.api.access import WRITE, caller
 from triangle_app.api.shapes import Page, Paging, Request, page
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.recommendations import selectors, services
+from triangle_app.serving import promotion
 from triangle_app.spaces.selectors import space_named
 from triangle_app.studies.selectors import study_named
 
@@ -50,13 +51,13 @@ class RuleChanges(Request):
 @router.post("/models/{model}/promote", response=Promotion, auth=WRITE, summary="Make a model live")
 def promote(request: HttpRequest, model: str, body: Promoting = Promoting()) -> dict[str, Any]:  # noqa: B008
     study = study_named(body.study) if body.study else None
-    promotion = services.promote(space_named(model), who=caller(request), study=study, note=body.note)
-    return selectors.describe_promotion(promotion)
+    switch = promotion.promote(space_named(model), who=caller(request), study=study, note=body.note)
+    return selectors.describe_promotion(switch)
 
 
 @router.post("/corpora/{corpus}/rollback", response=Promotion, auth=WRITE, summary="Undo the latest promotion")
 def roll_back(request: HttpRequest, corpus: str) -> dict[str, Any]:
-    return selectors.describe_promotion(services.roll_back(corpus_named(corpus), who=caller(request)))
+    return selectors.describe_promotion(promotion.roll_back(corpus_named(corpus), who=caller(request)))
 
 
 @router.get("/corpora/{corpus}/promotions", response=Page[Promotion], summary="The history of the live model")

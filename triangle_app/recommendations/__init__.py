@@ -1,1 +1,1 @@
-"""Serving a model."""
+"""What a model would recommend under its corpus's rules."""

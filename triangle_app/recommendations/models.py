@@ -20,7 +20,7 @@ class Serving(models.Model):
     edition = models.PositiveIntegerField(default=0)
 
     def get_absolute_url(self) -> str:
-        return reverse("recommendations:corpus", args=[self.pk])
+        return reverse("serving:corpus", args=[self.pk])
 
     @property
     def rules(self) -> Rules:

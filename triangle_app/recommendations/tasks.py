@@ -30,4 +30,4 @@ def export(progress: Progress, space_id: int, n: int, use_rules: bool) -> dict[s
         draft.writelines(rows.csv())
         default_storage.save(export_key(name), File(draft))
     message = f"The recommendations for {rows.articles:,} articles are ready, and are kept for a week."
-    return {"message": message, "url": reverse("recommendations:exported", args=[name])}
+    return {"message": message, "url": reverse("serving:exported", args=[name])}

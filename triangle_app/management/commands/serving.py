@@ -8,7 +8,8 @@ from triangle_app.management.commands._serving import add_ranking_arguments, ope
 from triangle_app.management.output import Output, Table, terminal_progress
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion
-from triangle_app.recommendations.wording import rules_in_words
+from triangle_app.serving import promotion
+from triangle_app.serving.wording import rules_in_words
 from triangle_app.spaces.selectors import space_named
 from triangle_app.studies.selectors import study_named
 
@@ -44,16 +45,16 @@ class Command(TriangleCommand):
 
     def promote(self, args: Namespace) -> Output:
         study = study_named(args.study) if args.study else None
-        return _switched(services.promote(space_named(args.model), who=operator(), study=study, note=args.note))
+        return _switched(promotion.promote(space_named(args.model), who=operator(), study=study, note=args.note))
 
     def rollback(self, args: Namespace) -> Output:
-        return _switched(services.roll_back(corpus_named(args.corpus), who=operator(), note=args.note))
+        return _switched(promotion.roll_back(corpus_named(args.corpus), who=operator(), note=args.note))
 
     def stop(self, args: Namespace) -> Output:
-        return _switched(services.stop_serving(corpus_named(args.corpus), who=operator(), note=args.note))
+        return _switched(promotion.stop_serving(corpus_named(args.corpus), who=operator(), note=args.note))
 
     def history(self, args: Namespace) -> Output:
-        history = [selectors.describe_promotion(promotion) for promotion in corpus_named(args.corpus).promotions.all()]
+        history = [selectors.describe_promotion(switch) for switch in corpus_named(args.corpus).promotions.all()]
         rows = [
             [
                 f"{entry['when']:%Y-%m-%d %H:%M} UTC",
@@ -85,8 +86,8 @@ class Command(TriangleCommand):
         return Output({"articles": export.articles}, f"Wrote the recommendations for {export.articles:,} articles.")
 
 
-def _switched(promotion: Promotion) -> Output:
-    return Output(selectors.describe_promotion(promotion), services.announcement(promotion))
+def _switched(switch: Promotion) -> Output:
+    return Output(selectors.describe_promotion(switch), promotion.announcement(switch))
 
 
 def _add_rule_arguments(parser: ArgumentParser) -> None:

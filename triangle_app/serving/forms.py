@@ -5,7 +5,7 @@ from django import forms
 from evaluation.recommending.rules import MOST_BOOST, NO_RULES
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Serving
-from triangle_app.recommendations.services import LONGEST_NOTE
+from triangle_app.serving.promotion import LONGEST_NOTE
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.studies.selectors import visible_studies

@@ -14,10 +14,11 @@ from triangle_app.accounts.access import signed_in
 from triangle_app.addresses import site_url
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.services import enqueue
-from triangle_app.recommendations import forms, selectors, services
+from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Serving
 from triangle_app.recommendations.tasks import export_key
-from triangle_app.recommendations.wording import rules_in_words
+from triangle_app.serving import forms, promotion
+from triangle_app.serving.wording import rules_in_words
 from triangle_app.spaces.selectors import parts_of, ready_spaces
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import page_of, render_form
@@ -36,7 +37,7 @@ def _frame(serving: Serving) -> dict[str, Any]:
 
 
 def overview(request: HttpRequest) -> HttpResponse:
-    return render(request, "recommendations/list.html", {"corpora": visible_corpora().select_related("serving__live")})
+    return render(request, "serving/list.html", {"corpora": visible_corpora().select_related("serving__live")})
 
 
 def corpus(request: HttpRequest, pk: int) -> HttpResponse:
@@ -47,7 +48,7 @@ def corpus(request: HttpRequest, pk: int) -> HttpResponse:
         "undoable": next(iter(selectors.standing_promotions(serving.corpus)), None),
         "page": page_of(request, serving.corpus.promotions.all(), 20),
     }
-    return render(request, "recommendations/corpus.html", _frame(serving) | context)
+    return render(request, "serving/corpus.html", _frame(serving) | context)
 
 
 def promote(request: HttpRequest) -> HttpResponse:
@@ -63,12 +64,12 @@ def promote(request: HttpRequest) -> HttpResponse:
     with refusals_shown_on(form):
         if request.method == "POST" and form.is_valid():
             who, note = signed_in(request).username, form.cleaned_data["note"]
-            messages.success(request, services.announcement(services.promote(space, who=who, study=study, note=note)))
-            return redirect("recommendations:corpus", space.corpus_id)
-        evidence = services.evidence_for(space, study) if study else ""
+            messages.success(request, promotion.announcement(promotion.promote(space, who=who, study=study, note=note)))
+            return redirect("serving:corpus", space.corpus_id)
+        evidence = promotion.evidence_for(space, study) if study else ""
     return render_form(
         request,
-        "recommendations/promote.html",
+        "serving/promote.html",
         form,
         space=space,
         study=study,
@@ -81,18 +82,18 @@ def promote(request: HttpRequest) -> HttpResponse:
 @require_POST
 def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
     undoing = request.POST.get("undoing", "")
-    promotion = services.roll_back(
+    switch = promotion.roll_back(
         _serving(pk).corpus, who=signed_in(request).username, undoing=int(undoing) if undoing.isdecimal() else None
     )
-    messages.success(request, services.announcement(promotion))
-    return redirect("recommendations:corpus", pk)
+    messages.success(request, promotion.announcement(switch))
+    return redirect("serving:corpus", pk)
 
 
 @require_POST
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
-    promotion = services.stop_serving(_serving(pk).corpus, who=signed_in(request).username)
-    messages.success(request, services.announcement(promotion))
-    return redirect("recommendations:corpus", pk)
+    switch = promotion.stop_serving(_serving(pk).corpus, who=signed_in(request).username)
+    messages.success(request, promotion.announcement(switch))
+    return redirect("serving:corpus", pk)
 
 
 def rules(request: HttpRequest, pk: int) -> HttpResponse:
@@ -109,12 +110,12 @@ def rules(request: HttpRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         context |= _preview(serving, form, preview)
     if request.headers.get("HX-Request"):
-        return render(request, "recommendations/preview.html", context)
-    return render_form(request, "recommendations/rules.html", form, **context)
+        return render(request, "serving/preview.html", context)
+    return render_form(request, "serving/rules.html", form, **context)
 
 
 def _preview(serving: Serving, form: forms.RulesForm, preview: forms.PreviewForm) -> dict[str, Any]:
-    from triangle_app.recommendations.previewing import preview_rules
+    from triangle_app.serving.previewing import preview_rules
 
     for checked in (form, preview):
         for name, errors in checked.errors.items():
@@ -142,11 +143,11 @@ def try_out(request: HttpRequest, pk: int) -> HttpResponse:
     serving = _serving(pk)
     form, shown = forms.TryForm(serving, request.POST or request.GET or None), {}
     if form.is_valid():
-        from triangle_app.recommendations.previewing import try_model
+        from triangle_app.serving.previewing import try_model
 
         with refusals_shown_on(form):
             shown = try_model(**form.cleaned_data)
-    return render_form(request, "recommendations/try.html", form, **_frame(serving), **shown)
+    return render_form(request, "serving/try.html", form, **_frame(serving), **shown)
 
 
 def export(request: HttpRequest, pk: int) -> HttpResponse:
@@ -157,7 +158,7 @@ def export(request: HttpRequest, pk: int) -> HttpResponse:
         arguments = {"space_id": space.pk, "n": form.cleaned_data["n"], "use_rules": form.cleaned_data["use_rules"]}
         title = f"Export the recommendations of {space.name}"
         return redirect(enqueue("recommendations.export", title, arguments, owner=signed_in(request)))
-    return render_form(request, "recommendations/export.html", form, **_frame(serving))
+    return render_form(request, "serving/export.html", form, **_frame(serving))
 
 
 def exported(request: HttpRequest, name: str) -> FileResponse:

@@ -1,8 +1,8 @@
 from django.urls import path
 
-from triangle_app.recommendations import views
+from triangle_app.serving import views
 
-app_name = "recommendations"
+app_name = "serving"
 urlpatterns = [
     path("serving/", views.overview, name="list"),
     path("serving/promote/", views.promote, name="promote"),

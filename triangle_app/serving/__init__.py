@@ -1,0 +1,1 @@
+"""Promoting models, and the pages on which rules are set and tried."""
