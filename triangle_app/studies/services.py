@@ -40,7 +40,7 @@ def changing(study: Study) -> Iterator[Study]:
         if was_readable != is_complete(study):
             study.cut_short = not was_readable and is_short(study)
             if was_readable and study.last_answer_read is None:
-                study.last_answer_read = study.answers.aggregate(last=Max("pk"))["last"] or 0
+                study.last_answer_read = study.answers.aggregate(last=Max("pk"))["last"]
         study.edition += 1
         study.save()
 

@@ -112,12 +112,12 @@ class Study(models.Model):
     @property
     def reopened(self) -> bool:
         """Whether answers have followed a verdict that could be read."""
-        return self.last_answer_read is not None
+        return self.last_answer_read is not None and self.answers.filter(pk__gt=self.last_answer_read).exists()
 
     @property
     def is_sequential(self) -> bool:
         """Whether the sequential rule decides. It does so in a fixed study too, once a look could steer its size."""
-        return self.rule == Study.Rule.SEQUENTIAL or self.reopened
+        return self.rule == Study.Rule.SEQUENTIAL or self.cut_short or self.reopened
 
     def get_protocol_display(self) -> str:
         from triangle_app.studies.protocols import PROTOCOLS
