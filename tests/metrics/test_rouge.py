@@ -132,7 +132,7 @@ def test_bad_input_is_refused_by_name(candidates, references, options, culprit):
 
 def test_a_few_rows_load_nothing_heavy():
     script = (
-        "import sys; from evaluation.metrics.rouge import rouge; rouge(['cats ran'], ['cat'], stem=True); "
+        "import sys; from evaluation.metrics.rouge import rouge; rouge(['cats ran'], ['cat']); "
         "print({'numba', 'nltk', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -35,11 +35,12 @@ def test_an_open_fixed_study_shows_no_comparison_or_winner_anywhere(create, work
 
 
 def test_a_reopened_study_is_read_by_the_stopping_rule(create):
-    study = create("--questions", 30)
+    study = create("--questions", 2)
     crowd.answer(study, lambda screen, distances, rng: {"choice": 1 + distances.argmin()}, limit=18)
     close_study(study)
     assert current_results(study)["verdict"]["winner"] == "truth"
     reopen_study(study)
+    crowd.answer(study, crowd.choose_farther, limit=1)
     results = current_results(study)
     assert (results["rule"], results["verdict"]["winner"]) == ("sequential", None)
     assert results["comparisons"][0]["e_value"] < results["e_value_needed"]

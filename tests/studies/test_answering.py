@@ -66,9 +66,12 @@ def test_a_closed_study_says_that_it_took_no_answer(triangle, client, link, ques
     assert "has closed" in response.text
 
 
-def test_a_reopened_study_is_held_to_the_sequential_rule(triangle, study):
+def test_a_reopened_study_is_held_to_the_sequential_rule(triangle, study, client):
+    link = study.evaluators.first().get_absolute_url()
+    answer_all(client, link, most=1)
     triangle("study", "close", "study")
     triangle("study", "reopen", "study")
+    answer_all(client, link, most=1)
     study.refresh_from_db()
     assert study.is_sequential
 
@@ -79,6 +82,7 @@ def test_excluding_somebody_to_peek_at_the_verdict_counts_as_a_look(triangle, st
         answer_all(client, person.get_absolute_url())
     triangle("study", "evaluator", "study", slow.name, "--exclude", "slow")
     triangle("study", "evaluator", "study", slow.name, "--include")
+    answer_all(client, slow.get_absolute_url(), most=1)
     study.refresh_from_db()
     assert study.is_sequential
 
