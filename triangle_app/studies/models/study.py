@@ -110,6 +110,12 @@ class Study(models.Model):
         return self.pool.get("contested_share") if weighted else None
 
     @property
+    def drawn_as(self) -> str:
+        """Its design, or for imported answers the design that they show."""
+        was_head_to_head = self.design == Study.Design.IMPORTED and "overlap" in self.pool
+        return Study.Design.HEAD_TO_HEAD if was_head_to_head else self.design
+
+    @property
     def reopened(self) -> bool:
         """Whether answers have followed a verdict that could be read."""
         return self.last_answer_read is not None and self.answers.filter(pk__gt=self.last_answer_read).exists()
@@ -176,6 +182,8 @@ class Question(models.Model):
     # Head to head: the judges whose links a and b are, as indexes into the study's pool["judges"].
     judge_a = models.PositiveSmallIntegerField(null=True)
     judge_b = models.PositiveSmallIntegerField(null=True)
+    # How many people hold it or have answered it. The least used is assigned next.
+    uses = models.PositiveIntegerField(default=0, db_default=0)
     contested = models.BooleanField(default=False)
     # In an attention check, candidate a is the anchor's own text.
     is_check = models.BooleanField(default=False)
@@ -184,7 +192,7 @@ class Question(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_question_per_number")]
         indexes = [
             models.Index(
-                fields=["study", "judge_a", "judge_b", "number"],
+                fields=["study", "judge_a", "judge_b", "uses", "number"],
                 condition=models.Q(judge_a__isnull=False),
                 name="question_by_pair",
             )

@@ -13,12 +13,15 @@ from triangle_app.studies.protocols.triplet import Triplet
 
 if TYPE_CHECKING:
     from triangle_app.studies.models import Study
-    from triangle_app.studies.recipe import Recipe
 
 PROTOCOLS: dict[str, Protocol] = {kind.name: kind() for kind in (Triplet, OddOneOut, OddOfThree, Rating)}
 # Designs that keep a protocol's screen, but draw and analyse in a way of their own.
 VARIANTS: dict[tuple[str, str], Protocol] = {(kind.name, kind.design): kind() for kind in (HeadToHead,)}
 
 
-def protocol_of(study: Study | Recipe) -> Protocol:
-    return VARIANTS.get((study.protocol, study.design)) or PROTOCOLS[study.protocol]
+def protocol_named(name: str, design: str) -> Protocol:
+    return VARIANTS.get((name, design)) or PROTOCOLS[name]
+
+
+def protocol_of(study: Study) -> Protocol:
+    return protocol_named(study.protocol, study.drawn_as)
