@@ -16,6 +16,8 @@ class User(AbstractBaseUser):
     email = models.EmailField("e-mail address", blank=True, help_text="Optional. For news about your studies.")
     role = models.CharField(max_length=12, choices=Role, default=Role.RESEARCHER)
     is_active = models.BooleanField(default=True)
+    # Counts the suspensions, each of which ends the sessions that began before it.
+    suspensions = models.PositiveIntegerField(default=0, db_default=0)
 
     objects = BaseUserManager["User"]()
 
@@ -32,7 +34,19 @@ class Invitation(models.Model):
     key_hash = models.CharField(max_length=64, unique=True)
     role = models.CharField(max_length=12, choices=Role)
     user = models.ForeignKey(User, null=True, on_delete=models.CASCADE, related_name="+")
+    made_by = models.ForeignKey(User, null=True, on_delete=models.CASCADE, related_name="+")
     for_first_admin = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
     used_at = models.DateTimeField(null=True)
+
+
+class Submission(models.Model):
+    """A form that a browser sent, kept so that sending it again changes nothing."""
+
+    key = models.CharField(max_length=64, unique=True)
+    browser = models.CharField(max_length=64, db_index=True)
+    # Encrypted, and null until the first request has been answered.
+    response = models.BinaryField(null=True)
+    redirected = models.BooleanField(default=False)
+    expires_at = models.DateTimeField(db_index=True)

@@ -14,9 +14,9 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.database import bulk_transaction, interactive_transaction
-from triangle_app.files.options import Ambiguity
 from triangle_app.jobs.commit import Interrupted, running_job
 from triangle_app.jobs.models import Job
+from triangle_app.jobs.questions import question_in
 from triangle_app.jobs.registry import task_for
 from triangle_app.storage import DISK_FULL, is_disk_full
 
@@ -69,6 +69,13 @@ class Attempt:
         with interactive_transaction():
             self.row.update(state=state, result=result or {}, error=error, finished_at=timezone.now())
 
+    def finish_if_committed(self) -> bool:
+        """An attempt that was cut short after its commit has done its work, and must not be called cancelled."""
+        if committed := self.row.filter(committed=True).exists():
+            message = "The change was saved, but the job was stopped before it could give the details."
+            self.finish(Job.State.DONE, result={"message": message})
+        return committed
+
     def perform(self) -> dict[str, Any]:
         """Call the task and record how it ended. Whatever it raises is raised again."""
         outer_job = running_job.set(self.row)
@@ -77,10 +84,12 @@ class Attempt:
             with self._beating():
                 result = task(self.report, **self.job.arguments) or {}
         except (KeyboardInterrupt, Interrupted):
-            self.finish(Job.State.CANCELLED)
+            if not self.finish_if_committed():
+                self.finish(Job.State.CANCELLED)
             raise
         except Exception as error:
-            details = {"ask": error.to_json()} if isinstance(error, Ambiguity) else getattr(error, "details", None)
+            question = question_in(error, self.job)
+            details = {"ask": question} if question else getattr(error, "details", None)
             self.finish(Job.State.FAILED, error=self._cause(error), result=details)
             raise
         finally:

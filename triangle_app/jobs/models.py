@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -30,11 +32,16 @@ class Job(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     # Its change is visible, so it is too late to cancel it.
     committed = models.BooleanField(default=False, db_default=False)
+    # Some of its steps are visible, and stay so if the rest is cancelled.
+    partly_done = models.BooleanField(default=False, db_default=False)
     step = models.TextField(blank=True)
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)
+    # The job that tried this one again, and the reply to its question if it asked one. Each happens once.
+    successor = models.ForeignKey("self", null=True, on_delete=models.CASCADE, related_name="+")
+    reply = models.TextField(blank=True, db_default="")
 
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)
@@ -56,6 +63,23 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in (Job.State.QUEUED, Job.State.RUNNING)
+
+    @property
+    def question(self) -> dict[str, Any] | None:
+        return self.result.get("ask")
+
+    @property
+    def can_run_again(self) -> bool:
+        stopped = self.state in (Job.State.FAILED, Job.State.CANCELLED)
+        return stopped and not (self.from_command or self.committed or self.successor_id or "erased" in self.arguments)
+
+    @property
+    def outcome(self) -> str:
+        """How it ended, in a sentence or two."""
+        if self.is_active or self.state == Job.State.DONE:
+            return self.result.get("message", "")
+        cause = self.question["question"] if self.question else self.error or "This was cancelled before it finished."
+        return f"{cause} What it had saved by then stays." if self.committed or self.partly_done else cause
 
 
 class Worker(models.Model):

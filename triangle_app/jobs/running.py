@@ -69,6 +69,9 @@ def give_up_or_requeue(attempt: Attempt, cause: str) -> None:
     """Deal with an attempt that ended without saying how. Does nothing if it did say."""
     job = attempt.job
     with interactive_transaction():
+        # The lock waits for a commit that is under way, so that it is not overlooked.
+        if not attempt.row.select_for_update().first() or attempt.finish_if_committed():
+            return
         superseded = job.key and Job.objects.filter(key=job.key, state=Job.State.QUEUED).exists()
         if superseded:
             attempt.finish(Job.State.CANCELLED)

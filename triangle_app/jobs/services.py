@@ -10,9 +10,17 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from triangle_app.accounts.models import User
 from triangle_app.database import interactive_transaction
-from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.models import Job
+from triangle_app.jobs.questions import read_answer
 from triangle_app.jobs.selectors import active_jobs
+
+
+class AlreadyRetried(Refusal):
+    def __init__(self, job: Job) -> None:
+        what = (
+            f"This question had already been answered (“{job.reply}”)" if job.reply else "This was already tried again"
+        )
+        super().__init__(f"{what}, so nothing was started a second time.")
 
 
 def enqueue(
@@ -53,26 +61,29 @@ def enqueue(
     return job
 
 
-def cancel_job(job: Job) -> None:
-    """Its worker notices within a second or two, and stops it."""
-    active_jobs().filter(pk=job.pk, committed=False).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+def cancel_job(job: Job) -> bool:
+    """Returns whether the job is now cancelled. Its worker notices within a second or two, and stops it."""
+    with interactive_transaction():
+        active_jobs().filter(pk=job.pk, committed=False).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+        return Job.objects.filter(pk=job.pk, state=Job.State.CANCELLED).exists()
 
 
-def retry_job(job: Job, *, owner: User | None, **changed_arguments: Any) -> Job:
-    if job.state not in (Job.State.FAILED, Job.State.CANCELLED):
-        raise Refusal("Only a job that failed or was cancelled can be tried again.")
-    if job.from_command:
-        raise Refusal("This job was started by a command. Run that command again.")
-    arguments = job.arguments | changed_arguments
-    return enqueue(
-        job.kind, job.title, arguments, owner=owner, quick=job.quick, key=job.key, admins_only=job.admins_only
-    )
+def retry_job(job: Job, *, owner: User | None, answer: str = "") -> Job:
+    """Run a stopped job again, with the answer to its question if it asked one. That can be done only once."""
+    with interactive_transaction():
+        job = Job.objects.select_for_update().get(pk=job.pk)
+        if job.successor:
+            raise AlreadyRetried(job)
+        if not job.can_run_again:
+            raise Refusal("This job cannot be tried again. Start it afresh, from its page or its command.")
+        changes = {job.result["confirm"]["argument"]: True} if "confirm" in job.result else {}
+        if job.question:
+            job.reply, changes = read_answer(job.question, answer, job.arguments)
+        same = {name: getattr(job, name) for name in ("quick", "key", "admins_only")}
+        job.successor = enqueue(job.kind, job.title, job.arguments | changes, owner=owner, **same)
+        job.save(update_fields=["successor", "reply"])
+        return job.successor
 
 
 def answer_job(job: Job, answer: str, *, owner: User | None) -> Job:
-    """Run again a job whose file left doubt. Such jobs keep their ``ReadOptions`` in the argument ``options``."""
-    ask = job.result.get("ask")
-    if not ask or answer not in [choice["value"] for choice in ask["choices"]]:
-        raise Refusal("Go back and pick one of the choices.")
-    options = ReadOptions.from_json(job.arguments.get("options") or {}).answered(ask["key"], answer)
-    return retry_job(job, owner=owner, options=options.to_json())
+    return retry_job(job, owner=owner, answer=answer)

@@ -1,3 +1,4 @@
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,12 +8,12 @@ from django_htmx.http import HttpResponseClientRedirect
 from triangle_app.accounts.access import signed_in
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import jobs_worth_showing
-from triangle_app.jobs.services import answer_job, cancel_job, retry_job
+from triangle_app.jobs.services import AlreadyRetried, cancel_job, retry_job
 from triangle_app.web.responses import page_of
 
 
 def job_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "jobs/list.html", {"page": page_of(request, jobs_worth_showing().defer("arguments"))})
+    return render(request, "jobs/list.html", {"page": page_of(request, jobs_worth_showing())})
 
 
 def job_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -20,7 +21,8 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     polling = "HX-Request" in request.headers
     if job.result.get("redirect"):
         return HttpResponseClientRedirect(job.result["url"]) if polling else redirect(job.result["url"])
-    return render(request, "jobs/status.html" if polling else "jobs/job.html", {"job": job})
+    context = {"job": job, "admins_only": job.admins_only and not signed_in(request).is_admin}
+    return render(request, "jobs/status.html" if polling else "jobs/job.html", context)
 
 
 def _job_to_change(request: HttpRequest, pk: int) -> Job:
@@ -33,15 +35,17 @@ def _job_to_change(request: HttpRequest, pk: int) -> Job:
 @require_POST
 def cancel(request: HttpRequest, pk: int) -> HttpResponse:
     job = _job_to_change(request, pk)
-    cancel_job(job)
+    if not cancel_job(job):
+        messages.warning(request, f"“{job.title}” was not cancelled: it had already ended, or saved its change.")
     return redirect(job)
 
 
 @require_POST
 def retry(request: HttpRequest, pk: int) -> HttpResponse:
     job = _job_to_change(request, pk)
-    if "ask" in job.result:
-        return redirect(answer_job(job, request.POST.get("answer", ""), owner=signed_in(request)))
-    # A refusal may ask for confirmation, which the button on its page then gives.
-    confirmed = {job.result["confirm"]["argument"]: True} if "confirm" in job.result else {}
-    return redirect(retry_job(job, owner=signed_in(request), **confirmed))
+    try:
+        return redirect(retry_job(job, owner=signed_in(request), answer=request.POST.get("answer", "")))
+    except AlreadyRetried as refusal:
+        messages.warning(request, str(refusal))
+        job.refresh_from_db()
+        return redirect("jobs:job", job.successor_id)

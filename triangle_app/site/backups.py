@@ -35,7 +35,7 @@ from triangle_app.studies.models import Study
 FORMAT = 1
 APP = "triangle_app"
 # These describe running processes, which a backup does not bring back.
-NOT_CARRIED = {"job", "worker"}
+NOT_CARRIED = {"job", "worker", "submission"}
 
 Table = type[models.Model]
 

@@ -2,12 +2,14 @@
 
 import math
 import re
+import secrets
 import shutil
 from html import escape
 from typing import Any
 
 from django import template
 from django.conf import settings
+from django.template.loader import render_to_string
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
@@ -63,3 +65,12 @@ def nav_link(context: template.Context, path: str, label: str, exact: bool = Fal
     here = context["request"].path
     current = here == path if exact else here.startswith(path)
     return format_html('<a href="{}"{}>{}</a>', path, mark_safe(' aria-current="page"') if current else "", label)
+
+
+@register.simple_block_tag
+def confirm(content: str, label: str, style: str = "", name: str = "", value: str = "") -> str:
+    """A form's submit button that first shows the consequence and asks. It needs no script."""
+    button = {"label": label, "style": style, "name": name, "value": value}
+    return render_to_string(
+        "parts/confirm.html", {"id": f"confirm-{secrets.token_hex(4)}", "consequence": content, **button}
+    )
