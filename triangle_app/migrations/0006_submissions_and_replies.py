@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triangle_app', '0004_article_language_summary_image'),
+        ("triangle_app", "0005_question_uses"),
     ]
 
     operations = [
