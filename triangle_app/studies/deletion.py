@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from triangle_app.corpora.models import Corpus
 from triangle_app.database import delete_rows, interactive_transaction
+from triangle_app.jobs.commit import committing
 from triangle_app.studies.models import Assignment, Evaluator, Study, new_token
 from triangle_app.studies.services import changing
 
@@ -30,7 +31,7 @@ def discard_own_texts(corpus: Corpus) -> None:
 
 def delete_study(study: Study) -> None:
     """It vanishes at once. If this process dies, a worker takes the rest for an abandoned build and clears it."""
-    with interactive_transaction():
+    with committing():
         Study.objects.filter(pk=study.pk).update(
             state=Study.State.BUILDING, name=f"/{new_token()}", created_at=timezone.now()
         )

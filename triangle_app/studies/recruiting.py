@@ -9,7 +9,7 @@ from typing import NamedTuple
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.mail import EmailMessage, get_connection
-from django.core.validators import validate_email
+from django.core.validators import URLValidator, validate_email
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
@@ -89,9 +89,10 @@ def name_evaluators(study: Study, people: Iterable[Person]) -> int:
     return len(checked)
 
 
-def update_evaluator(evaluator: Evaluator, person: Person) -> None:
-    person = _checked(person)
+def update_evaluator(evaluator: Evaluator, **changes: str) -> None:
     with changing(evaluator.study) as study:
+        evaluator.refresh_from_db()
+        person = _checked(Person(evaluator.name, evaluator.email, evaluator.group)._replace(**changes))
         if study.evaluators.filter(name=person.name).exclude(pk=evaluator.pk).exists():
             raise Refusal(f"Somebody else is named “{person.name}”. Choose another name.")
         if evaluator.email != person.email:
@@ -169,6 +170,22 @@ def send_links(study: Study, *, reminders: bool, since: str = "", progress: Prog
             f"Sent {sent} messages, but the mail server refused {', '.join(refused[:10])}. Mend the addresses."
         )
     return sent
+
+
+def set_crowd_options(study: Study, **changes: str) -> None:
+    """Change any of ``participant_parameter``, ``completion_code`` and ``completion_url``."""
+    with changing(study):
+        for name, value in changes.items():
+            setattr(study, name, value)
+        if not study.participant_parameter.replace("-", "_").isidentifier() or len(study.participant_parameter) > 60:
+            raise Refusal("The participant parameter is one word of a URL, such as PROLIFIC_PID or workerId.")
+        if len(study.completion_code) > 200 or len(study.completion_url) > 1000:
+            raise Refusal("A completion code has at most 200 characters, and a completion address 1,000.")
+        try:
+            if study.completion_url:
+                URLValidator(schemes=["http", "https"])(study.completion_url)
+        except ValidationError:
+            raise Refusal("The completion address must be a whole address that starts with https://.") from None
 
 
 def check_participant(participant: str) -> str:

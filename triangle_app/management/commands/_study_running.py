@@ -138,8 +138,8 @@ def add_places(args: Namespace) -> Output:
 def crowd(args: Namespace) -> Output:
     study = study_named(args.study)
     keys = ("participant_parameter", "completion_code", "completion_url")
-    options = {key: getattr(study if getattr(args, key) is None else args, key) for key in keys}
-    services.set_crowd_options(study, **options)
+    recruiting.set_crowd_options(study, **{key: value for key in keys if (value := getattr(args, key)) is not None})
+    options = {key: getattr(study, key) for key in keys}
     return Output(options, Table(["Setting", "Value"], list(options.items())))
 
 

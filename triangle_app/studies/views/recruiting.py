@@ -19,12 +19,13 @@ from triangle_app.jobs.services import enqueue
 from triangle_app.storage import save_upload
 from triangle_app.studies import recruiting, services
 from triangle_app.studies.deletion import erase_evaluator
-from triangle_app.studies.exporting import evaluator_record
-from triangle_app.studies.forms import CrowdForm, PeopleForm, PersonForm, PlacesForm
+from triangle_app.studies.exporting import answers_csv, evaluator_record
 from triangle_app.studies.handing_on import mark_dropped_out
 from triangle_app.studies.models import Evaluator, Study
 from triangle_app.studies.recruiting import Person
+from triangle_app.studies.recruiting_forms import CrowdForm, PeopleForm, PersonForm, PlacesForm, WordingForm
 from triangle_app.studies.selectors import evaluator_progress, visible_studies
+from triangle_app.studies.wording import set_wording
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import download, page_of, render_form
 
@@ -55,7 +56,7 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
         )
     if crowd.is_valid():
         with refusals_shown_on(crowd):
-            services.set_crowd_options(study, **crowd.cleaned_data)
+            recruiting.set_crowd_options(study, **crowd.changes())
             messages.success(request, "The settings for crowd platforms are saved.")
             return redirect("studies:links", pk)
     everybody = evaluator_progress(study)
@@ -106,6 +107,22 @@ def send_links(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
+def wording(request: HttpRequest, pk: int) -> HttpResponse:
+    study = get_object_or_404(visible_studies(), pk=pk)
+    form = WordingForm(request.POST or None, study=study)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            set_wording(study, form.changes())
+            messages.success(request, "The wording is saved, and evaluators see it from now on.")
+            return redirect("studies:wording", pk)
+    return render_form(request, "studies/wording.html", form, study=study)
+
+
+def export(request: HttpRequest, pk: int) -> HttpResponseBase:
+    study = get_object_or_404(visible_studies(), pk=pk)
+    return download(answers_csv(study), f"{study.name} answers.csv")
+
+
 def _evaluator(pk: int) -> Evaluator:
     return get_object_or_404(Evaluator.objects.select_related("study"), pk=pk, study__in=visible_studies())
 
@@ -115,7 +132,7 @@ def evaluator(request: HttpRequest, pk: int) -> HttpResponse:
     form = PersonForm(request.POST or None, initial=vars(person))
     if form.is_valid():
         with refusals_shown_on(form):
-            recruiting.update_evaluator(person, Person(**form.cleaned_data))
+            recruiting.update_evaluator(person, **form.changes())
             messages.success(request, "Saved.")
             return redirect("studies:evaluator", pk)
     waiting = person.assignments.filter(answer=None, handed_on=False).count()
