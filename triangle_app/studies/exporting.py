@@ -9,7 +9,7 @@ from triangle_app.corpora.selectors import revision_column
 from triangle_app.files.writing import csv_chunks
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Answer, Evaluator, Study
-from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.studies.protocols import protocol_of
 
 FIELDS = ["pk", "evaluator", "question__number", "choice", "place", "arrangement", "ratings", "skip", "note"]
 FIELDS += ["is_repeat", "position", "seconds", "created_at"]
@@ -25,7 +25,7 @@ def answers_csv(study: Study) -> Iterator[bytes]:
 
 def answer_rows(study: Study, only: Evaluator | None = None) -> Iterator[list[Any]]:
     """A header, and then every answer in order of arrival, counted or not. Only counted answers have a weight."""
-    protocol, answers = PROTOCOLS[study.protocol], (only or study).answers.all()
+    protocol, answers = protocol_of(study), (only or study).answers.all()
     answers = answers.filter(pk__lte=answers.aggregate(last=Max("pk"))["last"] or 0)
     # Read once the last answer is known, so that no question or person is missing.
     sheet, people = read_sheet(study), {person.pk: person for person in study.evaluators.all()}

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from triangle_app.studies.models import Answer, Assignment, Evaluator, Study
-from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import awaited_assignments
 from triangle_app.studies.services import changing
 
@@ -71,7 +71,7 @@ def _new_place(study: Study) -> list[Evaluator]:
 
 def _give(study: Study, left: Sequence[Assignment], heirs: Sequence[Evaluator]) -> int:
     """Each heir keeps the arrangement, so a question's sides stay balanced; ties go to whom it balances best."""
-    index_of = PROTOCOLS[study.protocol].index_of
+    index_of = protocol_of(study).index_of
     seen: dict[int, set[int]] = defaultdict(set)
     lengths: Counter[int] = Counter()
     sides: Counter[tuple[int, int]] = Counter()

@@ -19,6 +19,7 @@ from triangle_app.studies.assignments import save_evaluators
 from triangle_app.studies.building import building, free_name, write_questions
 from triangle_app.studies.judging import judges_named, record_predictions
 from triangle_app.studies.models import Answer, Evaluator, Study
+from triangle_app.studies.protocols import Rating
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.recipe import Recipe
 
@@ -201,7 +202,7 @@ def import_ratings(
     progress: Progress = quietly,
 ) -> Study:
     """Each article becomes the reference of one screen, whose candidates are the articles that it was rated with."""
-    work = _Import(name, corpus, judge_names, protocol=Study.Protocol.RATING, owner=owner)
+    work = _Import(name, corpus, judge_names, protocol=Rating.name, owner=owner)
     screens: dict[int, dict[int, int]] = {}  # For each reference, the index of each of its texts.
     given: dict[tuple[str, int], dict[int, float]] = {}
     for row in rows:

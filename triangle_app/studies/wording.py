@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from evaluation.errors import Refusal
 from triangle_app.studies.models import Study
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.services import changing
 
 MAX_LENGTH = 20_000
@@ -17,8 +18,7 @@ PHRASES = {
     "welcome": (
         "Welcome",
         "You will see an article, and then two more. Choose the one that is more like the first. "
-        "There are no right answers: go by your own judgement.\n\n"
-        "There are {total} questions. Each answer is saved at once, so you can stop and come back later.",
+        "There are no right answers: go by your own judgement.",
     ),
     "consent": (
         "Consent",
@@ -68,31 +68,10 @@ PHRASES = {
     ),
 }
 
-_AFTERWORD = "\n\n" + PHRASES["welcome"][1].split("\n\n")[1]
-_ODD_ONE = {"candidate": "Text {label}", "choose": "Text {label}", "keys": "You can also press 1, 2 or 3."}
-VARIANTS: dict[str, dict[str, str]] = {
-    Study.Protocol.ODD_ONE_OUT: _ODD_ONE
-    | {
-        "title": "Which text is different?",
-        "welcome": "You will see three texts. Two are the same, and one differs, perhaps only slightly. "
-        "Choose the one that differs. If you cannot tell, guess." + _AFTERWORD,
-        "prompt": "Two of these texts are the same. Which one is different?",
-    },
-    Study.Protocol.ODD_OF_THREE: _ODD_ONE
-    | {
-        "welcome": "You will see three articles. Choose the one that fits least with the other two." + _AFTERWORD,
-        "prompt": "Which article is the odd one out?",
-    },
-    Study.Protocol.RATING: {
-        "title": "How similar are these articles?",
-        "welcome": "You will see a reference article and several others. Rate each from 0 (unrelated) to 100 "
-        "(identical). One of them is the reference itself: give that one 100." + _AFTERWORD,
-        "prompt": "Rate how similar each article is to the reference.",
-        "anchor": "The reference",
-    },
+MATERIALS: dict[str, dict[str, str]] = {
     Study.Material.SUMMARIES: {
         "title": "Which summary is better?",
-        "welcome": "You will see a text and two summaries of it. Choose the better summary." + _AFTERWORD,
+        "welcome": "You will see a text and two summaries of it. Choose the better summary.",
         "prompt": "Which is the better summary of this text: A or B?",
         "anchor": "The text",
         "candidate": "Summary {label}",
@@ -100,7 +79,7 @@ VARIANTS: dict[str, dict[str, str]] = {
     },
     Study.Material.KEYPHRASES: {
         "title": "Which keyphrases are better?",
-        "welcome": "You will see a text and two ranked lists of keyphrases. Choose the better list." + _AFTERWORD,
+        "welcome": "You will see a text and two ranked lists of keyphrases. Choose the better list.",
         "prompt": "Which list describes this text better: A or B?",
         "anchor": "The text",
         "candidate": "List {label}",
@@ -108,11 +87,13 @@ VARIANTS: dict[str, dict[str, str]] = {
     },
 }
 _DEFAULTS = {key: default for key, (_, default) in PHRASES.items()}
+_AFTERWORD = "\n\nThere are {total} questions. Each answer is saved at once, so you can stop and come back later."
 NEEDED = {"candidate": "{label}", "choose": "{label}", "rating": "{label}", "mail": "{link}", "reminder": "{link}"}
 
 
 def default_wording(study: Study) -> dict[str, str]:
-    return _DEFAULTS | VARIANTS.get(study.protocol, {}) | VARIANTS.get(study.material, {})
+    words = {**_DEFAULTS, **protocol_of(study).phrases, **MATERIALS.get(study.material, {})}
+    return words | {"welcome": words["welcome"] + _AFTERWORD}
 
 
 def wording_of(study: Study) -> dict[str, str]:
@@ -122,8 +103,7 @@ def wording_of(study: Study) -> dict[str, str]:
 
 
 def keys_in_use(study: Study) -> list[str]:
-    is_rating = study.protocol == Study.Protocol.RATING
-    unused = {"choose", "keys"} if is_rating else {"rating", "lowest", "highest", "save"}
+    unused = {"choose", "keys"} if protocol_of(study).rates else {"rating", "lowest", "highest", "save"}
     unused |= set() if study.one_at_a_time else {"next_text"}
     unused |= set() if study.allow_unsure else {"unsure"}
     return [key for key in PHRASES if key not in unused]

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_http_methods
 from triangle_app.studies import answering, handing_on, recruiting
 from triangle_app.studies.answering import Screen, Seat
 from triangle_app.studies.models import Answer, Evaluator, Study, new_token
-from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Response
 from triangle_app.studies.selectors import visible_studies
 from triangle_app.studies.wording import fill, wording_of
@@ -128,7 +128,7 @@ def _response(request: HttpRequest, study: Study, screen: Screen) -> Response | 
     choices = request.POST.getlist("choice")
     if study.allow_unsure and Answer.Skip.UNSURE in choices:
         return Response(skip=Answer.Skip.UNSURE.value)
-    return PROTOCOLS[study.protocol].read(choices, screen.arrangement)
+    return protocol_of(study).read(choices, screen.arrangement)
 
 
 def _seconds_since(shown: str) -> float | None:
@@ -169,7 +169,7 @@ def _last_page(seat: Seat) -> HttpResponse:
 
 def _question(request: HttpRequest, seat: Seat, screen: Screen, incomplete: bool = False) -> HttpResponse:
     study, texts = seat.study, answering.texts_of(screen)
-    protocol, words = PROTOCOLS[study.protocol], wording_of(study)
+    protocol, words = protocol_of(study), wording_of(study)
     if protocol.shows_anchor:
         labels = list("ABCDEFGHIJ")
     else:
