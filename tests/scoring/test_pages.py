@@ -4,7 +4,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from tests.support.outputs import system_outputs
-from triangle_app.jobs.services import answer_job
+from triangle_app.jobs.services import retry_job
 from triangle_app.scoring.highlights import pieces
 from triangle_app.scoring.models import ScoreReport
 
@@ -71,7 +71,7 @@ def test_a_file_with_unknown_columns_is_asked_about(researcher, rows_file, run_j
     with rows_file([{"ours": "a b", "references": "a"}]).open("rb") as file:
         researcher.post("/scoring/", {"file": file})
     (asking,) = run_jobs()
-    answer_job(asking, "ours", owner=researcher.user)
+    retry_job(asking, owner=researcher.user, answer="ours")
     run_jobs()
     assert ScoreReport.objects.get().summary["mean"]["rouge1"]["precision"] == 0.5
 

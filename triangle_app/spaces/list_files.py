@@ -25,17 +25,16 @@ def _spellings(*names: str) -> list[str]:
     return [f"{name} {ending}" for name in names for ending in ("", "id", "url", "ids", "urls", "article", "item id")]
 
 
+_ARTICLE = _spellings("article", "anchor", "source", "seed", "from", "input", "item", "page")
+_RECOMMENDED = _spellings("recommended", "recommendation", "rec", "related", "similar", "target", "link", "to")
+_SEVERAL = ("recommendations", "recs", "links", "recommended items", "related articles", "output.recommendedItems")
 LIST_COLUMNS = (
-    Column("article", [*_spellings("article", "anchor", "source", "seed", "from", "input", "item", "page"), "id", "url", "column 1"]),
-    Column(
-        "recommended",
-        [*_spellings("recommended", "recommendation", "rec", "related", "similar", "target", "link", "to"), "recommendations", "recs", "links", "recommended items", "related articles", "output.recommendedItems"],
-        required=False,
-    ),
+    Column("article", [*_ARTICLE, "id", "url", "column 1"]),
+    Column("recommended", [*_RECOMMENDED, *_SEVERAL], required=False),
     Column("rank", ("position", "order", "slot"), required=False),
     Column("distance", required=False),
     Column("score", ("similarity", "weight"), required=False),
-)  # fmt: skip
+)
 SAMPLE_ROWS = 200
 _NOT_LINKS = re.compile(r"score|rank|dist|similarity|weight|title|headline|count|click")
 
@@ -93,8 +92,8 @@ def _link_columns(sample: list[Record], name: str, lookup: Lookup) -> list[str]:
     runs: dict[str, dict[int, str]] = defaultdict(dict)
     columns = list(dict.fromkeys(column for record in sample for column in record.extra))
     for column in columns:
-        if (number := re.search(r"\d{1,6}", column)) and not _NOT_LINKS.search(stem := plain_name(column.replace(number[0], ""))):
-            runs[stem][int(number[0])] = column
+        if (number := re.search(r"\d{1,6}", column)) and not _NOT_LINKS.search(plain_name(column)):
+            runs[plain_name(column.replace(number[0], ""))][int(number[0])] = column
     if not runs and not columns:
         raise Refusal(f"{name} has no column of recommended articles. Add one named “recommended”.")
     if not runs:
@@ -121,7 +120,9 @@ def _links(cell: Any, lookup: Lookup) -> list[str]:
 def _entry(entry: Any) -> list[str]:
     if isinstance(entry, dict):
         by_name = {plain_name(key): value for key, value in entry.items()}
-        entry = next((by_name[key] for key in ("id", "articleid", "itemid", "article", "url", "link") if key in by_name), entry)
+        entry = next(
+            (by_name[key] for key in ("id", "articleid", "itemid", "article", "url", "link") if key in by_name), entry
+        )
     elif isinstance(entry, list):  # An id with its score.
         entry = entry[0] if entry else ""
     text = "" if entry is None else as_id(entry).strip()
@@ -132,12 +133,10 @@ def _place(record: Record, name: str) -> float:
     """What orders an article's rows, lowest first. Without such a column, the file's own order stands."""
     for column, sign in (("rank", 1), ("distance", 1), ("score", -1)):
         if column in record.values:
-            if record.values[column] == "":
+            if (cell := record.values[column]) == "":
                 return math.inf
             with suppress(ValueError):
-                if math.isfinite(number := float(str(record.values[column]).replace(",", "."))):
+                if math.isfinite(number := float(str(cell).replace(",", "."))):
                     return sign * number
-            raise Refusal(
-                f"{name}, row {record.number}, has “{shortened(record.values[column])}” as its {column}. Write a number."
-            )
+            raise Refusal(f"{name}, row {record.number}, has “{shortened(cell)}” as its {column}. Write a number.")
     return 0.0
