@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -70,13 +72,14 @@ def test_empty_articles_are_reported_until_they_are_mended(triangle, corpus, pub
 
 def test_a_blend_sums_the_weighted_distances_of_its_parts(spaces, publish):
     ids = list(publish(*news.articles(2, seed=1)).values())[-5:]
-    inner = services.create_blend("inner", [(spaces[0], 2, None), (spaces[1], 1, np.ones(8))], tuned_on="taste")
+    taste, later = SimpleNamespace(pk=4, name="taste"), SimpleNamespace(pk=7, name="later")
+    inner = services.create_blend("inner", [(spaces[0], 2, None), (spaces[1], 1, np.ones(8))], tuned_on=taste)
     outer = services.create_blend("outer", [(inner, 0.5, None), (spaces[1], 0, None)])
     roots = np.sqrt(vectors.vectors_of(spaces[1], ids))
     expected = vectors.geometry(spaces[0], ids).between(0, range(5)) + 0.5 * ((roots - roots[0]) ** 2).sum(axis=1)
     assert vectors.geometry(outer, ids).between(0, range(5)) == pytest.approx(expected, abs=1e-5)
     assert outer.tuned_on == "taste"
-    assert services.create_blend("again", [(outer, 1, None)], tuned_on="later").learned_from == {"taste", "later"}
+    assert services.create_blend("again", [(outer, 1, None)], tuned_on=later).learned_from == {4, 7}
 
 
 def test_loose_texts_are_measured_without_being_stored(spaces):

@@ -6,7 +6,7 @@ from ninja import Field, Query, Router, Status
 from pydantic import BaseModel, ConfigDict
 
 from triangle_app.api import jobs
-from triangle_app.api.access import WRITE
+from triangle_app.api.access import WRITE, token_of
 from triangle_app.api.shapes import Page, Paging, Request, page
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.spaces.selectors import describe, ready_spaces, space_named
@@ -68,7 +68,8 @@ def get_model(request: HttpRequest, model: str) -> dict[str, Any]:
 def topics(request: HttpRequest, model: str, words: int = Query(10, ge=1, le=100)) -> dict[str, Any]:
     from triangle_app.spaces import inspecting
 
-    return {"topics": inspecting.topics(space_named(model), words)}
+    found = inspecting.topics(space := space_named(model), words)
+    return {"topics": found if token_of(request).can_write else inspecting.without_embargoed_words(space, found)}
 
 
 @router.post("/corpora/{corpus}/models", response={202: jobs.Job}, auth=WRITE, summary="Train models")

@@ -21,6 +21,6 @@ class TuneForm(forms.Form):
     def __init__(self, *args: Any, study: Study, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         judges = study.judges.select_related("space").defer("packed_distances")
-        names = [judge.name for judge in judges if judge.space and study.name not in judge.space.learned_from]
+        names = [judge.name for judge in judges if judge.space and study.pk not in judge.space.learned_from]
         self.fields["models"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
         self.initial = {"name": f"{study.name[: MAX_NAME - 6]}-tuned", "models": names}

@@ -99,7 +99,7 @@ class StudyData:
         anchor, a, b = self.questions.anchor, self.questions.a, self.questions.b
         pairs = pairs_among(np.column_stack([anchor, a, np.where(b < 0, a, b)]))
         return {
-            name for name, space in blends.items() if self.study.name in space.learned_from or has_learned(space, pairs)
+            name for name, space in blends.items() if self.study.pk in space.learned_from or has_learned(space, pairs)
         }
 
     def rng(self) -> np.random.Generator:

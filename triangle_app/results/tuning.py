@@ -64,7 +64,7 @@ def tune_model(
     pairs = pairs_among(choices.texts)
     # Together, so that no tuned model is ever without its held-out figures.
     with interactive_transaction(), changing(study):
-        space = create_blend(name, parts, tuned_on=study.name)
+        space = create_blend(name, parts, tuned_on=study)
         record_lesson(space, pairs, spaces.values())
         return Tuning.objects.create(study=study, space=space, method=method, outcome=_outcome(fit))
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 from django.db.models.functions import Left
+from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.spaces import inspection
@@ -16,7 +17,7 @@ from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import main_model, parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
-from triangle_app.spaces.texts import IDS_PER_QUERY, article_text
+from triangle_app.spaces.texts import IDS_PER_QUERY, article_text, read_texts
 
 MAX_WORDS = 1000
 # Copies and withdrawn articles are dropped after ranking, so a few more are ranked than are shown.
@@ -61,6 +62,23 @@ def topics(space: Space, words: int = 10) -> list[dict[str, Any]]:
     if model is None or not space.has_topics:
         raise Refusal(f"“{space.name}” has no topics: only LDA and LSA models do. Choose one of those.")
     return [asdict(topic) for topic in inspection.topics(model, words)]
+
+
+def without_embargoed_words(space: Space, some_topics: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The topics without the words that the model met only in articles that are still under embargo."""
+    waiting = Revision.objects.filter(corpus=space.corpus_id, published__gt=timezone.now())
+    ids, model = np.fromiter(waiting.values_list("pk", flat=True), np.int64), trained_model(space)
+    if model is None or not len(ids := ids[trained_matrix(space).rows_of(ids) >= 0]):
+        return some_topics
+    lexicon = model.lexicon
+    met = np.zeros(len(lexicon), np.int64)
+    for texts in batches(read_texts(ids.tolist()), IDS_PER_QUERY):
+        met += np.bincount(lexicon.bags(texts).terms, minlength=len(lexicon))
+    secret = {lexicon.labels[term] for term in np.flatnonzero(met >= lexicon.frequencies)}
+    for topic in some_topics:
+        kept = [row for row, word in enumerate(topic["words"]) if word not in secret]
+        topic |= {key: [topic[key][row] for row in kept] for key in ("words", "weights")}
+    return some_topics
 
 
 def add_typical_articles(space: Space, some_topics: Sequence[dict[str, Any]], count: int) -> None:

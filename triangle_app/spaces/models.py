@@ -19,7 +19,7 @@ class Space(models.Model):
     distance = models.CharField(max_length=20)
     # Nobody sees a model that is not ready, such as one whose deletion was cut short.
     ready = models.BooleanField(default=False)
-    # The name of the study whose answers this model learned from. Those answers cannot also crown it.
+    # The name, at that time, of the study whose answers this model learned from. `learned_from` identifies it.
     tuned_on = models.CharField(max_length=MAX_NAME, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -38,9 +38,9 @@ class Space(models.Model):
         return reverse("spaces:space", args=[self.pk])
 
     @property
-    def learned_from(self) -> set[str]:
-        """The names of all studies whose answers shaped it, directly or through a blend that it took in."""
-        return {self.tuned_on, *self.record.get("learned_from", [])} - {""}
+    def learned_from(self) -> set[int]:
+        """The keys of all studies whose answers shaped it, directly or through a blend that it took in."""
+        return set(self.record.get("learned_from_ids", []))
 
     @property
     def is_blend(self) -> bool:

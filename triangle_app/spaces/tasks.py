@@ -65,7 +65,7 @@ def _settings(model: dict[str, Any]) -> Settings:
 
 
 def _corpus(corpus_id: int) -> Corpus:
-    if corpus := Corpus.objects.filter(pk=corpus_id).first():
+    if corpus := Corpus.objects.filter(pk=corpus_id, version__gt=0).first():
         return corpus
     raise Refusal("The corpus has been deleted. Choose another.")
 
@@ -76,9 +76,12 @@ def _made_under(ticket: str) -> list[Space]:
 
 
 def _finish(verb: str, spaces: list[Space], progress: Progress) -> dict[str, Any]:
-    for space in spaces:
-        place_new(space, progress)  # Articles may have arrived in the meantime.
     message = f"{verb} {', '.join(space.name for space in spaces)}."
+    try:
+        for space in spaces:
+            place_new(space, progress)
+    except Refusal as refusal:  # The models are published, so the job has not failed.
+        message += f" The articles that arrived meanwhile are not placed yet. {refusal}"
     if left_out := max(space.record["empty"] + space.placements.filter(empty=True).count() for space in spaces):
         count = "1 article has" if left_out == 1 else f"{left_out:,} articles have"
         message += f" {count} no usable vector, and will be kept out of questions and recommendations."

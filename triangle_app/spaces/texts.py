@@ -14,6 +14,7 @@ from typing import Self
 import numpy as np
 from django.conf import settings
 
+from evaluation.errors import Refusal
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import batches
@@ -31,6 +32,8 @@ def read_texts(revision_ids: Iterable[int]) -> Iterator[str]:
     for batch in batches(revision_ids, IDS_PER_QUERY):
         rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "text")
         texts = {pk: article_text(title, text) for pk, title, text in rows}
+        if len(texts) < len(set(batch)):
+            raise Refusal("The corpus, or some of its articles, was deleted while it was being read. Start again.")
         yield from (texts[pk] for pk in batch)
 
 

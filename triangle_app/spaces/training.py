@@ -18,7 +18,7 @@ from triangle_app.jobs.models import Job
 from triangle_app.spaces import stored
 from triangle_app.spaces.models import IMPORTED, Space
 from triangle_app.spaces.selectors import IMPORT_JOB, TRAIN_JOB
-from triangle_app.spaces.services import free_names, publishing
+from triangle_app.spaces.services import free_names, publishing, purge_deleted
 from triangle_app.spaces.texts import CountsCache, TrainingSet
 
 
@@ -113,12 +113,12 @@ def _save(
 def _drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) -> Iterator[list[Space]]:
     """Unsaved models whose folders are to be filled. All are published, or all their files removed."""
     _clear_abandoned_folders(ticket)
+    purge_deleted()
     common = {"corpus": corpus, "ready": True, "ticket": ticket, "placed_version": corpus.version}
     spaces = [Space(name=name, folder=stored.new_folder(ticket), **common) for name in names]
     try:
         yield spaces
-        progress("Finishing", 0, 0)  # The last chance to cancel.
-        with publishing(names):
+        with publishing(corpus, names):
             for space in spaces:
                 space.save()
     except BaseException:

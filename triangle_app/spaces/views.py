@@ -13,6 +13,7 @@ from triangle_app.jobs.services import enqueue
 from triangle_app.spaces import job_requests, presenting, services
 from triangle_app.spaces.forms import ImportForm, SuggestedForm, TrainForm
 from triangle_app.spaces.selectors import making_jobs, names_in_the_making, parts_of, ready_spaces
+from triangle_app.spaces.usage import uses_of
 from triangle_app.storage import save_upload
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import download, page_of, render_form
@@ -115,7 +116,8 @@ def export(request: HttpRequest, pk: int, as_csv: bool) -> StreamingHttpResponse
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     space = get_object_or_404(ready_spaces(), pk=pk)
     if request.method != "POST":
-        return render(request, "spaces/delete.html", {"space": space, "users": services.dependants(space)})
-    services.delete_space(space)
+        uses = {"users": uses_of(space, blocking=True), "losses": uses_of(space, blocking=False)}
+        return render(request, "spaces/delete.html", {"space": space} | uses)
+    services.delete_space(space, force="force" in request.POST)
     messages.success(request, f"Deleted the model “{space.name}”.")
     return redirect("spaces:list")

@@ -38,7 +38,9 @@ class Command(TriangleCommand):
         add_inspection_actions(self)
         add_model_actions(self)
         self.action("place", self.place, "Place new and edited articles now, without a worker.").add_argument("corpus")
-        self.action("delete", self.delete, "Delete a model that nothing rests on.").add_argument("model")
+        parser = self.action("delete", self.delete, "Delete a model that nothing rests on.")
+        parser.add_argument("model")
+        parser.add_argument("--force", action="store_true", help="even if a rollback would return to it")
 
     def train(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)
@@ -79,7 +81,7 @@ class Command(TriangleCommand):
 
     def delete(self, args: Namespace) -> Output:
         space = space_named(args.model)
-        services.delete_space(space)
+        services.delete_space(space, force=args.force)
         return Output({"deleted": space.name}, f"Deleted the model “{space.name}”.")
 
 
