@@ -17,7 +17,7 @@ def identify_studies(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ('triangle_app', '0004_article_language_summary_image'),
+        ("triangle_app", "0005_question_uses"),
     ]
 
     operations = [migrations.RunPython(identify_studies, migrations.RunPython.noop)]
