@@ -17,7 +17,7 @@ def identify_studies(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("triangle_app", "0005_question_uses"),
+        ("triangle_app", "0006_submissions_and_replies"),
     ]
 
     operations = [migrations.RunPython(identify_studies, migrations.RunPython.noop)]
