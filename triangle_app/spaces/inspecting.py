@@ -46,7 +46,7 @@ def headlines(space: Space, revision_ids: Iterable[int], *, only_current: bool =
 def empty_revision_ids(space: Space) -> list[int]:
     """Today's articles that the model has no usable vector for."""
     empty: set[int] = set()
-    for part in parts_of(space):
+    for part in [] if space.is_lists else parts_of(space):
         matrix = trained_matrix(part.space)
         empty.update(matrix.revision_ids[matrix.empty].tolist())
         empty.update(part.space.placements.filter(empty=True).values_list("revision_id", flat=True))

@@ -11,7 +11,7 @@ from triangle_app.corpora.selectors import published_revisions
 from triangle_app.spaces import presenting
 from triangle_app.spaces.forms import PairForm
 from triangle_app.spaces.models import BLEND
-from triangle_app.spaces.selectors import anchor_ids, article_of, main_model, ready_spaces, studies_of
+from triangle_app.spaces.selectors import anchor_ids, article_of, main_model, studies_of, vector_spaces
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import page_of, render_form
 
@@ -35,7 +35,7 @@ def _chosen(request: HttpRequest, parameter: str, rows: QuerySet[Row]) -> Row | 
 def topics(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
-    space = get_object_or_404(ready_spaces(), pk=pk)
+    space = get_object_or_404(vector_spaces(), pk=pk)
     run = _number(request, "run") or 1
     of_run = [topic for topic in inspecting.topics(space) if topic["run"] == run - 1]
     if not of_run:
@@ -59,7 +59,7 @@ def topics(request: HttpRequest, pk: int) -> HttpResponse:
 def topic(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
-    space = get_object_or_404(ready_spaces(), pk=pk)
+    space = get_object_or_404(vector_spaces(), pk=pk)
     every = inspecting.topics(space, 25)
     if not 1 <= number <= len(every):
         raise Http404
@@ -74,7 +74,7 @@ def article(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
     revision = get_object_or_404(published_revisions(), pk=pk)
-    of_corpus = ready_spaces().filter(corpus=revision.corpus_id)
+    of_corpus = vector_spaces().filter(corpus=revision.corpus_id)
     spaces = list(of_corpus.exclude(kind=BLEND))
     context: dict[str, Any] = {"revision": revision, "spaces": spaces}
     if space := _chosen(request, "model", of_corpus) or max(spaces, key=lambda one: one.is_topic_model, default=None):
@@ -89,7 +89,7 @@ def article(request: HttpRequest, pk: int) -> HttpResponse:
 def why(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
-    space = get_object_or_404(ready_spaces(), pk=pk)
+    space = get_object_or_404(vector_spaces(), pk=pk)
     revisions = published_revisions().filter(corpus=space.corpus_id)
     linked = {field: _chosen(request, key, revisions) for field, key in (("first", "a"), ("second", "b"))}
     typed = {field: revision.article_id for field, revision in linked.items() if revision}
@@ -110,7 +110,7 @@ def why(request: HttpRequest, pk: int) -> HttpResponse:
 def corpus_map(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting, mapping
 
-    space = get_object_or_404(ready_spaces(), pk=pk)
+    space = get_object_or_404(vector_spaces(), pk=pk)
     if space.is_blend:
         return redirect(f"{main_model(space).get_absolute_url()}map/?{request.GET.urlencode()}")
     study, layout = _chosen(request, "study", studies_of(space)), mapping.map_of(space)

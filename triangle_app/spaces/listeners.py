@@ -9,18 +9,18 @@ from triangle_app.corpora import hooks
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import part_of_version
 from triangle_app.jobs.services import enqueue
-from triangle_app.spaces.models import Space
+from triangle_app.spaces.models import BLEND, LISTS, Space
 
 
 def enqueue_placing(corpus: Corpus) -> None:
-    if Space.objects.filter(corpus=corpus).exists():
+    if Space.objects.filter(corpus=corpus).exclude(kind=LISTS).exists():
         title = f"Place the new articles of “{corpus.name}”"
         enqueue("spaces.place_new_articles", title, {"corpus_id": corpus.pk}, key=f"place-{corpus.pk}")
 
 
 def revisions_with_vectors(corpus: Corpus) -> Q:
     """Those that a model was made with, and those whose vectors a later revision may yet inherit."""
-    spaces = Space.objects.filter(corpus=corpus).exclude(folder="")
+    spaces = Space.objects.filter(corpus=corpus).exclude(kind__in=[BLEND, LISTS])
     versions = {version for pair in spaces.values_list("record__corpus_version", "placed_version") for version in pair}
     return reduce(or_, map(part_of_version, versions - {None}), Q())
 

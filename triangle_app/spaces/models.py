@@ -5,9 +5,11 @@ from django.utils import timezone
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.names import MAX_NAME
 
-# The two kinds that are not trained on text.
+# The kinds that are not trained on text.
 IMPORTED = "imported"
 BLEND = "blend"
+LISTS = "lists"
+_UNTRAINED_LABELS = {IMPORTED: "Imported vectors", BLEND: "Blend", LISTS: "Imported lists"}
 
 
 class Space(models.Model):
@@ -35,7 +37,7 @@ class Space(models.Model):
     edition = models.PositiveIntegerField(default=0)
 
     def get_absolute_url(self) -> str:
-        return reverse("spaces:space", args=[self.pk])
+        return reverse("spaces:space", args=[self.pk]) + ("lists/" if self.is_lists else "")
 
     @property
     def learned_from(self) -> set[int]:
@@ -49,6 +51,10 @@ class Space(models.Model):
     @property
     def is_imported(self) -> bool:
         return self.kind == IMPORTED
+
+    @property
+    def is_lists(self) -> bool:
+        return self.kind == LISTS
 
     @property
     def is_topic_model(self) -> bool:
@@ -70,7 +76,7 @@ class Space(models.Model):
     def kind_label(self) -> str:
         from evaluation.spaces import KINDS
 
-        return KINDS[self.kind].label if self.kind in KINDS else "Blend" if self.is_blend else "Imported vectors"
+        return KINDS[self.kind].label if self.kind in KINDS else _UNTRAINED_LABELS[self.kind]
 
 
 class Placement(models.Model):

@@ -28,7 +28,7 @@ def facts(space: Space) -> list[tuple[str, str]]:
     """The settings that bear on this kind of model, and what it was made from."""
     record, kind = space.record, KINDS.get(space.kind)
     settings = record.get("settings", {})
-    found = [("Kind", space.kind_label), ("Distance", DISTANCE_LABELS[space.distance])]
+    found = [("Kind", space.kind_label), ("Distance", DISTANCE_LABELS.get(space.distance, "None"))]
     if space.distance == "kl":
         found.append(("Epsilon", f"{settings['epsilon']:g}"))
     if space.is_topic_model:

@@ -10,7 +10,7 @@ from triangle_app.files.options import shortened
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import SILENCE
 from triangle_app.names import UnknownName, named
-from triangle_app.spaces.models import BlendPart, Space
+from triangle_app.spaces.models import LISTS, BlendPart, Space
 
 TRAIN_JOB = "spaces.train"
 IMPORT_JOB = "spaces.import_vectors"
@@ -22,6 +22,11 @@ class StillTraining(Refusal):
 
 def ready_spaces() -> QuerySet[Space]:
     return Space.objects.filter(ready=True).select_related("corpus").order_by("name")
+
+
+def vector_spaces() -> QuerySet[Space]:
+    """The models that give distances."""
+    return ready_spaces().exclude(kind=LISTS)
 
 
 def space_named(name: str) -> Space:

@@ -92,6 +92,8 @@ def create_blend(name: str, parts: Sequence[tuple[Space, float, Any]], *, tuned_
 
 
 def _blend_terms(space: Space, weight: float, topic_weights: Any) -> list[BlendPart]:
+    if space.is_lists:
+        raise Refusal(f"“{space.name}” is imported lists, which have no distances to blend. Leave it out.")
     by_topic = None if topic_weights is None else [float(value) for value in topic_weights]
     if not all(math.isfinite(value) and value >= 0 for value in [weight, *(by_topic or [])]):
         raise Refusal(f"The weights of “{space.name}” must be numbers of zero or more.")

@@ -63,8 +63,8 @@ def save_model(folder: str, record: dict[str, Any], matrix: Matrix, model_arrays
     for name, array in arrays.items():
         with tempfile.TemporaryFile(dir=settings.TRIANGLE_HOME) as draft:
             np.save(draft, array, allow_pickle=False)
-            _keep(f"{folder}/{name}.npy", draft)
-    _keep(f"{folder}/model.json", ContentFile(json.dumps(record | {"arrays": list(arrays)}).encode()))
+            keep(f"{folder}/{name}.npy", draft)
+    keep(f"{folder}/model.json", ContentFile(json.dumps(record | {"arrays": list(arrays)}).encode()))
 
 
 def _plain(name: str, vectors: Vectors) -> dict[str, np.ndarray]:
@@ -73,7 +73,7 @@ def _plain(name: str, vectors: Vectors) -> dict[str, np.ndarray]:
     return {name: vectors}
 
 
-def _keep(key: str, content: IO[bytes]) -> None:
+def keep(key: str, content: IO[bytes]) -> None:
     default_storage.save(key, File(content))
     if isinstance(default_storage, FileSystemStorage):
         # The row that points here will survive a power cut, so the file must too.
@@ -104,12 +104,18 @@ def stored_folders() -> list[str]:
 
 def trained_matrix(space: Space) -> Matrix:
     """Not for blends. Unless a matrix is small, ranking reads only its `points.table`."""
-    return _open_matrix(space.folder)
+    return _open_matrix(_vector_folder(space))
 
 
 def trained_model(space: Space) -> "TrainedModel | None":
     """What places text; None for imported vectors and blends."""
-    return None if space.is_imported or space.is_blend else _open_model(space.folder)
+    return None if space.is_imported or space.is_blend else _open_model(_vector_folder(space))
+
+
+def _vector_folder(space: Space) -> str:
+    if space.is_lists:
+        raise Refusal(f"“{space.name}” is imported lists, which have no vectors. Choose another model.")
+    return space.folder
 
 
 @lru_cache(maxsize=_OPEN_AT_ONCE)

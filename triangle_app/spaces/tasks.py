@@ -13,7 +13,7 @@ from triangle_app.jobs.registry import task
 from triangle_app.spaces import training
 from triangle_app.spaces.inference import SLOW_KINDS, place_new
 from triangle_app.spaces.models import BLEND, Space
-from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.spaces.selectors import ready_spaces, vector_spaces
 from triangle_app.storage import job_file, local_path
 
 
@@ -32,6 +32,7 @@ def import_vectors(
     file: dict[str, str],
     ticket: str = "",
     options: dict[str, Any] | None = None,
+    lists: bool = False,
     **choices: Any,
 ) -> dict[str, Any]:
     from triangle_app.files.vectors import read_vectors
@@ -47,7 +48,7 @@ def import_vectors(
 @task("spaces.place_new_articles")
 def place_new_articles(progress: Progress, corpus_id: int) -> dict[str, Any]:
     """Quick models go first, and one that cannot be opened does not hold up the others."""
-    spaces = ready_spaces().filter(corpus=corpus_id).exclude(kind=BLEND)
+    spaces = vector_spaces().filter(corpus=corpus_id).exclude(kind=BLEND)
     placed, faults = 0, []
     for space in sorted(spaces, key=lambda space: space.kind in SLOW_KINDS):
         try:

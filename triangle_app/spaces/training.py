@@ -43,7 +43,7 @@ def train_models(
         matrix = stored.Matrix(snapshot.revision_ids, Points(vectors, settings.distance, settings.epsilon), empty)
         _save(space, description | {"seconds": round(time.monotonic() - started, 2)}, snapshot, matrix, arrays)
 
-    with _drafts(corpus, names, ticket, progress) as spaces:
+    with drafts(corpus, names, ticket, progress) as spaces:
         for space, (_, settings) in zip(spaces, wanted, strict=True):
             train_one(space, settings)
     return spaces
@@ -87,7 +87,7 @@ def import_model(
         "skipped": len(unknown),
     }
     matrix = stored.Matrix(revision_ids[order], Points(vectors, distance, epsilon), empty)
-    with _drafts(corpus, names, ticket, progress) as (space,):
+    with drafts(corpus, names, ticket, progress) as (space,):
         progress("Saving", 0, 0)
         _save(space, record, TrainingSet.of(corpus), matrix, {})
         if len(order) < len(revision_of):
@@ -110,7 +110,7 @@ def _save(
 
 
 @contextmanager
-def _drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) -> Iterator[list[Space]]:
+def drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) -> Iterator[list[Space]]:
     """Unsaved models whose folders are to be filled. All are published, or all their files removed."""
     _clear_abandoned_folders(ticket)
     purge_deleted()

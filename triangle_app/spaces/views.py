@@ -87,6 +87,8 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
     space = get_object_or_404(ready_spaces(), pk=pk)
+    if space.is_lists:
+        return redirect(space)
     page = page_of(request, inspecting.empty_revision_ids(space), 20)
     context = {
         "space": space,

@@ -24,14 +24,17 @@ class Command(TriangleCommand):
 
     def declare(self) -> None:
         _add_training_arguments(self.action("train", self.train, "Train a model, or one for each number of topics."))
-        parser = self.action("import", self.import_vectors, "Make a model of vectors from elsewhere.")
+        parser = self.action(
+            "import", self.import_vectors, "Make a model of vectors, or of ranked lists, from elsewhere."
+        )
         parser.add_argument("corpus")
         parser.add_argument("model")
         parser.add_argument("file", help="an .npz with the arrays ids and vectors, or a table")
         parser.add_argument("--distance", default="cosine", help=f"{', '.join(DISTANCES)} (default: cosine)")
         parser.add_argument("--epsilon", type=float, default=Settings.epsilon, help="for kl (default: 1e-12)")
         parser.add_argument("--skip-unknown", action="store_true", help="skip rows whose id is not in the corpus")
-        add_read_arguments(parser, [Column("id"), Column("vector")])
+        parser.add_argument("--lists", action="store_true", help="the file holds a recommender's lists, not vectors")
+        add_read_arguments(parser, [Column(name) for name in ("id", "vector", "article", "recommended", "rank")])
         parser = self.action("export", self.export, "Write a model's vectors to a file.")
         parser.add_argument("model")
         parser.add_argument("file", type=Path, help="OUT.npz, or OUT.csv")
@@ -59,7 +62,7 @@ class Command(TriangleCommand):
         return Output(result, result["message"])
 
     def import_vectors(self, args: Namespace) -> Output:
-        choices = {key: getattr(args, key) for key in ("distance", "epsilon", "skip_unknown")}
+        choices = {key: getattr(args, key) for key in ("distance", "epsilon", "skip_unknown", "lists")}
         choices["options"] = ReadOptions.from_arguments(vars(args)).to_json()
         file = command_file(args.file)
         result = run_task(*job_requests.import_request(corpus_named(args.corpus), args.model, file, **choices))
