@@ -16,7 +16,7 @@ from evaluation.simulation import Readers, World
 from evaluation.statistics.analysis import analyse
 from evaluation.statistics.answers import Answers, Judge
 from evaluation.statistics.comparison import e_value, gap_between
-from evaluation.statistics.results import Results
+from evaluation.statistics.verdict import Results
 
 GAP = 0.06
 LOOKS = range(20, 1001, 20)
@@ -154,7 +154,7 @@ def _watch(answers: Answers, judges: list[Judge]) -> tuple[bool, bool]:
     naive = any(gap_between(*(column[:seen] for column in columns)).test.p < 0.05 for seen in LOOKS)
     # The rule cannot fire while the e-value is under 20, so the other looks need no full analysis.
     looks = (answers.where(np.arange(seen)) for seen in _strong_looks(answers, judges))
-    return naive, any(analyse(look, judges, reading="sequential").verdict.winner for look in looks)
+    return naive, any(analyse(look, judges, rule="sequential").verdict.winner for look in looks)
 
 
 def main() -> None:

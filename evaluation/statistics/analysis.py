@@ -1,4 +1,4 @@
-"""The way in: answers and models give every figure of a study, and its verdict."""
+"""Every figure of a study, and its verdict, from its answers and models."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -10,22 +10,21 @@ from evaluation.errors import Refusal
 from evaluation.statistics.agreement import ALPHA, CorrectedTest, corrected_test, paper_figures
 from evaluation.statistics.answers import Answers, Judge
 from evaluation.statistics.comparison import SEQUENTIAL_ALPHA, e_value, first_answers, gap_between, holm
-from evaluation.statistics.results import Comparison, ModelResult, Results, VerdictRule
-from evaluation.statistics.verdict import reach_verdict
+from evaluation.statistics.verdict import Comparison, ModelResult, Results, VerdictRule, reach_verdict
 
 
 def analyse(
     answers: Answers,
     judges: Sequence[Judge],
     *,
-    reading: VerdictRule = "complete",
+    rule: VerdictRule = "complete",
     identical: Sequence[Sequence[str]] = (),
 ) -> Results:
     """Score each model, compare each pair and say what the answers show.
 
     Parameters
     ----------
-    reading : "open", "complete" or "sequential"
+    rule : "open", "complete" or "sequential"
         A fixed study is compared once, when complete. A sequential one may be read at any time.
     identical : groups of names
         Models that never differed on the pool that the questions came from. Each group competes as its first member.
@@ -38,8 +37,8 @@ def analyse(
     >>> analyse(answers, [wrong, right]).verdict.winner
     'right'
     """
-    if reading not in get_args(VerdictRule):
-        raise Refusal(f"“{reading}” is not a way to read a study. Choose one of {', '.join(get_args(VerdictRule))}.")
+    if rule not in get_args(VerdictRule):
+        raise Refusal(f"“{rule}” is not a way to read a study. Choose one of {', '.join(get_args(VerdictRule))}.")
     if len({judge.name for judge in judges}) < max(len(judges), 1):
         raise Refusal("An analysis needs at least one model, and each model needs its own name.")
     answers = answers.counted
@@ -54,24 +53,24 @@ def analyse(
             added=judge.added,
             tuned=judge.tuned,
             # A stopping rule is valid only for models that were named before any answer was seen.
-            in_verdict=not (judge.name in same_as or judge.tuned or (judge.added and reading == "sequential")),
+            in_verdict=not (judge.name in same_as or judge.tuned or (judge.added and rule == "sequential")),
         )
         for judge in judges
     )
     contenders = sum(model.in_verdict for model in models)
     needed = max(1, contenders * (contenders - 1) // 2) / ALPHA
-    comparisons = () if reading == "open" else _compare(answers, scores, models, reading, needed)
+    comparisons = () if rule == "open" else _compare(answers, scores, models, rule, needed)
     questions = int(np.count_nonzero(np.bincount(answers.question)))
     return Results(
         answers=len(answers),
         evaluators=len(answers.people[0]),
         questions=questions,
-        reading=reading,
+        rule=rule,
         chance=judges[0].chance,
         e_value_needed=needed,
         models=models,
         comparisons=comparisons,
-        verdict=reach_verdict(models, comparisons, reading, questions),
+        verdict=reach_verdict(models, comparisons, rule, questions),
     )
 
 
@@ -110,7 +109,7 @@ def _merges(judges: Sequence[Judge], identical: Sequence[Sequence[str]]) -> dict
 
 
 def _compare(
-    answers: Answers, scores: dict[str, np.ndarray], models: Sequence[ModelResult], reading: VerdictRule, needed: float
+    answers: Answers, scores: dict[str, np.ndarray], models: Sequence[ModelResult], rule: VerdictRule, needed: float
 ) -> tuple[Comparison, ...]:
     if answers.weights is None:
         return ()
@@ -130,7 +129,7 @@ def _compare(
     comparisons = []
     for index, ((a, b), gap, (e, lead)) in enumerate(zip(pairs, gaps, evidence, strict=True)):
         p, in_verdict = adjusted[index], a.in_verdict and b.in_verdict
-        if reading == "sequential":
+        if rule == "sequential":
             decided = in_verdict and lead * gap.difference > 0 and e >= needed and p < SEQUENTIAL_ALPHA
         else:
             decided = p < ALPHA

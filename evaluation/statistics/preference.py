@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.statistics.agreement import ALPHA, CorrectedTest, corrected_test
+from evaluation.statistics.agreement import ALPHA, CorrectedTest, Scope, corrected_test
 from evaluation.statistics.comparison import holm
 from evaluation.statistics.grouping import rows_by_group
 
@@ -18,24 +18,13 @@ class Preference:
     b: Any
     a_wins: int
     b_wins: int
-    test: CorrectedTest  # Its mean is a's share of the choices.
+    share: float  # a's, of the choices.
+    interval: tuple[float, float]
+    scope: Scope
     p: float  # After Holm's correction over all pairs of systems.
-
-    @property
-    def preferred(self) -> Any | None:
-        return self.a if self.p < ALPHA else None
-
-    @property
-    def text(self) -> str:
-        tally = f"{self.a_wins:,} choices to {self.b_wins:,}"
-        if self.test.scope == "too few":
-            return f"There are too few items to compare {self.a} with {self.b} ({tally}): about 8 are needed."
-        low, high = self.test.interval
-        figures = f"{tally}, or {self.test.mean:.0%} with a 95% interval of {low:.0%} to {high:.0%}"
-        if self.preferred is None:
-            return f"The answers show no clear preference between {self.a} and {self.b} ({figures})."
-        who = "These evaluators" if self.test.scope == "panel" else "People"
-        return f"{who} prefer {self.a} to {self.b} ({figures})."
+    p_unadjusted: float
+    preferred: Any | None
+    text: str
 
 
 def system_preferences(
@@ -55,7 +44,30 @@ def system_preferences(
             won = winner[rows] == a
             test = corrected_test(won.astype(float), np.ones(len(rows)), question[rows], person[rows])
             meetings.append((systems[[a, b]].tolist(), won, test))
-    return [
-        Preference(a=a, b=b, a_wins=int(won.sum()), b_wins=int((~won).sum()), test=test, p=p)
-        for ((a, b), won, test), p in zip(meetings, holm([test.p for *_, test in meetings]), strict=True)
-    ]
+    adjusted = holm([test.p for *_, test in meetings])
+    return [_preference(a, b, won, test, p) for ((a, b), won, test), p in zip(meetings, adjusted, strict=True)]
+
+
+def _preference(a: Any, b: Any, won: np.ndarray, test: CorrectedTest, p: float) -> Preference:
+    wins, losses, (low, high) = int(won.sum()), int((~won).sum()), test.interval
+    tally = f"{wins:,} choices to {losses:,}"
+    figures = f"{tally}, or {test.mean:.0%} with a 95% interval of {low:.0%} to {high:.0%}"
+    if test.scope == "too few":
+        text = f"There are too few items to compare {a} with {b} ({tally}): about 8 are needed."
+    elif p >= ALPHA:
+        text = f"The answers show no clear preference between {a} and {b} ({figures})."
+    else:
+        text = f"{'These evaluators' if test.scope == 'panel' else 'People'} prefer {a} to {b} ({figures})."
+    return Preference(
+        a=a,
+        b=b,
+        a_wins=wins,
+        b_wins=losses,
+        share=wins / len(won),
+        interval=test.interval,
+        scope=test.scope,
+        p=p,
+        p_unadjusted=test.p,
+        preferred=a if p < ALPHA else None,
+        text=text,
+    )

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from evaluation.statistics.agreement import MIN_QUESTIONS, MIN_READERS, CorrectedTest, corrected_test, effective_count
+from evaluation.statistics.agreement import MIN_QUESTIONS, MIN_READERS, corrected_test, effective_count
 
 RESAMPLES, FEWEST_RESAMPLES = 1_000, 100
 RESAMPLED_ROWS = 40_000_000  # Past 40,000 answers the interval is narrow, and fewer resamples place it well enough.
@@ -43,7 +43,8 @@ class Bin:
     centre: float
     questions: int
     answers: int
-    test: CorrectedTest  # Its mean and interval are the share right.
+    share: float | None  # Of answers that were right.
+    interval: tuple[float, float] | None  # None with too few questions.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +69,7 @@ def plotted_bins(trials: Trials, chance: float) -> tuple[Bin, ...]:
     bins = []
     for questions in np.array_split(answered[np.argsort(sizes[answered])], min(PLOTTED_BINS, len(answered))):
         part = trials.where(np.flatnonzero(np.isin(trials.question, questions)))
+        test = corrected_test(part.right.astype(float), part.weights, part.cluster, part.person, chance)
         bins.append(
             Bin(
                 low=float(part.size.min()),
@@ -75,7 +77,8 @@ def plotted_bins(trials: Trials, chance: float) -> tuple[Bin, ...]:
                 centre=float(np.average(part.size, weights=part.weights)),
                 questions=len(questions),
                 answers=len(part.size),
-                test=corrected_test(part.right.astype(float), part.weights, part.cluster, part.person, chance),
+                share=test.mean,
+                interval=None if test.scope == "too few" else test.interval,
             )
         )
     return tuple(bins)

@@ -1,39 +1,99 @@
-"""Which model won, if any, and how to say so in plain words."""
+"""What an analysis returns: each model's figures, each pair's, and the verdict in plain words."""
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
-from evaluation.statistics.agreement import MIN_QUESTIONS
-from evaluation.statistics.results import Comparison, ModelResult, Verdict, VerdictRule
+from evaluation.statistics.agreement import MIN_QUESTIONS, CorrectedTest, PaperFigures
+from evaluation.statistics.comparison import Gap
 
 QUESTIONS_NEEDED = math.ceil(MIN_QUESTIONS)
 
+# "open": a fixed study still collecting. "complete": a fixed study that is complete or closed, or imported answers.
+# "sequential": a sequential study in any state, or a fixed one that was reopened or cut short.
+VerdictRule = Literal["open", "complete", "sequential"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelResult:
+    name: str
+    paper: PaperFigures
+    test: CorrectedTest  # Its mean is the agreement, which is None until both strata of a contested study are answered.
+    same_as: str | None  # The earlier model that it is merged with, because they never differ.
+    added: bool
+    tuned: bool
+    in_verdict: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Gap):
+    """Model `a` against model `b`, in the order listed."""
+
+    a: str
+    b: str
+    p: float  # After Holm's correction.
+    e_value: float
+    lead: float  # a's wins less b's, on the first answer to each question.
+    decided: bool  # Whether the study's rule separates them.
+    in_verdict: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    # "winner", "too few answers", "not yet distinguishable", "collecting" or "no rival", where models are compared.
+    outcome: str
+    leader: str | None = None
+    winner: str | None = None
+    headline: str
+    unbeaten: tuple[str, ...] = ()
+    panel_only: bool = False  # The winner is the winner for these evaluators only.
+    notes: tuple[str, ...] = ()  # Caveats, such as about merged, added and tuned models.
+    text: str = field(init=False)  # The headline and the notes.
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "text", " ".join([self.headline, *self.notes]))
+
+    def noting(self, *notes: str) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    answers: int
+    evaluators: int
+    questions: int
+    rule: VerdictRule
+    chance: float
+    e_value_needed: float  # What the stopping rule asks of each pair.
+    models: tuple[ModelResult, ...]
+    comparisons: tuple[Comparison, ...]  # Empty while a fixed study is open.
+    verdict: Verdict
+
 
 def reach_verdict(
-    models: Sequence[ModelResult], comparisons: Sequence[Comparison], reading: VerdictRule, questions: int
+    models: Sequence[ModelResult], comparisons: Sequence[Comparison], rule: VerdictRule, questions: int
 ) -> Verdict:
     contenders = [model for model in models if model.in_verdict]
-    verdict = _decide(contenders, comparisons, reading, questions)
-    notes = tuple(_notes(models, verdict))
-    return replace(verdict, notes=notes, text=" ".join([verdict.text, *notes]))
+    verdict = _decide(contenders, comparisons, rule, questions)
+    return verdict.noting(*_notes(models, verdict))
 
 
 def _decide(
-    contenders: Sequence[ModelResult], comparisons: Sequence[Comparison], reading: VerdictRule, questions: int
+    contenders: Sequence[ModelResult], comparisons: Sequence[Comparison], rule: VerdictRule, questions: int
 ) -> Verdict:
     if not contenders:
-        return Verdict(outcome="no rival", leader=None, text="No model here can be judged fairly on these answers.")
+        return Verdict(outcome="no rival", headline="No model here can be judged fairly on these answers.")
     if any(model.test.mean is None for model in contenders):
         text = "There are no answers yet." if not questions else _awaiting_weights()
-        return Verdict(outcome="collecting" if reading == "open" else "too few answers", leader=None, text=text)
+        return Verdict(outcome="collecting" if rule == "open" else "too few answers", headline=text)
     leader = max(contenders, key=_agreement)
     if len(contenders) == 1:
-        return Verdict(outcome="no rival", leader=leader.name, text=_alone(leader))
+        return Verdict(outcome="no rival", leader=leader.name, headline=_alone(leader))
     standing = _standing(leader, contenders)
-    if reading == "open":
+    if rule == "open":
         text = f"So far {standing}; the models will be compared once the study is complete or closed."
-        return Verdict(outcome="collecting", leader=leader.name, text=text)
+        return Verdict(outcome="collecting", leader=leader.name, headline=text)
 
     rivals = {
         pair.b if pair.a == leader.name else pair.a: pair
@@ -44,13 +104,13 @@ def _decide(
     if not unbeaten:
         panel_only = any(pair.test.scope == "panel" for pair in rivals.values())
         text = _winner(leader, contenders, panel_only)
-        return Verdict(outcome="winner", leader=leader.name, winner=leader.name, text=text, panel_only=panel_only)
+        return Verdict(outcome="winner", leader=leader.name, winner=leader.name, headline=text, panel_only=panel_only)
     scarce = {rival: pair for rival, pair in unbeaten.items() if pair.test.scope == "too few"}
     if scarce:
         text = f"{standing}, but there are too few answers to name a winner: {_shortfall(leader, scarce, questions)}"
-        return Verdict(outcome="too few answers", leader=leader.name, text=text, unbeaten=tuple(unbeaten))
-    text = f"{standing}, but {_open_gaps(leader, unbeaten, reading)}"
-    return Verdict(outcome="not yet distinguishable", leader=leader.name, text=text, unbeaten=tuple(unbeaten))
+        return Verdict(outcome="too few answers", leader=leader.name, headline=text, unbeaten=tuple(unbeaten))
+    text = f"{standing}, but {_open_gaps(leader, unbeaten, rule)}"
+    return Verdict(outcome="not yet distinguishable", leader=leader.name, headline=text, unbeaten=tuple(unbeaten))
 
 
 def _agreement(model: ModelResult) -> float:
@@ -80,14 +140,14 @@ def _alone(model: ModelResult) -> str:
 def _standing(leader: ModelResult, contenders: Sequence[ModelResult]) -> str:
     level = [model.name for model in contenders if model is not leader and _agreement(model) == _agreement(leader)]
     if level:
-        return f"{leader.name} is level with {_listed(level)} at {_agreement(leader):.0%} agreement"
+        return f"{leader.name} is level with {listed(level)} at {_agreement(leader):.0%} agreement"
     return f"{leader.name} leads with {_agreement(leader):.0%} agreement"
 
 
 def _winner(leader: ModelResult, contenders: Sequence[ModelResult], panel_only: bool) -> str:
     # Whole percentages could show a real gap as none.
     digits = 0 if len({f"{_agreement(model):.0%}" for model in contenders}) == len(contenders) else 1
-    rivals = _listed(f"{_agreement(model):.{digits}%} for {model.name}" for model in contenders if model is not leader)
+    rivals = listed(f"{_agreement(model):.{digits}%} for {model.name}" for model in contenders if model is not leader)
     scope = ", for these evaluators only" if panel_only else ""
     text = f"{leader.name} wins{scope}: it agrees with people on {_agreement(leader):.{digits}%} of answers"
     warning = "" if leader.test.better_than_chance else ", though it is not itself shown to be better than chance"
@@ -107,7 +167,7 @@ def _shortfall(leader: ModelResult, scarce: dict[str, Comparison], questions: in
     return f"{need}, and so far there {'is' if found == 1 else 'are'} {found or 'none'}. {advice}."
 
 
-def _open_gaps(leader: ModelResult, unbeaten: dict[str, Comparison], reading: VerdictRule) -> str:
+def _open_gaps(leader: ModelResult, unbeaten: dict[str, Comparison], rule: VerdictRule) -> str:
     gaps, clear_alone = [], False
     for rival, pair in unbeaten.items():
         low, high = sorted(100 * end * (1 if pair.a == leader.name else -1) for end in pair.interval or ())
@@ -115,10 +175,8 @@ def _open_gaps(leader: ModelResult, unbeaten: dict[str, Comparison], reading: Ve
         clear_alone |= low > 0
     why = ""
     if clear_alone:
-        why = (
-            " under the stopping rule" if reading == "sequential" else " once the number of comparisons is allowed for"
-        )
-    return f"it is not yet distinguishable from {_listed(gaps, 'or')}{why}."
+        why = " under the stopping rule" if rule == "sequential" else " once the number of comparisons is allowed for"
+    return f"it is not yet distinguishable from {listed(gaps, 'or')}{why}."
 
 
 def _notes(models: Sequence[ModelResult], verdict: Verdict) -> Iterable[str]:
@@ -135,6 +193,6 @@ def _notes(models: Sequence[ModelResult], verdict: Verdict) -> Iterable[str]:
             yield f"{model.name} was added afterwards."
 
 
-def _listed(items: Iterable[str], last: str = "and") -> str:
+def listed(items: Iterable[str], last: str = "and") -> str:
     *most, final = items
     return f"{', '.join(most)} {last} {final}" if most else final

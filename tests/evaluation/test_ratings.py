@@ -119,6 +119,6 @@ def test_a_system_is_preferred_only_when_the_choices_show_it():
     clear, level = system_preferences(
         chosen=chosen, rejected=rejected, item=np.arange(161), evaluator=np.arange(161) % 7
     )
-    assert (clear.preferred, clear.a_wins, clear.b_wins, clear.p) == ("new", 80, 20, 2 * clear.test.p)
+    assert (clear.preferred, clear.a_wins, clear.b_wins, clear.p) == ("new", 80, 20, 2 * clear.p_unadjusted)
     assert clear.text.startswith("People prefer new to old")
-    assert (level.preferred, level.test.mean) == (None, 0.5)
+    assert (level.preferred, level.share) == (None, 0.5)

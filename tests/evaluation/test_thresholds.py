@@ -46,7 +46,7 @@ def test_people_with_a_known_margin_give_it_back_in_the_models_units(unit, rng):
     assert result.value == pytest.approx(0.2 * unit, rel=0.1)
     assert 0.15 * unit < result.interval[0] < 0.2 * unit < result.interval[1] < 0.25 * unit
     assert [part.questions for part in result.bins] == [800] * 5
-    shares = [part.test.mean for part in result.bins]
+    shares = [part.share for part in result.bins]
     assert shares == sorted(shares)
 
 

@@ -149,13 +149,13 @@ def test_a_panels_winner_holds_for_those_evaluators_only():
 
 
 def test_an_open_fixed_study_shows_its_leader_but_compares_nothing():
-    results = analyse(*clear_study(), reading="open")
+    results = analyse(*clear_study(), rule="open")
     assert (results.verdict.leader, results.verdict.winner, results.comparisons) == ("0", None, ())
 
 
-@pytest.mark.parametrize("reading", ["open", "complete", "sequential"])
-def test_no_answers_give_no_leader(reading):
-    results = analyse(Answers(evaluator=[], question=[], choice=[]), [X, Y], reading=reading)
+@pytest.mark.parametrize("rule", ["open", "complete", "sequential"])
+def test_no_answers_give_no_leader(rule):
+    results = analyse(Answers(evaluator=[], question=[], choice=[]), [X, Y], rule=rule)
     assert (results.answers, results.verdict.leader, results.verdict.text) == (0, None, "There are no answers yet.")
 
 
@@ -172,14 +172,14 @@ def test_evidence_grows_with_the_lead_and_never_overflows():
 
 
 def test_the_stopping_rule_asks_more_than_a_single_reading():
-    assert analyse(TABLE, [X, Y], reading="sequential").verdict.outcome == "not yet distinguishable"
-    assert analyse(*clear_study(), reading="sequential").verdict.winner == "0"
+    assert analyse(TABLE, [X, Y], rule="sequential").verdict.outcome == "not yet distinguishable"
+    assert analyse(*clear_study(), rule="sequential").verdict.winner == "0"
 
 
 def test_the_stopping_rule_needs_the_first_answers_to_favour_the_leader():
     answers = answers_of("b" * 40, *["a" * 40] * 60)
     judges = [judge("X", "a" * 40), judge("Y", "b" * 40)]
-    (pair,) = analyse(answers, judges, reading="sequential").comparisons
+    (pair,) = analyse(answers, judges, rule="sequential").comparisons
     assert pair.e_value > 20 and pair.p < 0.01 and not pair.decided
 
 
@@ -200,10 +200,10 @@ def test_a_later_model_can_win_a_fixed_study_but_not_a_sequential_one():
     votes = answers.votes(200)
     judges.append(Judge("later", -votes, added=True))
     assert analyse(answers, judges).verdict.winner == "later"
-    results = analyse(answers, judges, reading="sequential")
+    results = analyse(answers, judges, rule="sequential")
     assert results.verdict.winner == "0"
     assert "later has a higher agreement, but was added afterwards" in results.verdict.text
-    assert results.comparisons[0] == analyse(answers, judges[:2], reading="sequential").comparisons[0]
+    assert results.comparisons[0] == analyse(answers, judges[:2], rule="sequential").comparisons[0]
 
 
 def test_a_model_tuned_on_the_answers_cannot_win_on_them():

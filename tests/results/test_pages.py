@@ -69,7 +69,7 @@ def test_a_failed_recomputation_is_shown_and_not_retried_at_once(create, run_job
         raise Refusal("There are too many ratings.")
 
     study = create()
-    monkeypatch.setattr("triangle_app.results.document.build_document", refuse)
+    monkeypatch.setattr("triangle_app.results.result.compute_result", refuse)
     for expected in (1, 0):
         schedule.check()
         assert len(run_jobs()) == expected

@@ -4,7 +4,11 @@ The stopping rule's guarantee is about the moment at which it is met. An answer 
 kept and counted; but it must not turn the verdict that the owner was told into another, so that verdict is stored.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from django.urls import reverse
 from django.utils import timezone
@@ -14,16 +18,28 @@ from triangle_app.database import interactive_transaction
 from triangle_app.results.models import Decision
 from triangle_app.results.selectors import stamp_of
 from triangle_app.studies import services as studies
+from triangle_app.studies.analysis.base import Person
+from triangle_app.studies.analysis.findings import Findings
 from triangle_app.studies.models import Study
 
-Document = dict[str, Any]
+if TYPE_CHECKING:
+    from triangle_app.results.result import StudyResult
 
 
-def close_if_decided(study: Study, document: Document) -> bool:
-    """``study`` is as it was when ``document`` was computed. Returns whether that document is now out of date."""
+@dataclass(frozen=True, kw_only=True)
+class SelfClosing:
+    closed_at: str
+    answers: int
+    verdict: dict[str, Any]  # As it was stored.
+    stands: bool
+    text: str
+
+
+def close_if_decided(study: Study, result: StudyResult) -> bool:
+    """``study`` is as it was when ``result`` was computed. Returns whether that result is now out of date."""
     if not (study.state == Study.State.OPEN and study.is_sequential and study.close_when_decided):
         return False
-    if not document["verdict"]["winner"]:
+    if not result.findings.verdict.winner:
         return False
     with interactive_transaction():
         current = Study.objects.select_for_update().filter(pk=study.pk).first()
@@ -34,10 +50,10 @@ def close_if_decided(study: Study, document: Document) -> bool:
         Decision.objects.create(
             study=current,
             closed_at=current.closed_at or timezone.now(),
-            answers=document["answers"],
-            counted=_ids(document, excluded=False),
-            excluded=_ids(document, excluded=True),
-            verdict=document["verdict"],
+            answers=result.answers,
+            counted=_ids(result.people, excluded=False),
+            excluded=_ids(result.people, excluded=True),
+            verdict=asdict(result.findings.verdict),
         )
     return True
 
@@ -52,38 +68,32 @@ def tell_owner(study: Study) -> None:
             Decision.objects.filter(pk=decision.pk).update(owner_told=True)
 
 
-def with_decision(document: Document, study: Study) -> Document:
-    """Add how the study closed itself, if it did. That verdict stands until the owner changes what it rested on."""
+def self_closing(
+    study: Study, findings: Findings, people: Sequence[Person], answers: int
+) -> tuple[Findings, SelfClosing | None]:
+    """How the study closed itself, if it did. That verdict stands until the owner changes what it rested on."""
     decision = Decision.objects.filter(study=study).order_by("-pk").first()
     if decision is None:
-        return document | {"decision": None}
-    counted, excluded = set(_ids(document, excluded=False)), set(_ids(document, excluded=True))
+        return findings, None
+    counted, excluded = set(_ids(people, excluded=False)), set(_ids(people, excluded=True))
     still_closed = study.state == Study.State.CLOSED and study.closed_at == decision.closed_at
     stands = still_closed and set(decision.counted) <= counted and set(decision.excluded) == excluded
     text = f"The study closed itself after {decision.answers:,} answers, when its stopping rule was met."
-    verdict = document["verdict"]
     if not stands:
         change = "the people who count have changed" if still_closed else "it was reopened"
         text += f" It named {decision.verdict['winner']} then. Since {change}, the verdict has been worked out afresh."
-    elif late := document["answers"] - decision.answers:
+    elif late := answers - decision.answers:
         text += f" {late:,} more arrived as it closed, and the figures include them."
-        if verdict["winner"] != decision.verdict["winner"]:
+        if findings.verdict.winner != decision.verdict["winner"]:
             text += " With them the rule would not have stopped yet, but it is valid at the moment when it is met."
-            notes = [
-                *verdict["notes"],
-                f"This verdict rests on the {decision.answers:,} answers that closed the study.",
-            ]
-            verdict = decision.verdict | {"notes": notes, "text": " ".join([decision.verdict["headline"], *notes])}
-            document = document | {"next_step": ""}
-    summary = {
-        "closed_at": decision.closed_at.isoformat(),
-        "answers": decision.answers,
-        "verdict": decision.verdict,
-        "stands": stands,
-        "text": text,
-    }
-    return document | {"verdict": verdict, "decision": summary}
+            stored = {key: value for key, value in decision.verdict.items() if key not in ("text", "notes")}
+            note = f"This verdict rests on the {decision.answers:,} answers that closed the study."
+            findings = replace(findings, verdict=replace(findings.verdict, **stored).noting(note), next_step="")
+    closed_at = decision.closed_at.isoformat()
+    return findings, SelfClosing(
+        closed_at=closed_at, answers=decision.answers, verdict=decision.verdict, stands=stands, text=text
+    )
 
 
-def _ids(document: Document, *, excluded: bool) -> list[int]:
-    return [person["id"] for person in document["people"] if person["excluded"] == excluded and person["answers"]]
+def _ids(people: Sequence[Person], *, excluded: bool) -> list[int]:
+    return [person.id for person in people if person.excluded == excluded and person.answers]

@@ -1,50 +1,52 @@
 """Results as files: the report, a chart, and index arrays."""
 
 import io
+import json
 from pathlib import Path
-from typing import Any
 
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.results.charts import charts_of
-from triangle_app.results.methods import design_facts, methods_paragraph
 from triangle_app.results.presenting import sections_context
+from triangle_app.results.selectors import is_stale, snapshot_of
 from triangle_app.studies.models import Study
+from triangle_app.studies.protocols import protocol_of
 
 CHART_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
 STYLESHEETS = ("css/app.css", "css/results.css")
 
 
-def report_page(study: Study, document: dict[str, Any], drawings: dict[str, str] | None = None, nonce: str = "") -> str:
+def report_page(study: Study, nonce: str = "") -> str:
     """One page that needs no other file. Served, its styles need a ``nonce`` to pass the content security policy."""
-    if drawings is None:
+    if (snapshot := snapshot_of(study)) and not is_stale(snapshot, study):
+        document, charts = json.loads(snapshot.document), snapshot.charts
+    else:
         from triangle_app.results.chart_rendering import inline_svgs
+        from triangle_app.results.result import result_of
 
-        drawings = inline_svgs(charts_of(document))
-    context = sections_context(study, document, drawings) | {
+        result = result_of(study)
+        document, charts = result.to_dict(), inline_svgs(result.charts())
+    context = sections_context(study, document, charts) | {
         "report": True,
         "nonce": nonce,
         "styles": "\n".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLESHEETS),
         "written_at": timezone.now(),
-        "facts": design_facts(study, document),
-        "methods": methods_paragraph(study, document),
     }
     return render_to_string("results/report.html", context)
 
 
-def chart_bytes(document: dict[str, Any], name: str, kind: str) -> bytes:
-    charts = {chart.name: chart for chart in charts_of(document)}
+def chart_bytes(study: Study, name: str, kind: str) -> bytes:
+    from triangle_app.results.chart_rendering import chart_file
+    from triangle_app.results.result import result_of
+
     if kind not in CHART_TYPES:
         raise Refusal("A chart is saved as .svg, .png or .pdf. End the file's name with one of those.")
-    if not charts:
-        raise Refusal(f"“{document['study']}” has no charts yet. Wait for some answers.")
+    if not (charts := {chart.name: chart for chart in result_of(study).charts()}):
+        raise Refusal(f"“{study.name}” has no charts yet. Wait for some answers.")
     if name and name not in charts:
-        raise Refusal(f"“{document['study']}” has no chart named “{name}”; choose from {', '.join(charts)}.")
-    from triangle_app.results.chart_rendering import chart_file
-
+        raise Refusal(f"“{study.name}” has no chart named “{name}”; choose from {', '.join(charts)}.")
     return chart_file(charts[name or next(iter(charts))], kind)
 
 
@@ -55,10 +57,10 @@ def index_arrays(study: Study) -> tuple[bytes, int]:
     """
     import numpy as np
 
-    from triangle_app.results.document import read_study
-    from triangle_app.results.loading import revision_column
+    from triangle_app.results.result import load_analysis
+    from triangle_app.studies.analysis.loading import revision_column
 
-    choices = read_study(study).triplets()
+    choices = load_analysis(study).triplets()
     answers = choices.answers
     columns = np.column_stack([np.zeros_like(answers.choice), 1 + answers.choice, 2 - answers.choice])
     revisions, index = np.unique(choices.texts[answers.question[:, None], columns], return_inverse=True)
@@ -72,9 +74,9 @@ def index_arrays(study: Study) -> tuple[bytes, int]:
         chosen=triplets[:, 1],
         other=triplets[:, 2],
         triplets=triplets,
-        evaluators=np.array([choices.data.evaluators[number].name for number in people], dtype=str),
+        evaluators=np.array([choices.data.names[number] for number in people], dtype=str),
         evaluator=person,
         weight=np.full(len(answers), np.nan) if answers.weights is None else answers.weights,
-        derived=np.array(study.protocol == Study.Protocol.RATING),
+        derived=np.array(protocol_of(study).rates),
     )
     return packed.getvalue(), len(answers)

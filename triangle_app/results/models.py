@@ -15,7 +15,7 @@ class Snapshot(models.Model):
     cpu_seconds = models.FloatField(default=0)
     # Text, because Postgres would reorder the keys of a JSON column.
     document = models.TextField()
-    drawings = models.JSONField(default=dict)  # SVG by chart name.
+    charts = models.JSONField(default=dict)  # SVG by chart name.
     # A NumPy file with a row for each question, which the study's protocol fills and reads.
     tallies = models.BinaryField(default=b"")
 
@@ -51,7 +51,7 @@ class Tuning(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
 
-class Lesson(models.Model):
+class TrainingPairs(models.Model):
     """The pairs of texts that a tuned model learned from. It outlives the study, whose export may come back."""
 
     space = models.OneToOneField("Space", on_delete=models.CASCADE, related_name="+")

@@ -3,12 +3,13 @@
 from typing import Any
 
 from triangle_app.studies.models import Study
+from triangle_app.studies.protocols import protocol_of
 
 MAX_ROWS = 25  # Of a table that could run to thousands. The JSON has them all.
 FEW_PAIRS = 6  # With more, those without the leader are folded away.
 
 
-def sections_context(study: Study, document: dict[str, Any], drawings: dict[str, str]) -> dict[str, Any]:
+def sections_context(study: Study, document: dict[str, Any], charts: dict[str, str]) -> dict[str, Any]:
     leader = document["verdict"]["leader"]
     models = [model | {"chart": f"threshold-{number}"} for number, model in enumerate(document["models"], start=1)]
     scored = [model for model in models if model["per_evaluator"]]
@@ -19,25 +20,23 @@ def sections_context(study: Study, document: dict[str, Any], drawings: dict[str,
         "study": study,
         "results": document,
         "verdict": document["verdict"],
-        "drawings": drawings,
+        "charts": charts,
         "max_rows": MAX_ROWS,
         "models": models,
         "scored": scored,
-        "thresholds": [model for model in models if model["chart"] in drawings and not model["same_as"]],
+        "thresholds": [model for model in models if model["chart"] in charts and not model["same_as"]],
         "per_evaluator": [
             {"name": name, "scores": [model["per_evaluator"].get(name) for model in scored]}
             for name in (list(scored[0]["per_evaluator"])[:MAX_ROWS] if scored else [])
         ],
         "comparisons": comparisons[:foremost],
         "other_comparisons": comparisons[foremost:],
-        "pairs": sorted(document.get("pairs", []), key=lambda pair: pair["discriminators_at_most"])[:MAX_ROWS],
-        "systems": document.get("systems", [])[:MAX_ROWS],
         "excluded": [person for person in people if person["excluded"]],
         "flagged": sum(bool(person["flags"]) and not person["excluded"] for person in people),
         "skipped": sum(document["skipped"].values()),
         "leading": next((model for model in models if model["name"] == leader), None),
         "mapped": next((model for model in sorted(models, key=lambda m: m["name"] != leader) if model["space"]), None),
-        "has_triplets": study.protocol in (Study.Protocol.TRIPLET, Study.Protocol.RATING),
+        "protocol": protocol_of(study),
     }
 
 

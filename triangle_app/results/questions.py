@@ -10,9 +10,9 @@ from django.utils.text import Truncator
 
 from triangle_app.corpora.models import Revision
 from triangle_app.database import batches
-from triangle_app.results.protocols import PROTOCOLS
-from triangle_app.results.protocols.base import Option
-from triangle_app.studies.models import Study
+from triangle_app.studies.analysis.base import Option
+from triangle_app.studies.models import Answer, Study
+from triangle_app.studies.protocols import protocol_of
 
 
 def unpack_tallies(packed: bytes | memoryview) -> np.ndarray:
@@ -21,13 +21,13 @@ def unpack_tallies(packed: bytes | memoryview) -> np.ndarray:
 
 def describe_questions(study: Study, numbers: Sequence[int], tallies: np.ndarray) -> list[dict[str, Any]]:
     """The questions with these numbers, which count from 1, in this order."""
-    protocol = PROTOCOLS[study.protocol]
+    analysis, reports = protocol_of(study).analysis, _broken_reports(study, numbers)
     distances = {judge.name: judge.distances for judge in study.judges.all()}
     breakdowns = {}
     for batch in batches(number - 1 for number in numbers):
         for question in study.questions.filter(number__in=batch):
             own = {name: table[question.number] for name, table in distances.items()}
-            breakdowns[question.number + 1] = protocol.breakdown(study, question, tallies[question.number], own)
+            breakdowns[question.number + 1] = analysis.breakdown(study, question, tallies[question.number], own)
     texts = _names(
         {option.revision for shown in breakdowns.values() for option in [shown.anchor, *shown.options] if option}
     )
@@ -41,7 +41,8 @@ def describe_questions(study: Study, numbers: Sequence[int], tallies: np.ndarray
             "anchor": shown.anchor and described(shown.anchor),
             "options": [described(option) for option in shown.options],
             "remark": shown.remark,
-            "models_heading": protocol.models_heading,
+            "models_heading": analysis.models_heading,
+            "reports": reports.get(number, []),
         }
         for number in numbers
         if (shown := breakdowns.get(number))
@@ -62,3 +63,14 @@ def _names(revisions: set[int]) -> dict[int, dict[str, str]]:
                 "category": category,
             }
     return names
+
+
+def _broken_reports(study: Study, numbers: Sequence[int]) -> dict[int, list[dict[str, str]]]:
+    """What evaluators said was wrong with these questions, which count from 1."""
+    reports: dict[int, list[dict[str, str]]] = {}
+    for batch in batches(number - 1 for number in numbers):
+        questions = study.questions.filter(number__in=batch)
+        rows = Answer.objects.filter(question__in=questions, skip=Answer.Skip.BROKEN).order_by("pk")
+        for number, evaluator, note in rows.values_list("question__number", "evaluator__name", "note"):
+            reports.setdefault(number + 1, []).append({"evaluator": evaluator, "note": note})
+    return reports

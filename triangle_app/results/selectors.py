@@ -1,20 +1,22 @@
-from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
 from evaluation.errors import Refusal
-from triangle_app.database import batches
 from triangle_app.jobs.models import Job
-from triangle_app.results.models import Snapshot
-from triangle_app.studies.models import Answer, Study
+from triangle_app.results.models import Snapshot, Tuning
+from triangle_app.studies.models import Study
 
 # Raise this when the results document changes shape, so that stored ones are computed again.
-FORMAT = 1
+FORMAT = 2
 
 
 def stamp_of(study: Study) -> str:
     """Everything but the answers that results depend on. A new study never inherits a deleted one's stamp."""
     return f"{FORMAT}/{study.state}/{study.edition}/{int(study.is_sequential)}/{study.created_at.timestamp()}"
+
+
+def tunings_of(study: Study) -> QuerySet[Tuning]:
+    return study.tunings.select_related("space").order_by("pk")
 
 
 def job_key(study: Study) -> str:
@@ -23,7 +25,11 @@ def job_key(study: Study) -> str:
 
 def snapshot_heads() -> QuerySet[Snapshot]:
     """Snapshots that this version can show, without their bulk."""
-    return Snapshot.objects.filter(stamp__startswith=f"{FORMAT}/").defer("document", "drawings", "tallies")
+    return Snapshot.objects.filter(stamp__startswith=f"{FORMAT}/").defer("document", "charts", "tallies")
+
+
+def snapshot_of(study: Study) -> Snapshot | None:
+    return snapshot_heads().defer(None).filter(study=study).first()
 
 
 def is_stale(snapshot: Snapshot, study: Study) -> bool:
@@ -39,14 +45,3 @@ def refresh_failure(study: Study) -> str:
 def require_launched(study: Study) -> None:
     if study.state == Study.State.DRAFT:
         raise Refusal(f"“{study.name}” is a draft, so it has no results. Launch it first.")
-
-
-def broken_reports(study: Study, numbers: Iterable[int]) -> dict[int, list[dict[str, str]]]:
-    """What evaluators said was wrong with these questions, which count from 1."""
-    reports: dict[int, list[dict[str, str]]] = {}
-    for batch in batches(number - 1 for number in numbers):
-        questions = study.questions.filter(number__in=batch)
-        rows = Answer.objects.filter(question__in=questions, skip=Answer.Skip.BROKEN).order_by("pk")
-        for number, evaluator, note in rows.values_list("question__number", "evaluator__name", "note"):
-            reports.setdefault(number + 1, []).append({"evaluator": evaluator, "note": note})
-    return reports

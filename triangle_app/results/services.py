@@ -1,24 +1,22 @@
 """Computing a study's results, for whoever asks now and for the dashboard."""
 
 import io
-import json
 import time
 from typing import Any
 
 from django.utils import timezone
 
 from triangle_app.database import bulk_transaction
-from triangle_app.results.charts import charts_of
 from triangle_app.results.models import Snapshot
 from triangle_app.results.selectors import stamp_of
 from triangle_app.studies.models import Study
 
 
 def current_results(study: Study) -> dict[str, Any]:
-    """The results of every answer committed so far, computed on the spot."""
-    from triangle_app.results.document import build_document, read_study
+    """The results of every answer committed so far, computed on the spot, as their JSON has them."""
+    from triangle_app.results.result import result_of
 
-    return build_document(read_study(study))[0]
+    return result_of(study).to_dict()
 
 
 def refresh_snapshot(study: Study) -> None:
@@ -27,23 +25,23 @@ def refresh_snapshot(study: Study) -> None:
 
     from triangle_app.results.chart_rendering import inline_svgs
     from triangle_app.results.decisions import close_if_decided, tell_owner
-    from triangle_app.results.document import build_document, read_study
+    from triangle_app.results.result import compute_result, load_analysis
 
     started = time.thread_time()
-    protocol = read_study(study)
-    document, tallies = build_document(protocol)
-    if close_if_decided(protocol.data.study, document):
-        protocol = read_study(study)
-        document, tallies = build_document(protocol)
+    analysis = load_analysis(study)
+    result = compute_result(analysis)
+    if close_if_decided(analysis.data.study, result):
+        analysis = load_analysis(study)
+        result = compute_result(analysis)
     tell_owner(study)
 
     packed = io.BytesIO()
-    np.save(packed, tallies, allow_pickle=False)
+    np.save(packed, analysis.tallies(), allow_pickle=False)
     values = {
-        "stamp": stamp_of(protocol.data.study),
-        "answers": len(protocol.data.answers),
-        "document": json.dumps(document),
-        "drawings": inline_svgs(charts_of(document)),
+        "stamp": stamp_of(analysis.data.study),
+        "answers": len(analysis.data.answers),
+        "document": result.to_json().decode(),
+        "charts": inline_svgs(result.charts()),
         "tallies": packed.getvalue(),
         "computed_at": timezone.now(),
         "cpu_seconds": time.thread_time() - started,

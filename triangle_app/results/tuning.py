@@ -10,14 +10,14 @@ from evaluation.progress import Progress, quietly
 from evaluation.tuning import Tuning as Fit
 from evaluation.tuning import topic_margins, tune
 from triangle_app.database import interactive_transaction
-from triangle_app.results.choices import Choices
-from triangle_app.results.document import read_study
-from triangle_app.results.leakage import record_lesson
-from triangle_app.results.loading import pairs_among
+from triangle_app.results.leakage import pair_keys, record_training_pairs
 from triangle_app.results.models import Tuning
+from triangle_app.results.result import load_analysis
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.services import create_blend, free_names
 from triangle_app.spaces.vectors import vectors_of
+from triangle_app.studies.analysis.choices import Choices
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
 from triangle_app.studies.services import changing
 
@@ -33,7 +33,7 @@ def tune_model(
     """Weight some of the study's models (by default all), or their topics, so as to predict its answers."""
     (name,) = free_names([name])
     progress("Reading the answers", 0, 0)
-    choices = read_study(study).triplets()
+    choices = load_analysis(study).triplets()
     if choices.data.withheld:
         raise Refusal(
             f"“{study.name}” is still collecting, and tuning would compare its models early. "
@@ -61,24 +61,27 @@ def tune_model(
         (spaces[model], weight, None) for model, weight in fit.model_weights.items()
     ]
     parts += [(spaces[model], 1.0, weights) for model, weights in fit.topic_weights.items() if weights.any()]
-    pairs = pairs_among(choices.texts)
+    pairs = pair_keys(choices.texts)
     # Together, so that no tuned model is ever without its held-out figures.
     with interactive_transaction(), changing(study):
         space = create_blend(name, parts, tuned_on=study)
-        record_lesson(space, pairs, spaces.values())
+        record_training_pairs(space, pairs, spaces.values())
         return Tuning.objects.create(study=study, space=space, method=method, outcome=_outcome(fit))
 
 
 def _spaces_to_weight(choices: Choices, wanted: Sequence[str]) -> dict[str, Space]:
     """A text metric has no vectors to serve, and a model that saw these answers would spoil the held-out test."""
     data = choices.data
-    usable = {judge.name: judge.space for judge in data.judges if judge.space and not data.tuned_here(judge)}
+    fresh = [judge for judge in data.judges if judge_of(judge).has_vectors and judge.name not in data.tuned]
+    usable = {judge.name: judge.space for judge in fresh if judge.space}
     if not usable:
         raise Refusal(f"“{data.study.name}” has no trained model to tune. Add one to the study first.")
     for name in wanted:
         if name not in usable:
             raise Refusal(f"“{name}” cannot be tuned on “{data.study.name}”; choose from {', '.join(usable)}.")
-    return {name: space for name, space in usable.items() if name in wanted or not (wanted or choices.is_patchy(name))}
+    return {
+        name: space for name, space in usable.items() if name in wanted or not (wanted or choices.misses_many(name))
+    }
 
 
 def _outcome(fit: Fit) -> dict[str, Any]:

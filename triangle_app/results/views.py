@@ -1,4 +1,4 @@
-"""Pages that read a study's snapshot. Only the downloads that must be up to date compute anything."""
+"""Pages that read a study's snapshot. Only downloads compute anything."""
 
 import json
 from collections.abc import Callable
@@ -18,9 +18,10 @@ from triangle_app.results import downloads
 from triangle_app.results.forms import TuneForm
 from triangle_app.results.models import Snapshot
 from triangle_app.results.presenting import sections_context
-from triangle_app.results.selectors import broken_reports, is_stale, refresh_failure, snapshot_heads
+from triangle_app.results.selectors import is_stale, refresh_failure, snapshot_heads, snapshot_of
 from triangle_app.results.services import current_results
 from triangle_app.studies.models import Study
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import evaluator_progress, visible_studies
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import download, page_of, render_form
@@ -32,10 +33,6 @@ Context = dict[str, Any]
 
 def _study(pk: int) -> Study:
     return get_object_or_404(visible_studies().select_related("corpus"), pk=pk)
-
-
-def _snapshot(study: Study) -> Snapshot | None:
-    return snapshot_heads().defer(None).filter(study=study).first()
 
 
 def live_page(template: str) -> Callable[[Callable[..., Context]], Callable[..., HttpResponseBase]]:
@@ -54,8 +51,14 @@ def live_page(template: str) -> Callable[[Callable[..., Context]], Callable[...,
             version = f"{head.computed_at.timestamp() if head else 0}-{stale:d}{bool(failure):d}"
             if request.headers.get("X-Shown") == version:
                 return HttpResponse(status=204)
-            context = {"study": study, "stale": stale, "failure": failure, "version": version}
-            if snapshot := _snapshot(study):
+            context = {
+                "study": study,
+                "protocol": protocol_of(study),
+                "stale": stale,
+                "failure": failure,
+                "version": version,
+            }
+            if snapshot := snapshot_of(study):
                 context |= {"computed_at": snapshot.computed_at} | fill(request, study, snapshot, **arguments)
             return render(request, template, context)
 
@@ -66,7 +69,7 @@ def live_page(template: str) -> Callable[[Callable[..., Context]], Callable[...,
 
 @live_page("results/dashboard.html")
 def dashboard(request: HttpRequest, study: Study, snapshot: Snapshot) -> Context:
-    return sections_context(study, json.loads(snapshot.document), snapshot.drawings)
+    return sections_context(study, json.loads(snapshot.document), snapshot.charts)
 
 
 @live_page("results/questions.html")
@@ -75,15 +78,13 @@ def questions(request: HttpRequest, study: Study, snapshot: Snapshot) -> Context
 
     document, tallies = json.loads(snapshot.document), unpack_tallies(snapshot.tallies)
     shown = request.GET.get("show", "")
-    lists = {"contradicted": document.get("contradicted", []), "broken": document["reported_broken"]}
+    lists = {"contradicted": document["contradicted"], "broken": document["reported_broken"]}
     page = page_of(request, lists.get(shown, range(1, len(tallies) + 1)), QUESTIONS_PER_PAGE)
-    listed = describe_questions(study, page.object_list, tallies)  # type: ignore[arg-type]
-    reports = broken_reports(study, [question["number"] for question in listed])
     return {
         "results": document,
         "shown": shown if shown in lists else "",
         "page": page,
-        "questions": [question | {"reports": reports.get(question["number"], [])} for question in listed],
+        "questions": describe_questions(study, page.object_list, tallies),  # type: ignore[arg-type]
     }
 
 
@@ -99,7 +100,7 @@ def question(request: HttpRequest, study: Study, snapshot: Snapshot, number: int
     texts = dict(Revision.objects.filter(pk__in=[option["revision"] for option in options]).values_list("pk", "text"))
     for option in options:
         option["text"] = texts[option["revision"]]
-    return {"question": shown | {"reports": broken_reports(study, [number]).get(number, [])}, "last": len(tallies)}
+    return {"question": shown, "last": len(tallies)}
 
 
 @live_page("results/evaluators.html")
@@ -140,12 +141,7 @@ def tune(request: HttpRequest, pk: int) -> HttpResponseBase:
 @csp_update({"style-src": [SELF, NONCE]})  # type: ignore[arg-type]
 def report(request: HttpRequest, pk: int) -> HttpResponseBase:
     study = _study(pk)
-    snapshot = _snapshot(study)
-    nonce = str(request.csp_nonce)  # type: ignore[attr-defined]
-    if snapshot and not is_stale(snapshot, study):
-        page = downloads.report_page(study, json.loads(snapshot.document), snapshot.drawings, nonce)
-    else:
-        page = downloads.report_page(study, current_results(study), nonce=nonce)
+    page = downloads.report_page(study, str(request.csp_nonce))  # type: ignore[attr-defined]
     if "download" in request.GET:
         return download([page.encode()], f"{study.name} report.html", "text/html; charset=utf-8")
     return HttpResponse(page)
@@ -154,9 +150,9 @@ def report(request: HttpRequest, pk: int) -> HttpResponseBase:
 @require_safe
 def chart(request: HttpRequest, pk: int, name: str, kind: str) -> HttpResponseBase:
     study = _study(pk)
-    snapshot = _snapshot(study)
-    content = downloads.chart_bytes(json.loads(snapshot.document) if snapshot else current_results(study), name, kind)
-    return download([content], f"{study.name} {name}.{kind}", downloads.CHART_TYPES[kind])
+    return download(
+        [downloads.chart_bytes(study, name, kind)], f"{study.name} {name}.{kind}", downloads.CHART_TYPES[kind]
+    )
 
 
 @require_safe

@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.utils.safestring import mark_safe
 
-from triangle_app.results import formats
+from triangle_app.studies.analysis import formats
 
 register = template.Library()
 
@@ -32,9 +32,9 @@ def largest_first(values: dict[str, float]) -> list[tuple[str, float]]:
 @register.inclusion_tag("results/parts/chart.html", takes_context=True)
 def chart(context: template.Context, name: str, caption: str) -> dict[str, Any]:
     # We drew it ourselves, and its XML serialiser has escaped every name in it.
-    drawing = mark_safe(context["drawings"].get(name, ""))
+    svg = mark_safe(context["charts"].get(name, ""))
     return {
-        "drawing": drawing,
+        "svg": svg,
         "name": name,
         "caption": caption,
         "study": context["study"],

@@ -5,13 +5,12 @@ from pathlib import Path
 
 from evaluation.errors import Refusal
 from triangle_app.management.base import TriangleCommand, run_task
-from triangle_app.management.commands import _results_tables as tables
-from triangle_app.management.output import Output
+from triangle_app.management.output import Output, Table
 from triangle_app.options.arguments import comma_separated
 from triangle_app.results import downloads
 from triangle_app.results.models import Tuning
-from triangle_app.results.selectors import broken_reports
 from triangle_app.results.services import current_results
+from triangle_app.studies.analysis.formats import NONE, share
 from triangle_app.studies.selectors import study_named
 
 
@@ -45,38 +44,54 @@ def add_model_actions(command: TriangleCommand) -> None:
 
 
 def results(args: Namespace) -> Output:
-    document = current_results(study_named(args.study))
-    return Output(document, *tables.readable_results(document))
+    from triangle_app.results.result import result_of
+
+    result = result_of(study_named(args.study))
+    parts: list[str | Table] = []
+    for part in filter(None, result.summary()):
+        if isinstance(part, str):
+            parts.append(part)
+        elif part[1:]:
+            parts += ["", Table(part[0], part[1:])]
+    return Output(result.to_dict(), *parts)
 
 
 def votes(args: Namespace) -> Output:
-    from triangle_app.results.document import build_document, read_study
     from triangle_app.results.questions import describe_questions
+    from triangle_app.results.result import compute_result, load_analysis
 
-    study = study_named(args.study)
-    document, tallies = build_document(read_study(study))
-    numbers = document.get(args.only, []) if args.only else range(1, len(tallies) + 1)
-    reports = broken_reports(study, document["reported_broken"])
-    questions = [
-        question | {"reports": reports.get(question["number"], [])}
-        for question in describe_questions(study, numbers, tallies)
-    ]
-    return Output({"questions": questions}, tables.votes_table(questions) if questions else "There are none.")
+    analysis = load_analysis(study := study_named(args.study))
+    tallies = analysis.tallies()
+    numbers = compute_result(analysis).to_dict()[args.only] if args.only else range(1, len(tallies) + 1)
+    if not (questions := describe_questions(study, numbers, tallies)):
+        return Output({"questions": []}, "There are none.")
+    rows = []
+    for question in questions:
+        anchor = question["anchor"]["id"] if question["anchor"] else ""
+        remarks = [question["remark"], *(f"Reported: {report['note']}" for report in question["reports"])]
+        for place, option in enumerate(question["options"]):
+            first = [question["number"], anchor, " ".join(remarks)] if place == 0 else ["", "", ""]
+            rows.append([*first[:2], option["id"], option["people"], ", ".join(option["models"]), first[2]])
+    headers = ["Question", "Anchor", "Text", "People", analysis.models_heading, "Remarks"]
+    return Output({"questions": questions}, Table(headers, rows))
 
 
 def quality(args: Namespace) -> Output:
-    people = current_results(study_named(args.study))["people"]
-    return Output({"evaluators": people}, tables.people_table(people) if people else "Nobody has answered yet.")
+    people, rows = current_results(study_named(args.study))["people"], []
+    for person in people:
+        flags, excluded = " ".join(person["flags"].values()), person["excluded"] and (person["reason"] or "yes")
+        rows.append([person["name"], person["group"] or NONE, person["answers"], flags or NONE, excluded or NONE])
+    table = Table(["Evaluator", "Group", "Answers", "Flags", "Excluded"], rows)
+    return Output({"evaluators": people}, table if people else "Nobody has answered yet.")
 
 
 def report(args: Namespace) -> Output:
-    study = study_named(args.study)
-    return _saved(args.out, downloads.report_page(study, current_results(study)).encode(), "the report")
+    return _saved(args.out, downloads.report_page(study_named(args.study)).encode(), "the report")
 
 
 def chart(args: Namespace) -> Output:
-    document = current_results(study_named(args.study))
-    return _saved(args.out, downloads.chart_bytes(document, args.chart, args.out.suffix[1:].lower()), "the chart")
+    content = downloads.chart_bytes(study_named(args.study), args.chart, args.out.suffix[1:].lower())
+    return _saved(args.out, content, "the chart")
 
 
 def arrays(args: Namespace) -> Output:
@@ -95,4 +110,5 @@ def tune(args: Namespace) -> Output:
     study = study_named(args.study)
     arguments = {"study_id": study.pk, "name": args.model, "method": args.method, "models": args.models}
     outcome = run_task("results.tune", f"Tune {args.model}", arguments)["tuning"]
-    return Output(outcome, f"Made the model {outcome['name']}. {outcome['text']}", tables.influence_table(outcome))
+    table = Table(["Model", "Influence"], [[name, share(part, 0)] for name, part in outcome["influence"].items()])
+    return Output(outcome, f"Made the model {outcome['name']}. {outcome['text']}", table)

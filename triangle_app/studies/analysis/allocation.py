@@ -30,6 +30,8 @@ def contenders(study: Study) -> list[int]:
 
 
 class Allocator:
+    fresh_until: float
+
     def __init__(self, study: Study) -> None:
         self.study, self.judges = study, contenders(study)
         names = [study.pool["judges"][judge] for judge in self.judges]

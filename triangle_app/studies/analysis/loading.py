@@ -1,6 +1,7 @@
 """A study's questions, judges and answers, read once into arrays."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +10,9 @@ from django.db import connection
 from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast
 
+from evaluation.statistics.verdict import VerdictRule
 from triangle_app.corpora import selectors
-from triangle_app.results.leakage import has_learned, pair_keys
+from triangle_app.studies.analysis.findings import Agreement, ModelFigures
 from triangle_app.studies.models import Answer, Evaluator, Study, StudyJudge
 from triangle_app.studies.selectors import is_complete
 
@@ -50,7 +52,7 @@ class AnswerRows:
         return len(self.person)
 
     def __getitem__(self, rows: np.ndarray) -> "AnswerRows":
-        return AnswerRows(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
+        return AnswerRows(**{name: column[rows] for name, column in vars(self).items()})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,11 +63,17 @@ class StudyData:
     answers: AnswerRows
     evaluators: list[Evaluator]
     judges: list[StudyJudge]
+    # The judges that were tuned on these answers, each with its held-out agreement if it was measured here.
+    tuned: Mapping[str, Agreement] = field(default_factory=dict)
 
     @property
     def withheld(self) -> bool:
         """A fixed-size study is read once, at its end. Until then it shows no comparison and no winner."""
-        return not (self.complete or self.study.is_sequential)
+        return self.rule == "open"
+
+    @property
+    def rule(self) -> VerdictRule:
+        return "sequential" if self.study.is_sequential else "complete" if self.complete else "open"
 
     @cached_property
     def distances(self) -> dict[str, np.ndarray]:
@@ -87,20 +95,19 @@ class StudyData:
     def counted(self, excluded: np.ndarray) -> AnswerRows:
         return self.first_answers[~excluded[self.first_answers.person]]
 
-    def tuned_here(self, judge: StudyJudge) -> bool:
-        return judge.name in self._tuned
-
     @cached_property
-    def _tuned(self) -> set[str]:
-        """The judges that learned from this study, or from another with much the same questions."""
-        blends = {judge.name: judge.space for judge in self.judges if judge.space and judge.space.learned_from}
-        if not blends:
-            return set()
-        anchor, a, b = self.questions.anchor, self.questions.a, self.questions.b
-        pairs = pairs_among(np.column_stack([anchor, a, np.where(b < 0, a, b)]))
-        return {
-            name for name, space in blends.items() if self.study.pk in space.learned_from or has_learned(space, pairs)
-        }
+    def names(self) -> list[str]:
+        return [evaluator.name for evaluator in self.evaluators]
+
+    def model_figures(self, judge: StudyJudge) -> ModelFigures:
+        """A model's entry in the results, before it is scored."""
+        return ModelFigures(
+            name=judge.name,
+            space=judge.space_id,
+            added_afterwards=judge.added_afterwards,
+            tuned_here=judge.name in self.tuned,
+            **vars(self.tuned.get(judge.name, Agreement())),
+        )
 
     def rng(self) -> np.random.Generator:
         """The same answers always give the same intervals."""
@@ -110,13 +117,6 @@ class StudyData:
 def revision_column(column: str, revisions: np.ndarray) -> dict[int, Any]:
     """The same for an array of any shape."""
     return selectors.revision_column(column, np.unique(revisions).tolist())
-
-
-def pairs_among(triplets: np.ndarray) -> np.ndarray:
-    """The keys of the pairs in these triplets of revisions."""
-    revisions, rows = np.unique(triplets, return_inverse=True)
-    digests = revision_column("digest", revisions)
-    return pair_keys(np.array([digests[pk] for pk in revisions.tolist()], dtype=np.int64)[rows.reshape(-1, 3)])
 
 
 def load_study(study: Study, detail: str = "") -> StudyData:

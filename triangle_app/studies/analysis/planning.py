@@ -1,41 +1,36 @@
 """How far along a study is, and what it would take to settle it."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from evaluation.design.planning import MIN_READERS, Plan, plan_people, plan_study
 from evaluation.errors import Refusal
-from triangle_app.results.choices import Choices
-from triangle_app.results.loading import StudyData
+from triangle_app.studies.analysis.choices import Choices
+from triangle_app.studies.analysis.loading import StudyData
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
-from triangle_app.studies.selectors import awaited_assignments
 
 USUAL_GAP = 0.05
 SMALLEST_GAP_TO_CHASE = 0.005
 QUESTIONS_EACH = 40
 
 
-def progress(data: StudyData, counted: int) -> dict[str, Any]:
-    study = data.study
-    awaited = 0 if study.design == Study.Design.IMPORTED else awaited_assignments(study).count()
-    return {
-        "recorded": len(data.answers),
-        "awaited": awaited,
-        "expected": len(data.answers) + awaited,
-        "evaluators": len(data.evaluators),
-        "questions": int(np.count_nonzero(~data.questions.is_check)),
-        "plan": _plan(data, counted),
-    }
+@dataclass(frozen=True, kw_only=True)
+class PlanProgress:
+    gap: float
+    answers: int | None  # None if no number is enough from these people.
+    power: float
+    text: str
 
 
 def _gap(study: Study) -> float:
     return study.recipe.get("gap") or USUAL_GAP
 
 
-def _plan(data: StudyData, counted: int) -> dict[str, Any] | None:
+def plan_progress(data: StudyData, counted: int) -> PlanProgress | None:
     study, gap = data.study, _gap(data.study)
-    if study.protocol != Study.Protocol.TRIPLET or "disagreement" not in study.pool:
+    if "disagreement" not in study.pool:
         return None
     people = int(np.count_nonzero(~data.excluded_by_owner))
     try:
@@ -53,25 +48,25 @@ def _plan(data: StudyData, counted: int) -> dict[str, Any] | None:
         text = f"{finding} about {plan.answers:,} answers, and the study has that many."
     else:
         text = f"{finding} about {plan.answers:,} answers; the study has {counted / plan.answers:.0%} of those."
-    return {"gap": gap, "answers": plan.answers, "power": power, "text": text}
+    return PlanProgress(gap=gap, answers=plan.answers, power=power, text=text)
 
 
 def next_step(choices: Choices) -> str:
     """What would settle an undecided verdict."""
     study, verdict = choices.data.study, choices.verdict
-    if not verdict["unbeaten"] or choices.results is None:
+    if not verdict.unbeaten or choices.results is None:
         return ""
     if study.state == Study.State.OPEN and not choices.data.complete:
         return "Keep collecting. The stopping rule may be read after every answer, and names a winner when it is safe."
-    leader = verdict["leader"]
+    leader = verdict.leader or ""
     pairs = {frozenset([pair.a, pair.b]): pair for pair in choices.results.comparisons}
-    rival = min(verdict["unbeaten"], key=lambda name: abs(pairs[frozenset([leader, name])].difference))
+    rival = min(verdict.unbeaten, key=lambda name: abs(pairs[frozenset([leader, name])].difference))
     pair, differing = pairs[frozenset([leader, rival])], _differing(choices, leader, rival)
     seen = pair.interval is not None and SMALLEST_GAP_TO_CHASE <= abs(pair.difference) <= differing
     # A gap that few answers show is likely to be overstated, so never plan for more than was planned for.
     gap = min(abs(pair.difference), _gap(study)) if seen else _gap(study)
     # Only trained models can search a corpus for the triplets on which they differ.
-    trained = {judge.name for judge in choices.data.judges if judge.space_id}
+    trained = {judge.name for judge in choices.data.judges if judge_of(judge).has_vectors}
     contested = {leader, rival} <= trained and choices.options == 2
     second = f"a {'contested' if contested else 'new'} study of {leader} and {rival}"
     if not differing:

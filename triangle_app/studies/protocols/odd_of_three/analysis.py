@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from triangle_app.results.choices import Choices
-from triangle_app.results.protocols.base import Breakdown, Protocol
-from triangle_app.results.protocols.triplet import Triplet, voted_options
+from triangle_app.studies.analysis.base import Breakdown
+from triangle_app.studies.analysis.choice_analysis import ChoiceAnalysis, voted_options
+from triangle_app.studies.analysis.choices import Choices
 from triangle_app.studies.models import Question, Study
 
 
-class OddOfThree(Triplet):
-    has_sides = False
-    first_option = 0
+class Analysis(ChoiceAnalysis):
+    task = "People saw three different articles and picked the one least like the other two."
     models_heading = "The odd one for"
 
-    def triplets(self) -> Choices:
-        return Protocol.triplets(self)
+    def choices(self, excluded: np.ndarray) -> Choices:
+        return Choices.as_asked(self.data, excluded, options=3)
 
     @staticmethod
     def breakdown(study: Study, question: Question, tally: np.ndarray, distances: dict[str, np.ndarray]) -> Breakdown:

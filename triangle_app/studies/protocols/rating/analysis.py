@@ -1,7 +1,8 @@
 """Candidates rated from 0 to 100 against a reference. The ratings imply triplets, which give the verdict."""
 
 import json
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
 
@@ -19,18 +20,81 @@ from evaluation.statistics.ratings import (
     rank_correlation,
     screen_evaluators,
 )
-from triangle_app.results.choices import Choices
-from triangle_app.results.findings import choice_findings
-from triangle_app.results.loading import revision_column
-from triangle_app.results.protocols.base import Breakdown, Document, Option, Protocol
+from triangle_app.studies.analysis.base import Breakdown, Option
+from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
+from triangle_app.studies.analysis.choice_analysis import ChoiceAnalysis, ChoiceFindings
+from triangle_app.studies.analysis.choices import Choices
+from triangle_app.studies.analysis.findings import ModelFigures, Rows
+from triangle_app.studies.analysis.formats import number, number_range
+from triangle_app.studies.analysis.loading import revision_column
 from triangle_app.studies.models import Question, Study
 
 DERIVED = "These choices are derived from ratings: of two candidates, a person is taken to choose the one rated higher."
 
 
-class Rating(Protocol):
+@dataclass(frozen=True, kw_only=True)
+class RatedModel(ModelFigures):
+    rank_correlation: Mean | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoleMean(Mean):
+    role: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateMean(RoleMean):
+    id: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screen:
+    question: int  # From 1.
+    reference: str
+    candidates: list[CandidateMean]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RatingFindings(ChoiceFindings):
+    models: Sequence[RatedModel]
+    derived: bool = True
+    derived_triplets: int
+    roles: list[RoleMean]
+    screens: list[Screen]
+
+    def charts(self) -> Iterator[Chart]:
+        yield from super().charts()
+        yield RowChart(
+            name="correlations",
+            title="Rank correlation with the ratings",
+            axis="Spearman's correlation",
+            chance=0,
+            limits=(-1, 1),
+            percent=False,
+            estimates=[
+                Estimate(label=model.name, value=found.mean, interval=found.interval)
+                for model in self.models
+                if (found := model.rank_correlation)
+            ],
+        )
+
+    def details(self) -> Iterator[str | Rows]:
+        yield from super().details()
+        for role in self.roles:
+            yield f"Mean rating, {role.role}: {number(role.mean)} ({number_range(role.interval)})"
+        for model in self.models:
+            if found := model.rank_correlation:
+                yield f"Rank correlation, {model.name}: {number(found.mean)} ({number_range(found.interval)})"
+
+
+class Analysis(ChoiceAnalysis):
     """Here a rating's screen is its question's number, and its candidate indexes that question's texts."""
 
+    template = "results/analyses/ratings.html"
+    task = (
+        "People rated how close texts are to a reference. Wherever one person rated two candidates differently, "
+        "that was taken as a choice of the higher one; nobody was asked those choices."
+    )
     detail = "ratings"
     models_heading = "Ranked"
 
@@ -43,7 +107,7 @@ class Rating(Protocol):
         return _padded(self.screens, 0).astype(np.int64)
 
     @cached_property
-    def everybodys(self) -> Ratings:
+    def all_ratings(self) -> Ratings:
         rows = self.data.first_answers
         values = _padded(json.loads(f"[{','.join(rows.detail)}]"), np.nan)
         row, column = np.nonzero(~np.isnan(values))
@@ -59,67 +123,76 @@ class Rating(Protocol):
 
     @cached_property
     def screened(self) -> dict[int, str]:
-        return {person: record.reason for person, record in screen_evaluators(self.everybodys).items() if record.reason}
+        return {
+            person: record.reason for person, record in screen_evaluators(self.all_ratings).items() if record.reason
+        }
 
     def _ratings(self, excluded: np.ndarray) -> Ratings:
-        return self.everybodys.where(~excluded[self.everybodys.evaluator])
+        return self.all_ratings.where(~excluded[self.all_ratings.evaluator])
 
     def _distances(self, ratings: Ratings, name: str) -> np.ndarray:
         """A model's distance for each rating. The hidden reference, in column 0, is at no distance."""
         return np.pad(self.data.distances[name], ((0, 0), (1, 0)))[ratings.screen, ratings.candidate]
 
-    def _choices(self, ratings: Ratings) -> Choices:
+    def choices(self, excluded: np.ndarray) -> Choices:
+        ratings = self._ratings(excluded)
         derived = derive_triplets(ratings)
-        number = ratings.screen[derived.rows[:, 0]]
-        anchors = self.texts[number, 0]
+        screen = ratings.screen[derived.rows[:, 0]]
+        anchors = self.texts[screen, 0]
         return Choices(
             data=self.data,
             answers=replace(derived.answers, anchors=anchors),
-            texts=np.column_stack([anchors, self.texts[number[:, None], ratings.candidate[derived.rows]]]),
-            number=number,
+            texts=np.column_stack([anchors, self.texts[screen[:, None], ratings.candidate[derived.rows]]]),
+            number=screen,
             distances={name: derived.distances(self._distances(ratings, name)) for name in self.data.distances},
             remarks=(DERIVED,),
         )
 
     def triplets(self) -> Choices:
-        return self._choices(self._ratings(self.excluded))
+        return self.counted
 
-    def verdict(self, excluded: np.ndarray) -> Document:
-        return self._choices(self._ratings(excluded)).verdict
+    def methods(self) -> Iterator[str]:
+        if _has_controls(self.data.study):
+            yield "Evaluators were screened on a hidden reference and an unrelated article, after ITU-R BS.1534-3."
+        yield from super().methods()
 
-    def findings(self) -> tuple[Document, np.ndarray]:
-        ratings = self._ratings(self.excluded)
-        choices = self._choices(ratings)
-        document = choice_findings(choices)
-        for model in document["models"]:
-            distances = self._distances(ratings, model["name"])
-            judged = ~np.isnan(distances)
-            correlation = None if model["tuned_here"] else rank_correlation(ratings.where(judged), distances[judged])
-            model["rank_correlation"] = _described(correlation)
+    @cached_property
+    def means(self) -> dict[tuple[int, int], Mean]:
+        return candidate_means(self._ratings(self.excluded))
 
-        means = candidate_means(ratings)
+    def tallies(self) -> np.ndarray:
         tallies = np.full((*self.texts.shape, 4), np.nan)
-        for place, mean in means.items():
+        for place, mean in self.means.items():
             tallies[place] = mean.mean, *(mean.interval or (np.nan, np.nan)), mean.count
-        return document | {
-            "derived": True,
-            "derived_triplets": len(choices.answers),
-            "roles": [
-                {"role": role} | asdict(overall)
+        return tallies
+
+    def findings(self) -> RatingFindings:
+        ratings, derived = self._ratings(self.excluded), super().findings()
+        return RatingFindings(
+            **vars(replace(derived, models=[self._rated(model, ratings) for model in derived.models])),
+            derived_triplets=len(self.counted.answers),
+            roles=[
+                RoleMean(role=role, **vars(overall))
                 for role in (HIDDEN_REFERENCE, CANDIDATE, LOW_ANCHOR)
                 if (overall := mean_rating(ratings.where(ratings.role == role)))
             ],
-            "screens": self._described_screens(means),
-        }, tallies
+            screens=self._screen_means(),
+        )
 
-    def _described_screens(self, means: dict[tuple[int, int], Mean]) -> list[Document]:
+    def _rated(self, model: ModelFigures, ratings: Ratings) -> RatedModel:
+        distances = self._distances(ratings, model.name)
+        judged = ~np.isnan(distances)
+        correlation = None if model.tuned_here else rank_correlation(ratings.where(judged), distances[judged])
+        return RatedModel(**vars(model), rank_correlation=correlation)
+
+    def _screen_means(self) -> list[Screen]:
         ids = revision_column("article_id", self.texts)
-        screens: dict[int, Document] = {}
-        for (number, column), mean in means.items():
-            texts = self.screens[number]
+        screens: dict[int, Screen] = {}
+        for (row, column), mean in self.means.items():
+            texts = self.screens[row]
             role = _roles(self.data.study, np.array(column), np.array(len(texts))).item()
-            screen = screens.setdefault(number, {"question": number + 1, "reference": ids[texts[0]], "candidates": []})
-            screen["candidates"].append({"id": ids[texts[column]], "role": role} | vars(mean))
+            screen = screens.setdefault(row, Screen(question=row + 1, reference=ids[texts[0]], candidates=[]))
+            screen.candidates.append(CandidateMean(id=ids[texts[column]], role=role, **vars(mean)))
         return list(screens.values())
 
     @staticmethod
@@ -167,7 +240,3 @@ def _padded(rows: list[list], filler: float) -> np.ndarray:
 
 def _or_last(mean: float) -> float:
     return -1 if np.isnan(mean) else mean
-
-
-def _described(mean: Mean | None) -> Document | None:
-    return asdict(mean) if mean else None

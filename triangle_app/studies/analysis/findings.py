@@ -1,0 +1,181 @@
+"""What an analysis finds. The names of the fields are the keys of the results' JSON, so they are public."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from evaluation.statistics.agreement import SCOPE_MEANINGS, CorrectedTest, PaperFigures
+from evaluation.statistics.thresholds import Threshold
+from evaluation.statistics.verdict import Comparison, Verdict
+from triangle_app.studies.analysis.charts import Chart, CurveChart, Estimate, RowChart
+from triangle_app.studies.analysis.formats import number, p_value, share, share_range
+
+Rows = list[list[Any]]  # A table for the terminal. Its first row is the header.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agreement:
+    """A share of answers, with its corrected test against chance."""
+
+    agreement: float | None = None
+    interval: Sequence[float] | None = None
+    p: float | None = None
+    scope: str | None = None
+    scope_meaning: str | None = None
+    better_than_chance: bool = False
+    design_effect: float | None = None
+    chi2_corrected: float | None = None
+    df: float | None = None
+
+    @staticmethod
+    def of(test: CorrectedTest) -> "Agreement":
+        return Agreement(
+            agreement=test.mean,
+            interval=test.interval,
+            p=test.p,
+            scope=test.scope,
+            scope_meaning=SCOPE_MEANINGS[test.scope],
+            better_than_chance=test.better_than_chance,
+            design_effect=test.design_effect,
+            chi2_corrected=test.chi2,
+            df=test.df,
+        )
+
+    def estimate(self, label: str, dots: list[float]) -> Estimate:
+        interval = None if self.scope == "too few" else self.interval
+        return Estimate(label=label, value=self.agreement, interval=interval, dots=dots)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelFigures(Agreement):
+    name: str
+    space: int | None
+    added_afterwards: bool
+    tuned_here: bool
+    same_as: str | None = None
+    in_verdict: bool = False
+    unjudged: int = 0  # Answers to questions whose texts it cannot place.
+    threshold: Threshold | None = None
+    # As in the paper.
+    per_evaluator: dict[str, float] = field(default_factory=dict)
+    mean_per_evaluator: float | None = None
+    variance: float | None = None
+    chi2: float | None = None
+    p_pooled: float | None = None
+    log10_perfect_by_chance: float | None = None
+
+    def scored(self, test: CorrectedTest, paper: PaperFigures, evaluators: Sequence[str]) -> "ModelFigures":
+        return replace(
+            self,
+            **vars(Agreement.of(test)),
+            per_evaluator={evaluators[person]: score for person, score in paper.per_evaluator.items()},
+            mean_per_evaluator=paper.mean,
+            variance=paper.variance,
+            chi2=paper.chi2,
+            p_pooled=paper.p,
+            log10_perfect_by_chance=paper.log10_perfect_by_chance,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairFigures:
+    a: str
+    b: str
+    difference: float
+    interval: Sequence[float] | None
+    p: float  # After Holm's correction.
+    p_unadjusted: float
+    scope: str
+    scope_meaning: str
+    separating_questions: int
+    chi2: float
+    p_pooled: float
+    e_value: float | None  # None unless the stopping rule decides this pair.
+    decided: bool
+    in_verdict: bool
+
+    @staticmethod
+    def of(pair: Comparison, sequential: bool) -> "PairFigures":
+        return PairFigures(
+            a=pair.a,
+            b=pair.b,
+            difference=pair.difference,
+            interval=pair.interval,
+            p=pair.p,
+            p_unadjusted=pair.test.p,
+            scope=pair.test.scope,
+            scope_meaning=SCOPE_MEANINGS[pair.test.scope],
+            separating_questions=pair.separating_questions,
+            chi2=pair.pooled_chi2,
+            p_pooled=pair.pooled_p,
+            e_value=pair.e_value if sequential and pair.in_verdict else None,
+            decided=pair.decided,
+            in_verdict=pair.in_verdict,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """What every protocol reports. Each extends it with its own figures, charts and lines for the terminal."""
+
+    chance: float
+    models: Sequence[ModelFigures]
+    comparisons: Sequence[PairFigures] = ()
+    verdict: Verdict
+    next_step: str = ""
+    e_value_needed: float | None = None
+    contradicted: Sequence[int] = ()  # The questions, from 1, on which people most go against the leader.
+
+    def charts(self) -> Iterator[Chart]:
+        """Those without estimates are not shown."""
+        raise NotImplementedError
+
+    def details(self) -> Iterator[str | Rows]:
+        """What the terminal prints under the verdict."""
+        raise NotImplementedError
+
+    def agreement_chart(self, title: str, axis: str, ceiling: float | None = None) -> Chart:
+        scored = [model for model in self.models if model.per_evaluator]
+        estimates = [model.estimate(model.name, list(model.per_evaluator.values())) for model in scored]
+        return RowChart(
+            name="agreement", title=title, axis=axis, chance=self.chance, ceiling=ceiling, estimates=estimates
+        )
+
+    def agreement_table(self, heading: str) -> Iterator[str | Rows]:
+        rows = [
+            [
+                model.name + (" (added afterwards)" if model.added_afterwards else ""),
+                share(model.agreement),
+                share_range(model.interval),
+                p_value(model.p),
+                model.scope,
+                share(model.mean_per_evaluator),
+                number(model.variance),
+                number(model.chi2),
+                p_value(model.p_pooled),
+            ]
+            for model in self.models
+            if model.per_evaluator
+        ]
+        if rows:
+            yield [["Model", heading, "95% interval", "p", "Scope", "Mean*", "Variance*", "Chi²*", "Pooled p*"], *rows]
+            yield "* As in the paper: on the questions asked, answers treated as independent. These never decide."
+
+    def threshold_charts(self, axis: str, vertical_axis: str, level: float) -> Iterator[Chart]:
+        for place, model in enumerate(self.models, start=1):
+            if found := model.threshold:
+                yield CurveChart(
+                    name=f"threshold-{place}",
+                    title=f"The just noticeable difference of {model.name}",
+                    axis=axis,
+                    vertical_axis=vertical_axis,
+                    chance=self.chance,
+                    estimates=[
+                        Estimate(at=part.centre, value=part.share, interval=part.interval) for part in found.bins
+                    ],
+                    curve=found.curve,
+                    threshold=(found.value, level) if found.value else None,
+                )
+
+    def threshold_lines(self) -> Iterator[str]:
+        return (f"{model.name}: {model.threshold.text}" for model in self.models if model.threshold)

@@ -1,0 +1,32 @@
+"""Which of two candidates is more like the anchor?"""
+
+import numpy as np
+
+from triangle_app.studies.analysis.base import Breakdown, Option
+from triangle_app.studies.analysis.choice_analysis import ChoiceAnalysis, voted_options
+from triangle_app.studies.analysis.choices import Choices
+from triangle_app.studies.analysis.planning import PlanProgress, plan_progress
+from triangle_app.studies.models import Question, Study
+
+
+class Analysis(ChoiceAnalysis):
+    task = "People chose which of two texts is closer to a third, the anchor."
+    has_sides = True
+
+    def choices(self, excluded: np.ndarray) -> Choices:
+        return Choices.as_asked(self.data, excluded, options=2)
+
+    def triplets(self) -> Choices:
+        return self.counted
+
+    def plan(self) -> PlanProgress | None:
+        return plan_progress(self.data, len(self.counted.answers))
+
+    @staticmethod
+    def breakdown(study: Study, question: Question, tally: np.ndarray, distances: dict[str, np.ndarray]) -> Breakdown:
+        anchor, *candidates = question.text_ids
+        options, remark = voted_options(candidates, ["A", "B"], tally, distances)
+        if question.is_check:
+            options = [Option(revision=option.revision, role=option.role) for option in options]
+            remark = "An attention check: A is the anchor's own text. Its answers are not counted."
+        return Breakdown(anchor=Option(revision=anchor, role="Anchor"), options=options, remark=remark)
