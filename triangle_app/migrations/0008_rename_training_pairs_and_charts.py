@@ -4,7 +4,7 @@ from django.db import migrations
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triangle_app', '0007_tuned_on_by_key'),
+        ("triangle_app", "0007_tuned_on_by_key"),
     ]
 
     operations = [

@@ -1,4 +1,3 @@
-
 from django.db.models import QuerySet
 
 from evaluation.errors import Refusal
