@@ -19,6 +19,10 @@ Vectors: TypeAlias = Any
 
 LARGEST_VALUE = 1e15  # Sums of squares must fit in float32.
 _BLOCK_VALUES = 1 << 18
+# Between articles with no word or topic in common.
+_UNRELATED = {"cosine": 1.0, "hellinger": 1.0, "js": float(np.sqrt(np.log(2)))}
+# From this many sparse queries on, a compiled loop repays the time that numba takes to load.
+_MANY_QUERIES = 64
 
 
 def is_sparse(vectors: Vectors) -> bool:
@@ -157,6 +161,19 @@ class Points:
         return table
 
     @cached_property
+    def unrelated(self) -> float:
+        """The distance of articles with nothing in common. Where there is no such bound, that of a random pair."""
+        if self._form in _UNRELATED:
+            return _UNRELATED[self._form]
+        return float(self.between(*np.random.default_rng(0).integers(len(self), size=(2, 500))).mean()) or 1.0
+
+    @cached_property
+    def _full_columns(self) -> np.ndarray:
+        """The leading columns of a sparse table that every row stores, as a hybrid does its embedding: (d, n)."""
+        count = np.argmin(np.append(np.diff(self.table.indptr) == len(self), False))
+        return self.table.data[: count * len(self)].reshape(count, len(self))
+
+    @cached_property
     def _row_terms(self) -> np.ndarray:
         """The part of each row's distance that no query changes."""
         terms = np.empty(len(self))
@@ -217,7 +234,20 @@ class Points:
 
     def _product(self, queries: Vectors) -> np.ndarray:
         queries = queries.astype(np.float32)
-        return (queries.tocsr() @ self.table.T).toarray() if is_sparse(queries) else queries @ self.table.T
+        return self._sparse_product(queries.tocsr()) if is_sparse(queries) else queries @ self.table.T
+
+    def _sparse_product(self, queries: Vectors) -> np.ndarray:
+        table, full = self.table, len(self._full_columns)
+        scores, words = queries[:, :full].toarray() @ self._full_columns, queries[:, full:]
+        columns = words.indices + full
+        if len(scores) < _MANY_QUERIES:
+            for row, start, end in zip(scores, words.indptr, words.indptr[1:], strict=False):
+                row += table[:, columns[start:end]] @ words.data[start:end]
+        else:
+            from evaluation.distance_kernels import add_sparse_products
+
+            add_sparse_products(scores, words.indptr, columns, words.data, table.indptr, table.indices, table.data)
+        return scores
 
     def _js_scores(self, queries: np.ndarray) -> np.ndarray:
         """Jensen-Shannon has no product form: it is the mixture's entropy less the mean of the two entropies."""

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from evaluation.recommending.keys import Keys
-from evaluation.recommending.rules import label_key
+from evaluation.recommending.rules import Rules, label_key
 
+DAY = 86_400
 UNCATEGORISED = 0
 
 # An article's key, a digest that its copies share, its date in Unix seconds, its category and its tags.
 Entry = tuple[int, int, float | None, str, Sequence[str]]
+# What a list needs to know of an article: its key, its digest and its category's code.
+Candidate = tuple[int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,7 @@ class Catalogue:
     tagged_rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     tags: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     codes: dict[str, int] = field(default_factory=lambda: {"": UNCATEGORISED})
+    withdrawn_digests: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
 
     def with_entries(self, entries: Iterable[Entry]) -> "Catalogue":
         keys, digests, published = array("q"), array("q"), array("d")
@@ -43,7 +47,8 @@ class Catalogue:
                 tags.append(codes.setdefault(label_key(label), len(codes)))
         if not keys:
             return self
-        return Catalogue(
+        return replace(
+            self,
             keys=self.keys.extended(keys),
             present=np.append(self.present, np.ones(len(keys), dtype=bool)),
             digests=np.append(self.digests, digests),
@@ -58,6 +63,37 @@ class Catalogue:
         present = self.present.copy()
         present[self.keys.present_rows(keys)] = False
         return replace(self, present=present)
+
+    def released(self, now: float) -> np.ndarray:
+        """Present, and out of embargo."""
+        return self.present & ~(self.published > now)
+
+    def showable(self, now: float, blocked: Sequence[int] = ()) -> np.ndarray:
+        """Released, and with a text that is neither a withdrawn article's nor a blocked one's."""
+        hidden = np.append(self.withdrawn_digests, self.digests[self.keys.present_rows(blocked)])
+        return self.released(now) & ~np.isin(self.digests, hidden)
+
+    def passing(self, rules: Rules, now: float) -> np.ndarray:
+        """Under the rules about age, categories and tags."""
+        passes = np.ones(len(self.keys), dtype=bool)
+        if rules.max_age_days is not None:
+            passes &= self.published >= now - rules.max_age_days * DAY
+        if rules.allowed_categories:
+            passes &= self.in_categories(rules.allowed_categories)
+        if rules.allowed_tags:
+            passes &= self.with_any_tag(rules.allowed_tags)
+        # Feeds do not tell the two apart: an entry's first label is its category, and the others are tags.
+        if blocked := rules.blocked_categories + rules.blocked_tags:
+            passes &= ~(self.in_categories(blocked) | self.with_any_tag(blocked))
+        return passes
+
+    def dates(self, entries: np.ndarray) -> np.ndarray:
+        """With -inf for no date, which is older than any rule allows."""
+        return np.fmax(self.published[entries], -np.inf)
+
+    def describe(self, entries: np.ndarray) -> list[Candidate]:
+        keys, digests, categories = self.keys.values[entries], self.digests[entries], self.categories[entries]
+        return list(zip(keys.tolist(), digests.tolist(), categories.tolist(), strict=True))
 
     def in_categories(self, labels: Collection[str]) -> np.ndarray:
         return self._chosen_codes(labels)[self.categories]

@@ -7,7 +7,7 @@ MISSING = -1
 
 
 class Keys:
-    """Distinct whole numbers, one for each row.
+    """Whole numbers, one for each row. A key that is repeated stands for its last row.
 
     Examples
     --------
@@ -30,7 +30,7 @@ class Keys:
         wanted = np.asarray(keys, dtype=np.int64)
         if not len(self.values):
             return np.full(wanted.shape, MISSING)
-        rows = np.minimum(self.values.searchsorted(wanted, sorter=self._order), len(self.values) - 1)
+        rows = self.values.searchsorted(wanted, "right", self._order) - 1
         if self._order is not None:
             rows = self._order[rows]
         rows[self.values[rows] != wanted] = MISSING

@@ -26,19 +26,15 @@ class VectorIndex:
         self._starts = list(accumulate(map(len, segments), initial=0))
 
     def extended(self, keys: ArrayLike, vectors: Vectors, empty: np.ndarray) -> "VectorIndex":
-        """With more rows, leaving out keys that it has. The first segment is never copied."""
-        new = np.flatnonzero(self.keys.rows_of(keys) == MISSING)
-        if not len(new):
+        """With more rows, which replace those of keys that it has. The first segment is never copied."""
+        if not len(empty):
             return self
-        segments, latest = list(self.segments), vectors[new]
+        segments, latest, empty = list(self.segments), vectors, np.append(self.empty, empty)
+        empty[self.keys.present_rows(keys)] = True
         # Merging only segments of like size keeps their number, and the copying per row, logarithmic.
         while len(segments) > 1 and len(segments[-1]) < max(_SMALL_SEGMENT, 2 * latest.shape[0]):
             latest = _stacked([segments.pop().vectors, latest])
-        return VectorIndex(
-            [*segments, self._points(latest)],
-            self.keys.extended(np.asarray(keys)[new]),
-            np.append(self.empty, empty[new]),
-        )
+        return VectorIndex([*segments, self._points(latest)], self.keys.extended(keys), empty)
 
     def take(self, rows: np.ndarray) -> "VectorIndex":
         return VectorIndex([self._points(self.vectors(rows))], Keys(self.keys.values[rows]), self.empty[rows])
@@ -64,6 +60,12 @@ class VectorIndex:
             inside = (rows >= start) & (rows < start + len(segment))
             distances[inside] = segment.exact_for(query, rows[inside] - start)
         return distances
+
+    def between(self, anchors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        if self._all_in_first(anchors) and self._all_in_first(rows):
+            return self.segments[0].between(anchors, rows)
+        used, places = np.unique(np.append(anchors, rows), return_inverse=True)
+        return self._points(self.vectors(used)).between(*places.reshape(2, -1))
 
     def mean(self, vectors: Vectors, weights: np.ndarray) -> Vectors:
         """The weighted mean, after scaling each row as the distance does, so that no article counts by its length."""
@@ -102,6 +104,11 @@ class Measure:
             self.usable &= (rows != MISSING) & ~part.empty[rows]
             self._rows.append(None if np.array_equal(part.keys.values, self.keys.values) else rows)
 
+    @property
+    def unrelated(self) -> float:
+        """The distance at which similarity is 0."""
+        return sum(weight * part.segments[0].unrelated for weight, part in zip(self.weights, self.parts, strict=True))
+
     def usable_rows(self, keys: ArrayLike) -> np.ndarray:
         """Each key's row, or MISSING if some part cannot place it."""
         rows = self.keys.rows_of(keys)
@@ -134,6 +141,13 @@ class Measure:
         total = np.zeros(len(rows))
         for weight, (part, own), vector in zip(self.weights, self._in_parts(rows), query, strict=True):
             total += weight * part.exact_for(vector, own)
+        return total
+
+    def between(self, anchors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Exact distances from each anchor's row to the row beside it."""
+        total = np.zeros(len(rows))
+        for weight, part, own in zip(self.weights, self.parts, self._rows, strict=True):
+            total += weight * (part.between(anchors, rows) if own is None else part.between(own[anchors], own[rows]))
         return total
 
     def _in_parts(self, rows: np.ndarray) -> list[tuple[VectorIndex, np.ndarray]]:

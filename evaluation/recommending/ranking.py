@@ -1,42 +1,63 @@
 """The N best articles under the rules, exactly."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from evaluation.distances import exact_top
-from evaluation.recommending.catalogue import UNCATEGORISED, Catalogue
+from evaluation.recommending.catalogue import DAY, Catalogue
 from evaluation.recommending.keys import MISSING
+from evaluation.recommending.listing import Listing, Pick
 from evaluation.recommending.measure import Measure, Query
 from evaluation.recommending.rules import NO_RULES, Rules
 
-DAY = 86_400
 # How long the ages behind a recency boost may go without being worked out again.
 BOOST_SECONDS = 60
-# When rules leave less than this share of the articles, as a maximum age does, only those are searched.
-_WORTH_COPYING = 1 / 8
-_BATCH_VALUES = 1 << 22
-# Room for the reader's own article and a copy or two, so that one round is usually enough.
-_SPARE = 3
-
-
-class Pick(NamedTuple):
-    key: int
-    distance: float
-    pinned: bool = False
+# Room for the story itself and a copy or two, so that one round of searching is usually enough.
+SPARE = 3
+# When the rules leave less than this share of the articles, their vectors are copied and only those are searched.
+# Above it, the copy that every process would hold costs more than the time that it saves.
+_WORTH_COPYING = 1 / 3
+# After this many half-lives a boost rounds to nothing, and smaller powers are slow to compute.
+_FADED = 30
 
 
 @dataclass(frozen=True)
 class Anchor:
-    """What to recommend from, and the keys of the articles that the reader has already seen."""
+    """What to recommend from: a story, a text or a reading history."""
 
     query: Query
+    # The keys of the articles that the reader has seen.
     seen: Sequence[int] = ()
+    # The key of the story that is being read. Its date and its own pins count.
+    story: int | None = None
     # For a text that is no article: its place under the model that judges near-duplicates.
     likeness_query: Query | None = None
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What one request asks for on top of the rules. Unlike the rules, these hold for pins too."""
+
+    excluded: Sequence[int] = ()
+    categories: Collection[str] = ()
+    published_since: float | None = None
+
+
+NO_FILTERS = Filters()
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Articles to search: their vectors, their rows in the catalogue, and their dates (-inf for none)."""
+
+    measure: Measure
+    entries: np.ndarray
+    dates: np.ndarray
+    # Rows that are in `measure` only because leaving them out would mean copying the others.
+    closed: np.ndarray = field(default_factory=lambda: np.empty(0, np.intp))
 
 
 class Ranker:
@@ -62,153 +83,116 @@ class Ranker:
         key_of: Mapping[str, int] | None = None,
         likeness: Measure | None = None,
     ) -> None:
-        self.measure, self.catalogue, self.rules = measure, catalogue, rules
-        self.likeness = likeness or measure
+        self.measure, self.catalogue, self.rules, self.now = measure, catalogue, rules, now
+        self.likeness, self._key_of = likeness or measure, key_of or {}
         self.valid_until = _next_change(catalogue, rules, now)
-        named = key_of or {}
-        public = catalogue.present & ~(catalogue.published > now)
-        public[catalogue.keys.present_rows([named[id] for id in rules.blocked_articles if id in named])] = False
+        self.farthest = (1 - rules.min_similarity) * measure.unrelated if rules.min_similarity else np.inf
+        self.showable = catalogue.showable(now, blocked=self._keys(rules.blocked_articles))
+        self._pins = self._keys(rules.pinned_articles)
+        self._story_pins: dict[int | None, Sequence[str]] = {
+            self._key_of[id]: links for id, links in rules.story_pins.items() if id in self._key_of
+        }
+        # Each vector's row in the catalogue, and whether the rules let it be recommended.
+        self.entries = catalogue.keys.rows_of(measure.keys.values).astype(np.int32)
+        self.open = measure.usable & np.append(self.showable & catalogue.passing(rules, now), False)[self.entries]
+        self.candidates = int(self.open.sum())
 
-        pins = catalogue.keys.present_rows([named[id] for id in rules.pinned_articles if id in named])
-        self._pins = pins[public[pins] & (measure.usable_rows(catalogue.keys.values[pins]) != MISSING)]
-        allowed = public & _passes_filters(catalogue, rules, now)
-        allowed[self._pins] = False
-
-        entries = catalogue.keys.rows_of(measure.keys.values)
-        open_rows = measure.usable & np.append(allowed, False)[entries]
-        self.candidates = int(open_rows.sum())
-        if 0 < self.candidates < _WORTH_COPYING * len(open_rows):
-            rows = np.flatnonzero(open_rows)
-            measure, entries, open_rows = measure.take(rows), entries[rows], open_rows[rows]
-        self._pool, self._entries, self._closed = measure, entries.astype(np.int32), np.flatnonzero(~open_rows)
-        self._factors = None
-        if rules.recency_boost and self.candidates:
-            half_lives = np.maximum(now - catalogue.published[entries], 0) / (rules.half_life_days * DAY)
-            self._factors = (1 - rules.recency_boost * np.nan_to_num(np.exp2(-half_lives))).astype(np.float32)
-
-    def top(self, reading: Anchor, n: int) -> list[Pick]:
-        return self._choose(reading, self._pool.floors_for(reading.query)[0], n)
-
-    def top_for_every_article(self, n: int) -> Iterator[tuple[int, list[Pick]]]:
-        """Each article's key and picks. One matrix product serves many articles at a time."""
-        rows = self.measure.usable_rows(self.catalogue.keys.values[self.catalogue.present])
-        rows = rows[rows != MISSING]
-        step = max(1, _BATCH_VALUES // len(self._entries))
-        for start in range(0, len(rows), step):
-            block = rows[start : start + step]
-            queries = self.measure.query_at(block)
-            for index, floors in enumerate(self._pool.floors_for(queries)):
-                key = int(self.measure.keys.values[block[index]])
-                reading = Anchor([vectors[index : index + 1] for vectors in queries], [key])
-                yield key, self._choose(reading, floors, n)
-
-    def _choose(self, reading: Anchor, floors: np.ndarray, n: int) -> list[Pick]:
+    def top(self, anchor: Anchor, n: int, filters: Filters = NO_FILTERS) -> list[Pick]:
         """Walk down the ranking, as far as it takes to find `n` articles that the list can hold."""
-        listing = _Listing(self, reading, n)
-        if len(self._pins):
-            rows = self.measure.keys.rows_of(self.catalogue.keys.values[self._pins])
-            listing.pin(self._pins, self.measure.exact_for(reading.query, rows))
+        wanted = self._wanted(filters)
+        listing = self.start_listing(anchor.seen, n, anchor.likeness_query)
+        listing.exclude(filters.excluded)
+        if self.has_pins(anchor.story):
+            self.add_pins(listing, anchor.query, anchor.story, wanted)
+        if not self.candidates:
+            return listing.picks
+
+        pool, date = self._pool, self.dates_of([MISSING if anchor.story is None else anchor.story])
+        floors = self.floors(pool, anchor.query, date)[0]
+        floors[pool.closed] = np.inf
+        if wanted is not None:
+            floors[~wanted[pool.entries]] = np.inf
 
         def scores(rows: np.ndarray) -> np.ndarray:
-            distances = self._pool.exact_for(reading.query, rows)
-            return distances if self._factors is None else distances * self._factors[rows]
+            return pool.measure.exact_for(anchor.query, rows) * self.boost(pool.dates[rows], date)
 
-        if self._factors is not None:
-            floors *= self._factors
-        floors[self._closed] = np.inf
-        wanted = n + len(reading.seen) + _SPARE
-        while self.candidates and not listing.is_full:
+        depth = n + len(anchor.seen) + len(filters.excluded) + SPARE
+        while not listing.is_full:
             if capped := listing.capped_categories():
-                floors[np.isin(self.catalogue.categories[self._entries], capped)] = np.inf
-            rows, values = exact_top(floors, scores, wanted)
-            distances = values if self._factors is None else self._pool.exact_for(reading.query, rows)
-            listing.offer(self._entries[rows], distances)
-            if len(rows) < wanted:
+                floors[np.isin(self.catalogue.categories[pool.entries], capped)] = np.inf
+            rows, values = exact_top(floors, scores, depth)
+            distances = pool.measure.exact_for(anchor.query, rows) if self.rules.recency_boost else values
+            listing.offer(self.catalogue.describe(pool.entries[rows]), distances.tolist())
+            if len(rows) < depth:
                 break
             floors[rows] = np.inf
-            wanted *= 4
+            depth *= 4
         return listing.picks
 
+    def start_listing(self, seen: Sequence[int], n: int, likeness_query: Query | None = None) -> Listing:
+        listing = Listing(n, self.catalogue, self.rules, self.likeness, self.farthest)
+        listing.exclude(seen)
+        listing.keep_away_from(seen, likeness_query)
+        return listing
 
-class _Listing:
-    """The list as it fills, with the rules that depend on what it holds already."""
+    def has_pins(self, story: int | None) -> bool:
+        return bool(self._pins) or story in self._story_pins
 
-    def __init__(self, ranker: Ranker, reading: Anchor, n: int) -> None:
-        self.picks: list[Pick] = []
-        self._n, self._catalogue, self._likeness = n, ranker.catalogue, ranker.likeness
-        self._cap, self._nearest = ranker.rules.category_cap, ranker.rules.near_duplicate_distance
-        self._digests = set(self._catalogue.digests[self._catalogue.keys.present_rows(reading.seen)].tolist())
-        self._per_category: Counter[int] = Counter()
-        self._shown: list[Query] = []
-        if self._nearest is not None:
-            self._shown += [reading.likeness_query] if reading.likeness_query else []
-            for key in reading.seen:
-                self._show(key)
+    def add_pins(self, listing: Listing, query: Query, story: int | None, wanted: np.ndarray | None = None) -> None:
+        """An editor's choice shows even if the model cannot place it, and then has no distance."""
+        entries = self.catalogue.keys.present_rows(self._keys(self._story_pins.get(story, ())) + self._pins)
+        entries = entries[self.showable[entries] & (wanted is None or wanted[entries])]
+        rows = self.measure.usable_rows(self.catalogue.keys.values[entries])
+        distances = iter(self.measure.exact_for(query, rows[rows != MISSING]).tolist())
+        listing.pin(self.catalogue.describe(entries), [None if row == MISSING else next(distances) for row in rows])
 
-    @property
-    def is_full(self) -> bool:
-        return len(self.picks) >= self._n
+    def floors(self, pool: Pool, query: Query, story_dates: np.ndarray) -> np.ndarray:
+        """Lower bounds on the scores that order the lists, or inf for what a rule leaves out: (n_queries, n_rows)."""
+        floors, story_dates = pool.measure.floors_for(query), story_dates[:, None]
+        if self.rules.min_similarity:
+            np.putmask(floors, floors > np.float64(self.farthest), np.inf)
+        if self.rules.max_days_apart is not None:
+            reach = self.rules.max_days_apart * DAY
+            np.putmask(floors, (pool.dates < story_dates - reach) | (pool.dates > story_dates + reach), np.inf)
+        if self.rules.recency_boost:
+            floors *= self.boost(pool.dates, story_dates)
+        return floors
 
-    def capped_categories(self) -> list[int]:
-        return [category for category, count in self._per_category.items() if count >= (self._cap or np.inf)]
+    def boost(self, dates: np.ndarray, story_dates: np.ndarray) -> np.ndarray | float:
+        """What distances are multiplied by. Age counts from today or from the story, whichever is nearer."""
+        if not self.rules.recency_boost:
+            return 1.0
+        half_life = self.rules.half_life_days * DAY
+        ages, story_ages = (((self.now - moments) / half_life).astype(np.float32) for moments in (dates, story_dates))
+        nearer = np.fmin(np.abs(ages - story_ages), np.minimum(ages, _FADED))
+        return 1 - np.float32(self.rules.recency_boost) * np.exp2(-nearer)
 
-    def pin(self, entries: np.ndarray, distances: np.ndarray) -> None:
-        for key, digest, category, distance in self._described(entries, distances):
-            if digest not in self._digests and not self.is_full:
-                self._add(Pick(key, distance, True), digest, category)
+    def dates_of(self, keys: Sequence[int] | np.ndarray) -> np.ndarray:
+        """NaN for a story with no date. No comparison with that holds, so rules about the story's date lapse."""
+        entries = self.catalogue.keys.rows_of(keys)
+        dates = np.full(len(entries), np.nan)
+        dates[entries != MISSING] = self.catalogue.published[entries[entries != MISSING]]
+        return dates
 
-    def offer(self, entries: np.ndarray, distances: np.ndarray) -> None:
-        """Take those that fit from candidates that are in order."""
-        too_near, compared = np.zeros(len(entries), dtype=bool), 0
-        for index, (key, digest, category, distance) in enumerate(self._described(entries, distances)):
-            if self.is_full:
-                return
-            if digest in self._digests or (self._cap and self._per_category[category] >= self._cap):
-                continue
-            if compared < len(self._shown):
-                too_near[index:] |= self._near(self._shown[compared:], entries[index:])
-                compared = len(self._shown)
-            if not too_near[index]:
-                self._add(Pick(key, distance), digest, category)
+    def pool_of(self, rows: np.ndarray) -> Pool:
+        """A copy of these rows of the measure."""
+        return Pool(self.measure.take(rows), self.entries[rows], self.catalogue.dates(self.entries[rows]))
 
-    def _described(self, entries: np.ndarray, distances: np.ndarray) -> Iterator[tuple[int, int, int, float]]:
-        columns = (self._catalogue.keys.values, self._catalogue.digests, self._catalogue.categories)
-        keys, digests, categories = (column[entries].tolist() for column in columns)
-        return zip(keys, digests, categories, distances.tolist(), strict=True)
+    @cached_property
+    def _pool(self) -> Pool:
+        if self.candidates < _WORTH_COPYING * len(self.open):
+            return self.pool_of(np.flatnonzero(self.open))
+        return Pool(self.measure, self.entries, self.catalogue.dates(self.entries), np.flatnonzero(~self.open))
 
-    def _add(self, pick: Pick, digest: int, category: int) -> None:
-        self.picks.append(pick)
-        if self._cap and category != UNCATEGORISED:
-            self._per_category[category] += 1
-        if self._nearest is not None:
-            self._digests.add(digest)
-            self._show(pick.key)
+    def _wanted(self, filters: Filters) -> np.ndarray | None:
+        wanted = self.catalogue.in_categories(filters.categories) if filters.categories else None
+        if filters.published_since is not None:
+            recent = self.catalogue.published >= filters.published_since
+            return recent if wanted is None else recent & wanted
+        return wanted
 
-    def _show(self, key: int) -> None:
-        if (rows := self._likeness.usable_rows([key]))[0] != MISSING:
-            self._shown.append(self._likeness.query_at(rows))
-
-    def _near(self, shown: list[Query], entries: np.ndarray) -> np.ndarray:
-        rows = self._likeness.usable_rows(self._catalogue.keys.values[entries])
-        near, known = np.zeros(len(rows), dtype=bool), rows != MISSING
-        for query in shown:
-            near[known] |= self._likeness.exact_for(query, rows[known]) <= self._nearest
-        return near
-
-
-def _passes_filters(catalogue: Catalogue, rules: Rules, now: float) -> np.ndarray:
-    passes = np.ones(len(catalogue.keys), dtype=bool)
-    if rules.max_age_days is not None:
-        passes &= catalogue.published >= now - rules.max_age_days * DAY
-    if rules.allowed_categories:
-        passes &= catalogue.in_categories(rules.allowed_categories)
-    if rules.blocked_categories:
-        passes &= ~catalogue.in_categories(rules.blocked_categories)
-    if rules.allowed_tags:
-        passes &= catalogue.with_any_tag(rules.allowed_tags)
-    if rules.blocked_tags:
-        passes &= ~catalogue.with_any_tag(rules.blocked_tags)
-    return passes
+    def _keys(self, ids: Sequence[str]) -> list[int]:
+        return [self._key_of[id] for id in ids if id in self._key_of]
 
 
 def _next_change(catalogue: Catalogue, rules: Rules, now: float) -> float:

@@ -1,5 +1,7 @@
 """The ranker against a plain reading of the rules, one article at a time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,14 +11,16 @@ from scipy.special import rel_entr
 
 from evaluation.distances import Points
 from evaluation.errors import Refusal
-from evaluation.recommending.catalogue import Catalogue
+from evaluation.recommending import batch
+from evaluation.recommending.catalogue import DAY, Catalogue
 from evaluation.recommending.keys import Keys
 from evaluation.recommending.measure import Measure, VectorIndex
-from evaluation.recommending.ranking import DAY, Anchor, Ranker
+from evaluation.recommending.ranking import Anchor, Filters, Ranker
 from evaluation.recommending.rules import Rules
 
 NOW = 1_700_000_000.0
 COUNT = 150
+WITHDRAWN_DIGESTS = [3, 4, 5]
 CATEGORIES = ["Sport", "money", "arts", ""]
 TAGS = ["uk", "Live", "opinion"]
 
@@ -51,7 +55,7 @@ class World:
             for key in range(COUNT)
         ]
         self.catalogue = Catalogue().with_entries(self.entries[:99]).with_entries(self.entries[99:])
-        self.catalogue = self.catalogue.without(self.withdrawn)
+        self.catalogue = replace(self.catalogue.without(self.withdrawn), withdrawn_digests=np.array(WITHDRAWN_DIGESTS))
         parts, self.distances = [], np.zeros((COUNT, COUNT))
         for index, kind in enumerate(distances):
             vectors, distance, weight = vectors_for(kind, rng), kind.replace("sparse", "cosine"), 1 / (index + 1)
@@ -62,20 +66,35 @@ class World:
     def ranker(self, rules, now=NOW):
         return Ranker(self.measure, self.catalogue, rules, now=now, key_of={str(key): key for key in range(COUNT)})
 
-    def top(self, rules, n, anchor=0):
-        return self.ranker(rules).top(Anchor(self.measure.query_at(self.measure.usable_rows([anchor])), [anchor]), n)
+    def top(self, rules, n, anchor=0, **filters):
+        query = self.measure.query_at(self.measure.usable_rows([anchor]))
+        return self.ranker(rules).top(Anchor(query, [anchor], anchor), n, Filters(**filters))
 
-    def expected(self, rules, n):
+    def expected(self, rules, n, excluded=(), categories=(), published_since=None):
+        hidden = {self.entries[int(key)][1] for key in [0, *rules.blocked_articles, *excluded]} | {*WITHDRAWN_DIGESTS}
+        story_date = self.entries[0][2]
+
         def showable(key):
-            _, digest, published, _, _ = self.entries[key]
-            hidden = self.empty[key] or key in self.withdrawn or str(key) in rules.blocked_articles
-            return not hidden and digest != self.entries[0][1] and (published or 0) <= NOW
+            _, digest, published, category, _ = self.entries[key]
+            wanted = category.lower() in (categories or [category.lower()]) and (published or 0) >= (
+                published_since or 0
+            )
+            return wanted and key not in self.withdrawn and digest not in hidden and (published or 0) <= NOW
+
+        def days_apart(key):
+            return abs(story_date - (self.entries[key][2] or -np.inf)) / DAY if story_date else None
 
         def passes(key):
             _, _, published, category, tags = self.entries[key]
             tags = {tag.lower() for tag in tags}
             return (
                 (rules.max_age_days is None or NOW - (published or 0) <= rules.max_age_days * DAY)
+                and not self.empty[key]
+                and (days_apart(key) or 0) <= (rules.max_days_apart or np.inf)
+                and (
+                    not rules.min_similarity
+                    or 1 - self.distances[0, key] / self.measure.unrelated >= rules.min_similarity
+                )
                 and category.lower() in (rules.allowed_categories or [category.lower()])
                 and category.lower() not in rules.blocked_categories
                 and (not rules.allowed_tags or tags & set(rules.allowed_tags))
@@ -84,18 +103,21 @@ class World:
 
         def score(key):
             age = NOW - (self.entries[key][2] or -np.inf)
+            age = min(age, days_apart(key) * DAY) if story_date else age
             return self.distances[0, key] * (1 - rules.recency_boost * 0.5 ** (age / DAY / rules.half_life_days))
 
         near, chosen = rules.near_duplicate_distance, []
-        pins = [int(key) for key in rules.pinned_articles]
+        pins = [int(key) for key in [*rules.story_pins.get("0", ()), *rules.pinned_articles]]
         rest = sorted((key for key in range(COUNT) if key not in pins and showable(key) and passes(key)), key=score)
         for key in [*filter(showable, pins), *rest]:
             category = self.entries[key][3]
             capped = category and sum(self.entries[other][3] == category for other in chosen) >= (
                 rules.category_cap or COUNT
             )
-            copied = near is not None and any(self.entries[other][1] == self.entries[key][1] for other in chosen)
-            close = near is not None and any(self.distances[other, key] <= near for other in [0, *chosen])
+            copied = any(self.entries[other][1] == self.entries[key][1] for other in chosen)
+            close = near is not None and any(
+                self.distances[other, key] <= near for other in [0, *chosen] if not self.empty[other]
+            )
             if not copied and (key in pins or not (capped or close)):
                 chosen.append(key)
         return chosen[:n]
@@ -108,6 +130,9 @@ def some(*values):
 RULES = st.builds(
     Rules,
     max_age_days=st.sampled_from([None, None, 4, 40]),
+    max_days_apart=st.sampled_from([None, None, 3, 20]),
+    min_similarity=st.sampled_from([None, None, 0.3, 0.7]),
+    story_pins=st.sampled_from([{}, {"0": ["9", "8", "5"], "1": ["10"]}]),
     recency_boost=st.sampled_from([0, 0.3, 0.95]),
     allowed_categories=some("sport", "money"),
     blocked_categories=some("arts"),
@@ -118,16 +143,24 @@ RULES = st.builds(
     pinned_articles=some("0", "8", "120"),
     near_duplicate_distance=st.sampled_from([None, None, 0, 0.2, 0.7]),
 )
+FILTERS = st.just({}) | st.fixed_dictionaries(
+    {
+        "excluded": some(8, 20, 21),
+        "categories": some("sport", "arts"),
+        "published_since": st.sampled_from([None, NOW - 30 * DAY]),
+    }
+)
 MODELS = st.sampled_from([("kl",), ("js",), ("euclidean",), ("sparse",), ("hellinger", "sparse", "cosine")])
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(seed=st.integers(0, 999), distances=MODELS, rules=RULES, n=st.sampled_from([1, 10, 200]))
-def test_any_rules_give_what_a_plain_walk_down_the_ranking_gives(seed, distances, rules, n):
+@given(seed=st.integers(0, 999), distances=MODELS, rules=RULES, filters=FILTERS, n=st.sampled_from([1, 10, 200]))
+def test_any_rules_give_what_a_plain_walk_down_the_ranking_gives(seed, distances, rules, filters, n):
     world = World(seed, distances)
-    picks = world.top(rules, n)
-    assert [pick.key for pick in picks] == world.expected(rules, n)
-    assert [pick.distance for pick in picks] == pytest.approx([world.distances[0, pick.key] for pick in picks])
+    picks = world.top(rules, n, **filters)
+    assert [pick.key for pick in picks] == world.expected(rules, n, **filters)
+    expected = [None if world.empty[pick.key] else world.distances[0, pick.key] for pick in picks]
+    assert [pick.distance for pick in picks] == pytest.approx(expected)
 
 
 def test_the_top_ten_under_kl_is_scipys():
@@ -140,12 +173,37 @@ def test_the_top_ten_under_kl_is_scipys():
         assert [pick.key for pick in picks] == np.argsort(rel_entr(shares[key], shares).sum(axis=1))[1:11].tolist()
 
 
-@pytest.mark.parametrize("distances", [("kl",), ("sparse", "js")])
-def test_a_batch_gives_each_article_what_a_single_request_does(distances):
-    world, rules = World(1, distances), Rules(category_cap=2, recency_boost=0.2)
-    batch = dict(world.ranker(rules).top_for_every_article(5))
-    assert set(batch) == set(np.flatnonzero(~world.empty).tolist()) - set(world.withdrawn)
-    assert all(picks == world.top(rules, 5, key) for key, picks in batch.items())
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(
+    seed=st.integers(0, 999),
+    distances=MODELS,
+    rules=RULES | st.just(Rules(category_cap=1)),
+    n=st.sampled_from([3, 200]),
+)
+def test_a_batch_gives_each_article_what_a_single_request_does(seed, distances, rules, n):
+    world, rules = World(seed, distances), rules if n == 3 else replace(rules, near_duplicate_distance=None)
+    keys = np.flatnonzero(~world.empty).tolist()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, size in {"TILE_ARTICLES": 70, "TILE_STORIES": 64, "BLOCK_STORIES": 100, "FEWEST_STORIES": 2}.items():
+            patch.setattr(batch, name, size)
+        lists = list(batch.top_for_stories(world.ranker(rules), keys, n))
+    assert len(lists) == len(keys) and lists[::7] == [world.top(rules, n, key) for key in keys[::7]]
+
+
+def test_sparse_vectors_with_a_dense_head_rank_as_dense_ones_do():
+    rng = np.random.default_rng(0)
+    dense = np.hstack([rng.normal(size=(COUNT, 5)), vectors_for("sparse", rng).toarray()]).astype(np.float32)
+    for anchors in ([3], np.arange(COUNT)):
+        scores = Points(sparse.csr_array(dense), "cosine").scores_from(anchors)
+        assert scores == pytest.approx(Points(dense, "cosine").scores_from(anchors), abs=1e-5)
+
+
+def test_a_later_vector_replaces_an_articles_earlier_one():
+    vectors = np.array([[1, 0], [1, 0.1], [1, 1], [0, 1]], dtype=np.float32)
+    index = VectorIndex([Points(vectors[:3], "cosine")], Keys(range(3)), np.zeros(3, dtype=bool))
+    measure = Measure([(1, index.extended([1], vectors[3:], np.zeros(1, dtype=bool)))])
+    ranker = Ranker(measure, Catalogue().with_entries((key, key, None, "", []) for key in range(3)), now=NOW)
+    assert [pick.key for pick in ranker.top(Anchor(measure.query_at(measure.usable_rows([0])), [0]), 9)] == [2, 1]
 
 
 def test_a_profile_leans_towards_the_latest_reading_and_leaves_out_what_was_read():

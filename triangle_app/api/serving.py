@@ -5,10 +5,11 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router
 from pydantic import BaseModel
 
-from evaluation.recommending.rules import MOST_BOOST, NO_RULES
+from evaluation.recommending.rules import Rules
 from triangle_app.api.access import WRITE, caller
 from triangle_app.api.shapes import Page, Paging, Request, page
 from triangle_app.corpora.selectors import corpus_named
+from triangle_app.options.api import request_model
 from triangle_app.recommendations import selectors, services
 from triangle_app.serving import promotion
 from triangle_app.spaces.selectors import space_named
@@ -33,19 +34,11 @@ class Promotion(BaseModel):
     note: str
 
 
-class RuleChanges(Request):
-    max_age_days: float | None = Field(None, description="Also leaves out articles with no date.")
-    recency_boost: float = Field(0, description=f"0 to {MOST_BOOST}: a new article is ranked this much nearer.")
-    half_life_days: float = Field(NO_RULES.half_life_days, description="Until the boost halves.")
-    allowed_categories: list[str] = []
-    blocked_categories: list[str] = []
-    allowed_tags: list[str] = []
-    blocked_tags: list[str] = []
-    category_cap: int | None = Field(None, description="At most this many from one category.")
-    blocked_articles: list[str] = []
-    pinned_articles: list[str] = Field([], description="These come first, in this order.")
-    near_duplicate_distance: float | None = Field(None, description="Leaves out what is this close to one shown.")
+class RuleChanges(request_model("RuleOptions", Rules)):  # type: ignore[misc]
     near_duplicate_model: str | None = Field(None, description="Measures that distance. At first, the live model.")
+    story_pins: dict[str, list[str]] = Field(
+        {}, description="For a story's id, the links that come first under it. Stories that are left out keep theirs."
+    )
 
 
 @router.post("/models/{model}/promote", response=Promotion, auth=WRITE, summary="Make a model live")

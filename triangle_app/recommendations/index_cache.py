@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -18,7 +19,7 @@ from evaluation.recommending.catalogue import Catalogue, Entry
 from evaluation.recommending.keys import MISSING, Keys
 from evaluation.recommending.measure import Measure, VectorIndex
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.selectors import current_revisions
+from triangle_app.corpora.selectors import current_revisions, withdrawn_revisions
 from triangle_app.spaces.inference import SLOW_KINDS, place_revisions
 from triangle_app.spaces.models import BlendPart, Space
 from triangle_app.spaces.vectors import newer_rows, part_points, parts_of, trained_matrix
@@ -85,7 +86,8 @@ class Shelf:
         gone = Revision.objects.filter(corpus=self.corpus, removed_in__gt=known, removed_in__lte=version)
         added = current_revisions(self.corpus, version).filter(added_in__gt=known)
         kept = self.catalogue.without(list(gone.values_list("pk", flat=True)) if known else [])
-        self.catalogue = kept.with_entries(_entries(added))
+        withdrawn = withdrawn_revisions(Corpus(pk=self.corpus.pk, version=version)).values_list("digest", flat=True)
+        self.catalogue = replace(kept.with_entries(_entries(added)), withdrawn_digests=np.fromiter(withdrawn, np.int64))
         self.corpus.version = version
 
     def measure(self, space: Space) -> Measure:

@@ -9,8 +9,9 @@ from typing import Any
 
 from evaluation.errors import Refusal
 from evaluation.recommending.keys import MISSING
+from evaluation.recommending.listing import Pick
 from evaluation.recommending.measure import Measure, Query
-from evaluation.recommending.ranking import Anchor, Pick, Ranker
+from evaluation.recommending.ranking import Anchor, Ranker
 from evaluation.recommending.rules import NO_RULES, Rules
 from triangle_app.corpora.selectors import is_storable, known_articles
 from triangle_app.names import UnknownName
@@ -76,10 +77,10 @@ class Recommender:
     def _from_article(self, article_id: str) -> Anchor:
         key, measure = self.key_of(article_id), self.ranker.measure
         if (rows := measure.usable_rows([key]))[0] != MISSING:
-            return Anchor(measure.query_at(rows), [key])
+            return Anchor(measure.query_at(rows), [key], key)
         # It may only be waiting its turn in a large import.
         if vectors.usable(self.space, [key])[0]:
-            return Anchor([vectors.vectors_of(part.space, [key]) for part in vectors.parts_of(self.space)], [key])
+            return Anchor([vectors.vectors_of(part.space, [key]) for part in vectors.parts_of(self.space)], [key], key)
         cause = "has no vector in" if self.space.is_imported else "has no words known to"
         raise Refusal(f"The article “{article_id}” {cause} the model “{self.space.name}”. Try another model.")
 
@@ -185,7 +186,7 @@ def _build(stamp: Stamp, rules: Rules = NO_RULES, likeness: Space | None = None)
         shelf.catch_up(stamp.corpus_version)
         catalogue, version, measure = shelf.catalogue, shelf.corpus.version, shelf.measure(space)
         judge: Measure | None = shelf.measure(likeness) if likeness and likeness != space else None
-    named = known_articles(stamp.corpus_id, version, rules.blocked_articles + rules.pinned_articles)
+    named = known_articles(stamp.corpus_id, version, rules.article_ids)
     key_of = {id: key for id, key in named.items() if key}
     ranker = Ranker(measure, catalogue, rules, now=time.time(), key_of=key_of, likeness=judge)
     return Recommender(space, stamp, version, ranker, likeness)

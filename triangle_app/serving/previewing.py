@@ -20,7 +20,7 @@ def preview_rules(space: Space, rules: Rules, likeness: Space | None, article: s
         "anchor": _card(trial, article),
         "found": found,
         "displaced": [item for item in unruled if item["id"] not in kept],
-        "qualifying": trial.ranker.candidates + sum(item["pinned"] for item in found),
+        "qualifying": trial.ranker.candidates,
     }
 
 

@@ -35,7 +35,8 @@ class Command(TriangleCommand):
 
 
 def _row(item: dict[str, Any]) -> list[str]:
-    row = [item["id"] + (" (pinned)" if item["pinned"] else ""), f"{item['distance']:.4f}", item["title"]]
+    distance = "" if item["distance"] is None else f"{item['distance']:.4f}"
+    row = [item["id"] + (" (pinned)" if item["pinned"] else ""), distance, item["title"]]
     if why := item.get("explanation"):
         topics = [f"{topic['label']} ({topic['share']:.0%})" for topic in why["topics"]]
         row.append("; ".join([*topics, ", ".join(why["words"])]))

@@ -69,7 +69,7 @@ class Command(TriangleCommand):
         corpus = corpus_named(args.corpus)
         cleared = RULES if args.clear == [] else [name.replace("-", "_") for name in args.clear or ()]
         changes = {name: RULES[name] for name in cleared}
-        changes |= {name: value for name in RULES if (value := getattr(args, name)) is not None}
+        changes |= {name: value for name in RULES if (value := getattr(args, name, None)) is not None}
         judge = space_named(args.near_duplicate_model) if args.near_duplicate_model else None
         if changes or judge:
             services.change_rules(corpus, changes, near_duplicate_model=judge)
