@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("triangle_app.jobs.urls")),
     path("", include("triangle_app.corpora.urls")),
     path("", include("triangle_app.spaces.urls")),
+    path("", include("triangle_app.lists.urls")),
     path("", include("triangle_app.results.urls")),
     path("", include("triangle_app.serving.urls")),
     path("", include("triangle_app.feeds.urls")),

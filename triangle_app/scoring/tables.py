@@ -39,6 +39,10 @@ def figure(value: float | None, interval: Sequence[float] | None = None) -> str:
     return f"{value:z.3f} ({interval[0]:z.3f} to {interval[1]:z.3f})" if interval else f"{value:z.3f}"
 
 
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def described(summary: Summary) -> str:
     """The settings, in a sentence."""
     chosen = summary["settings"]
@@ -124,7 +128,7 @@ def paired_tests(summary: Summary, metric: str, *, leader_only: bool) -> Section
             f"{pair['a']} − {pair['b']}",
             f"{pair['documents']:,}",
             figure(pair["difference"], pair["interval"]),
-            "< 0.001" if pair["p"] < 0.001 else f"{pair['p']:.3f}",
+            p_value(pair["p"]),
         ]
         for pair in sorted(_pairs(summary, metric), key=lambda pair: (rank[pair["a"]], rank[pair["b"]]))
         if not leader_only or 0 in (rank[pair["a"]], rank[pair["b"]])

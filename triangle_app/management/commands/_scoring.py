@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from triangle_app.files.options import ReadOptions, add_read_arguments
@@ -44,8 +45,10 @@ def score_file(args: Namespace, keyphrases: bool, settings: dict[str, Any]) -> O
         tests = tables.paired_tests(summary, metric, leader_only=len(summary["systems"]) > tables.FEW_SYSTEMS)
         sections += [tables.ranking(summary, metric), tests, *tables.analyses(summary)]
         closing = [tables.verdict(summary, metric)]
-    parts: list[str | Table] = []
+    return Output(None, *printed_sections(sections), *closing, *tables.remarks(summary), tables.described(summary))
+
+
+def printed_sections(sections: Iterable[tables.Section]) -> Iterator[str | Table]:
     for section in sections:
         if section.rows:
-            parts += [f"{section.title}. {section.note}".strip(), Table(section.headers, section.rows), ""]
-    return Output(None, *parts, *closing, *tables.remarks(summary), tables.described(summary))
+            yield from (f"{section.title}. {section.note}".strip(), Table(section.headers, section.rows), "")

@@ -1,0 +1,1 @@
+"""The pages of imported lists, and models scored against them."""

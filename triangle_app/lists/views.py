@@ -1,0 +1,54 @@
+from dataclasses import asdict
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from triangle_app.accounts.access import signed_in
+from triangle_app.corpora.models import Revision
+from triangle_app.corpora.selectors import known_articles, visible_corpora
+from triangle_app.jobs.services import enqueue
+from triangle_app.lists.forms import ComparisonForm, ListsForm
+from triangle_app.lists.options import ComparisonOptions
+from triangle_app.spaces.job_requests import import_request
+from triangle_app.spaces.models import LISTS, Space
+from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.storage import save_upload
+from triangle_app.web.forms import refusals_shown_on
+from triangle_app.web.responses import render_form
+
+EXAMPLES = 5
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    form = ListsForm(request.POST or None, request.FILES or None, initial={"corpus": request.GET.get("corpus")})
+    if form.is_valid():
+        with refusals_shown_on(form):
+            data = form.cleaned_data
+            job = import_request(data["corpus"], data["name"], save_upload(data["file"]), lists=True)
+            return redirect(enqueue(*job, owner=signed_in(request)))
+    return render_form(request, "lists/upload.html", form, has_corpora=visible_corpora().exists())
+
+
+def overview(request: HttpRequest, pk: int) -> HttpResponse:
+    from triangle_app.spaces.lists import coverage_report
+
+    space = get_object_or_404(ready_spaces(), pk=pk, kind=LISTS)
+    form = ComparisonForm(request.POST or None, space)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            options = ComparisonOptions(against=space.name, **form.values())
+            title = f"Score models on {space.name}"
+            return redirect(enqueue("lists.compare", title, asdict(options), owner=signed_in(request)))
+    context = {"space": space, "report": coverage_report(space), "examples": _examples(space)}
+    return render_form(request, "lists/overview.html", form, **context)
+
+
+def _examples(space: Space) -> list[tuple[Revision, list[Revision]]]:
+    """The first few lists by headline, so that a file which was read wrongly shows it."""
+    from triangle_app.spaces.lists import listed_links, stored_lists
+
+    first = known_articles(space.corpus_id, space.corpus.version, list(stored_lists(space))[:EXAMPLES])
+    anchors = sorted(filter(None, first.values()))
+    lists = [links[:EXAMPLES] for links in listed_links(space, anchors)]
+    articles = Revision.objects.only("article_id", "title").in_bulk({*anchors, *(key for links in lists for key in links)})
+    return [(articles[anchor], [articles[key] for key in links]) for anchor, links in zip(anchors, lists, strict=True)]

@@ -1,0 +1,148 @@
+"""Ranked lists as a model: what an outside recommender shows, or the links that editors picked.
+
+They are kept by article id, so they outlast edits of the articles.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from itertools import chain
+
+from django.core.files.base import ContentFile
+
+from evaluation.errors import OptionRefusal, Refusal
+from evaluation.progress import Progress, quietly
+from triangle_app.corpora.identity import url_key
+from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.selectors import current_revisions, known_articles, revision_column
+from triangle_app.files.options import ReadOptions, shortened
+from triangle_app.files.reading import read_records
+from triangle_app.spaces import stored
+from triangle_app.spaces.list_files import looks_like_lists, read_lists
+from triangle_app.spaces.models import LISTS, Space
+from triangle_app.spaces.services import free_names
+from triangle_app.storage import job_file, local_path
+
+LONGEST_LIST = 100
+UNKNOWN_SHOWN = 20
+
+
+class ArticleLookup:
+    """Finds a corpus's articles by id or by URL."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self.urls: dict[str, str] = dict(current_revisions(corpus).order_by("-pk").values_list("article_id", "url"))
+
+    @cached_property
+    def _by_url(self) -> dict[str, str]:
+        """Also by path alone, as analytics tools export them, where only one article has that path."""
+        whole = {url_key(url): article for article, url in self.urls.items() if url}
+        paths = {key: "/" + key.partition("/")[2] for key in whole}
+        uses = Counter(paths.values())
+        return {path: whole[key] for key, path in paths.items() if uses[path] == 1} | whole
+
+    def __call__(self, spelled: str) -> str | None:
+        if spelled in self.urls:
+            return spelled
+        if "/" in spelled:
+            return self._by_url.get(url_key(spelled))
+        # A column with a gap in it comes out of pandas with 12 as 12.0.
+        return spelled[:-2] if spelled.endswith(".0") and spelled[:-2] in self.urls else None
+
+
+def import_lists(
+    corpus: Corpus,
+    name: str,
+    file: dict[str, str],
+    options: ReadOptions,
+    *,
+    ticket: str = "",
+    progress: Progress = quietly,
+) -> Space:
+    """Ids that the corpus lacks are left out and counted, since a site's lists reach beyond any sample of it."""
+    from triangle_app.spaces.training import drafts
+
+    names, lookup = free_names([name]), ArticleLookup(corpus)
+    progress("Reading the lists", 0, 0)
+    spelled = read_lists(job_file(file), file["name"], options, lookup)
+    found = {text: lookup(text) for text in dict.fromkeys(chain(spelled, *spelled.values()))}
+    unknown = [text for text, article in found.items() if article is None]
+    lists: dict[str, list[str]] = {}
+    for text, links in spelled.items():
+        if (article := found[text]) is not None:
+            known = dict.fromkeys([*lists.get(article, []), *filter(None, map(found.get, links))])
+            if kept := [link for link in known if link != article][:LONGEST_LIST]:
+                lists[article] = kept
+    if not lists:
+        example = f" It has no “{shortened(unknown[0])}”, for one." if unknown else ""
+        raise Refusal(
+            f"{file['name']} links no article of “{corpus.name}” to another.{example} "
+            "Name the articles by their ids or URLs in that corpus."
+        )
+    with drafts(corpus, names, ticket, progress) as (space,):
+        space.kind = space.distance = LISTS
+        space.record = {
+            "format": 1,
+            "settings": {"kind": LISTS, "source": file["name"]},
+            "corpus_version": corpus.version,
+            "articles": len(lists),
+            "coverage": len(lists) / len(lookup.urls),
+            "links": sum(map(len, lists.values())),
+            "unknown": len(unknown),
+            "unknown_links": sum(found[link] is None for links in spelled.values() for link in links),
+            "unknown_examples": [shortened(text, 200) for text in unknown[:UNKNOWN_SHOWN]],
+        }
+        stored.keep(f"{space.folder}/lists.json", ContentFile(json.dumps(lists).encode()))
+    return space
+
+
+def coverage_report(space: Space) -> str:
+    record = space.record
+    report = (
+        f"“{space.name}” has a list for {record['articles']:,} of the articles ({record['coverage']:.0%}), "
+        f"with {record['links'] / record['articles']:.1f} links on average."
+    )
+    if record["unknown"]:
+        report += (
+            f" Left out because the corpus has no such id or URL: {record['unknown']:,}, "
+            f"such as “{shortened(record['unknown_examples'][0])}”."
+        )
+    return report
+
+
+def refuse_lists_as_vectors(corpus: Corpus, file: dict[str, str], options: ReadOptions) -> None:
+    """Numeric ids would pass for coordinates."""
+    from triangle_app.files.vectors import VECTOR_COLUMNS
+
+    are_lists = False
+    with suppress(Refusal):  # It is no table, or the reader of vectors will say what is wrong with it.
+        records = read_records(job_file(file), name=file["name"], columns=VECTOR_COLUMNS, options=options)
+        are_lists = looks_like_lists(records, ArticleLookup(corpus))
+    if are_lists:
+        sentence = f"The cells of {file['name']} name articles of “{corpus.name}”, so it holds lists and not vectors."
+        raise OptionRefusal(sentence, "lists", True, "Import it as lists")
+
+
+@lru_cache(maxsize=4)
+def _open(folder: str) -> dict[str, list[str]]:
+    try:
+        return json.loads(local_path(f"{folder}/lists.json").read_bytes())
+    except (FileNotFoundError, ValueError) as error:
+        raise Refusal(f"The lists in “{folder}” are missing or damaged. Restore a backup, or import them again.") from error
+
+
+def stored_lists(space: Space) -> dict[str, list[str]]:
+    """By article id, in the file's order. Do not change it."""
+    return _open(space.folder)
+
+
+def listed_links(space: Space, anchor_revision_ids: Iterable[int]) -> list[list[int]]:
+    """Each anchor's list as current revision ids, best first. Withdrawn articles are left out."""
+    anchors = list(map(int, anchor_revision_ids))
+    article_of, lists = revision_column("article_id", anchors), stored_lists(space)
+    wanted: list[Sequence[str]] = [lists.get(article_of.get(anchor, ""), ()) for anchor in anchors]
+    version = Corpus.objects.values_list("version", flat=True).get(pk=space.corpus_id)
+    current = known_articles(space.corpus_id, version, chain.from_iterable(wanted))
+    return [[key for link in links if (key := current.get(link))] for links in wanted]
