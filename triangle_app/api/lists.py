@@ -30,5 +30,8 @@ def import_lists(request: HttpRequest, corpus: str, body: Lists) -> Status[Any]:
     from triangle_app.spaces.job_requests import import_request
 
     found = corpus_named(corpus)
-    lines = b"\n".join(orjson.dumps({"article": str(one.article), "recommended": list(map(str, one.recommended))}) for one in body.lists)
+    lines = b"\n".join(
+        orjson.dumps({"article": str(one.article), "recommended": list(map(str, one.recommended))})
+        for one in body.lists
+    )
     return jobs.started(*import_request(found, body.name, save_upload(ContentFile(lines, "lists.jsonl")), lists=True))

@@ -11,7 +11,7 @@ from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 
 from evaluation.errors import Refusal
-from triangle_app.api import corpora, jobs, models, recommending, serving, studies
+from triangle_app.api import corpora, jobs, lists, models, recommending, serving, studies
 from triangle_app.api.access import READ
 from triangle_app.corpora.versions import CorpusBusy
 from triangle_app.recommendations.selectors import NothingLive
@@ -27,7 +27,7 @@ class ExplainingParser(Parser):
 
 
 api = NinjaAPI(title="Triangle", version="1", auth=READ, parser=ExplainingParser(), openapi_url=None, docs_url=None)
-for module in (recommending, corpora, models, serving, studies, jobs):
+for module in (recommending, corpora, models, lists, serving, studies, jobs):
     api.add_router("", module.router)
 
 

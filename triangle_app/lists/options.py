@@ -19,5 +19,7 @@ class ComparisonOptions(Options):
             raise OptionRefusal(f"“{against.name}” is not imported lists. Name some that are.", "against")
         for space in spaces:
             if space.corpus_id != against.corpus_id or space == against:
-                raise OptionRefusal(f"“{space.name}” is not another model of “{against.corpus.name}”. Leave it out.", "models")
+                raise OptionRefusal(
+                    f"“{space.name}” is not another model of “{against.corpus.name}”. Leave it out.", "models"
+                )
         return spaces, against

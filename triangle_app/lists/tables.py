@@ -23,6 +23,9 @@ def sections(found: "Comparison") -> list[Section]:
         "Paired differences",
         "On the same articles. Each p allows for all the pairs (Holm); the intervals do not.",
         ["Pair", "Score", "Difference", "p"],
-        [[f"{d.a} − {d.b}", _LABELS[d.metric], figure(d.difference, d.interval), p_value(d.p)] for d in found.comparisons],
+        [
+            [f"{d.a} − {d.b}", _LABELS[d.metric], figure(d.difference, d.interval), p_value(d.p)]
+            for d in found.comparisons
+        ],
     )
     return [scores, pairs] if pairs.rows else [scores]

@@ -50,5 +50,7 @@ def _examples(space: Space) -> list[tuple[Revision, list[Revision]]]:
     first = known_articles(space.corpus_id, space.corpus.version, list(stored_lists(space))[:EXAMPLES])
     anchors = sorted(filter(None, first.values()))
     lists = [links[:EXAMPLES] for links in listed_links(space, anchors)]
-    articles = Revision.objects.only("article_id", "title").in_bulk({*anchors, *(key for links in lists for key in links)})
+    articles = Revision.objects.only("article_id", "title").in_bulk(
+        {*anchors, *(key for links in lists for key in links)}
+    )
     return [(articles[anchor], [articles[key] for key in links]) for anchor, links in zip(anchors, lists, strict=True)]

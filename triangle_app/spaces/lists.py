@@ -4,7 +4,8 @@ They are kept by article id, so they outlast edits of the articles.
 """
 
 import json
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -14,7 +15,6 @@ from django.core.files.base import ContentFile
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.corpora.identity import url_key
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions, known_articles, revision_column
 from triangle_app.files.options import ReadOptions, shortened
@@ -25,29 +25,32 @@ from triangle_app.spaces.models import LISTS, Space
 from triangle_app.spaces.services import free_names
 from triangle_app.storage import job_file, local_path
 
+url_digest = hash
 LONGEST_LIST = 100
 UNKNOWN_SHOWN = 20
+_ORIGIN = re.compile(r"^\w+://[^/]+")
 
 
 class ArticleLookup:
     """Finds a corpus's articles by id or by URL."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self.urls: dict[str, str] = dict(current_revisions(corpus).order_by("-pk").values_list("article_id", "url"))
+        self.urls: dict[str, str] = dict(current_revisions(corpus).values_list("article_id", "url"))
 
     @cached_property
-    def _by_url(self) -> dict[str, str]:
-        """Also by path alone, as analytics tools export them, where only one article has that path."""
-        whole = {url_key(url): article for article, url in self.urls.items() if url}
-        paths = {key: "/" + key.partition("/")[2] for key in whole}
-        uses = Counter(paths.values())
-        return {path: whole[key] for key, path in paths.items() if uses[path] == 1} | whole
+    def _by_url(self) -> dict[int | None, str]:
+        """Also by path alone, as analytics tools export them. An address that several articles have names none."""
+        holders = defaultdict(set)
+        for article, url in self.urls.items():
+            for spelled in (url, _ORIGIN.sub("", url)):
+                holders[url_digest(spelled)].add(article)
+        return {digest: articles.pop() for digest, articles in holders.items() if digest and len(articles) == 1}
 
     def __call__(self, spelled: str) -> str | None:
         if spelled in self.urls:
             return spelled
         if "/" in spelled:
-            return self._by_url.get(url_key(spelled))
+            return self._by_url.get(url_digest(spelled))
         # A column with a gap in it comes out of pandas with 12 as 12.0.
         return spelled[:-2] if spelled.endswith(".0") and spelled[:-2] in self.urls else None
 
@@ -130,7 +133,9 @@ def _open(folder: str) -> dict[str, list[str]]:
     try:
         return json.loads(local_path(f"{folder}/lists.json").read_bytes())
     except (FileNotFoundError, ValueError) as error:
-        raise Refusal(f"The lists in “{folder}” are missing or damaged. Restore a backup, or import them again.") from error
+        raise Refusal(
+            f"The lists in “{folder}” are missing or damaged. Restore a backup, or import them again."
+        ) from error
 
 
 def stored_lists(space: Space) -> dict[str, list[str]]:

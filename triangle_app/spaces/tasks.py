@@ -12,6 +12,7 @@ from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.registry import task
 from triangle_app.spaces import training
 from triangle_app.spaces.inference import SLOW_KINDS, place_new
+from triangle_app.spaces.lists import coverage_report, import_lists, refuse_lists_as_vectors
 from triangle_app.spaces.models import BLEND, Space
 from triangle_app.spaces.selectors import ready_spaces, vector_spaces
 from triangle_app.storage import job_file, local_path
@@ -37,11 +38,17 @@ def import_vectors(
 ) -> dict[str, Any]:
     from triangle_app.files.vectors import read_vectors
 
+    corpus, reading = _corpus(corpus_id), ReadOptions.from_json(options or {})
+    if lists:
+        space = import_lists(corpus, name, file, reading, ticket=ticket, progress=progress)
+        facts = {key: space.record[key] for key in ("articles", "coverage", "unknown", "unknown_examples")}
+        return facts | {"models": [space.name], "message": coverage_report(space), "url": space.get_absolute_url()}
     if not (spaces := _made_under(ticket)):
         progress("Reading the vectors", 0, 0)
-        ids, vectors = read_vectors(job_file(file), file["name"], ReadOptions.from_json(options or {}))
+        refuse_lists_as_vectors(corpus, file, reading)
+        ids, vectors = read_vectors(job_file(file), file["name"], reading)
         choices |= {"file_name": file["name"], "ticket": ticket, "progress": progress}
-        spaces = [training.import_model(_corpus(corpus_id), name, ids, vectors, **choices)]
+        spaces = [training.import_model(corpus, name, ids, vectors, **choices)]
     return _finish("Imported", spaces, progress)
 
 

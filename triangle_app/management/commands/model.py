@@ -9,6 +9,7 @@ from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Column
 from triangle_app.files.writing import write_chunks
 from triangle_app.management.base import TriangleCommand, run_task
+from triangle_app.management.commands._model_comparison import add_comparison_action
 from triangle_app.management.commands._model_inspection import add_inspection_actions
 from triangle_app.management.commands._results import add_model_actions
 from triangle_app.management.output import Output
@@ -40,6 +41,7 @@ class Command(TriangleCommand):
         parser.add_argument("file", type=Path, help="OUT.npz, or OUT.csv")
         add_inspection_actions(self)
         add_model_actions(self)
+        add_comparison_action(self)
         self.action("place", self.place, "Place new and edited articles now, without a worker.").add_argument("corpus")
         parser = self.action("delete", self.delete, "Delete a model that nothing rests on.")
         parser.add_argument("model")
