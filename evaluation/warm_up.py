@@ -2,14 +2,14 @@
 
 from evaluation.metrics.rouge import rouge
 from evaluation.spaces import Settings
-from evaluation.spaces.training import Texts, train
+from evaluation.spaces.training import train
 
 
 def warm_up() -> None:
     texts = [
         f"{'rain flood wind' if number % 2 else 'goal match coach'} day{number % 7}. " * 200 for number in range(200)
     ]
-    train(Texts.of(texts), Settings(kind="lda", topics=2)).space.place(texts[:1])
+    train(texts, Settings(kind="lda", topics=2)).space.place(texts[:1])
     # Small jobs run in plain Python, so only a large one reaches the kernels.
     rouge(texts, texts[::-1], ["rouge1", "rouge2", "rougeL", "rougeLsum"])
 

@@ -1,78 +1,59 @@
-"""The kinds of model, and the settings that say exactly how one is trained."""
+"""The settings that say exactly how a model is trained. Pages, commands and the API take their fields from here."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from evaluation.distance_names import DISTANCES
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal
+from evaluation.options import Options, option
+from evaluation.spaces.kinds import KINDS
+from evaluation.spaces.languages import LANGUAGES
 
-MAX_TOPICS = 1000
-MAX_RUNS = 20
 MAX_DIMENSIONS = 2000
-MAX_PASSES = 1000
-MAX_STOP_WORDS = 10_000
-
-_GEOMETRIC = ("cosine", "euclidean")
-_KIND_DEFAULT: Any = None
-
-
-@dataclass(frozen=True)
-class Kind:
-    label: str
-    description: str
-    distances: tuple[str, ...]  # The first is the default.
-    topics: int  # The default number of topics or dimensions; 0 where there is none to choose.
-    is_topic_model: bool = False
-    takes_passes: bool = False
-    takes_source: bool = False
-
-
-KINDS = {
-    "lda": Kind("LDA", "Topics that people can read, trained quickly.", DISTANCES, 50, True, True),
-    "gensim-lda": Kind("LDA (gensim)", "The published baseline, and much slower.", DISTANCES, 50, True, True),
-    "doc2vec": Kind("Doc2vec", "A learned vector for each article.", _GEOMETRIC, 100, takes_passes=True),
-    "fasttext": Kind("fastText", "The weighted mean of word vectors.", _GEOMETRIC, 100, False, True, True),
-    "tfidf": Kind("TF-IDF", "Shared words, with rare ones counting more.", _GEOMETRIC, 0),
-    "lsa": Kind("LSA", "TF-IDF reduced to its main directions.", _GEOMETRIC, 200),
-    "embedding": Kind("Sentence embedding", "A pretrained language model.", _GEOMETRIC, 0, takes_source=True),
+DISTANCE_LABELS = {
+    "kl": "Kullback–Leibler",
+    "js": "Jensen–Shannon",
+    "hellinger": "Hellinger",
+    "cosine": "Cosine",
+    "euclidean": "Euclidean",
 }
 
 
-def _check_whole(what: str, value: object, lowest: int, highest: int) -> None:
-    if not isinstance(value, int) or isinstance(value, bool) or not lowest <= value <= highest:
-        raise Refusal(f"{what} must be a whole number from {lowest:,} to {highest:,}, not {value!r}.")
+def _kinds(*traits: str) -> dict[str, list[str]]:
+    """The condition that a model's kind has one of these traits."""
+    return {"kind": [name for name, kind in KINDS.items() if any(getattr(kind, trait) for trait in traits)]}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Preprocessing:
-    """How text becomes terms. `stop_words` are dropped as well as the language's own."""
+class Preprocessing(Options):
+    """How text becomes terms."""
 
-    language: str = "auto"
-    stem: bool = False
-    phrases: bool = False
-    stop_words: tuple[str, ...] = ()
+    language: str = option("auto", "Language", "A two-letter code, auto to detect it, or none for no stop words.")
+    stem: bool = option(False, "Count “vote”, “votes” and “voting” as one word")
+    phrases: bool = option(False, "Count common phrases, such as “prime minister”")
+    stop_words: tuple[str, ...] = option(
+        (), "More words to ignore", "Separated by spaces or commas. They add to the language's own.", limits=(0, 10_000)
+    )
 
     def __post_init__(self) -> None:
-        from evaluation.spaces.languages import LANGUAGES
-
+        if isinstance(self.stop_words, list | tuple):
+            words = re.findall(r"[^\s,،，、]+", " ".join(self.stop_words))
+            object.__setattr__(self, "stop_words", tuple(sorted(set(words))))
+        super().__post_init__()
         language = re.split("[-_]", self.language.strip().lower())[0] or "auto"
         if language != "auto" and language not in LANGUAGES:
-            raise Refusal(
-                f"“{self.language}” is not a known language. Give a two-letter code such as en or fr, "
-                "auto to have it chosen, or none to keep every word."
+            raise OptionRefusal(
+                f"“{self.language[:40]}” is not a known language. Give a two-letter code such as en or fr, "
+                "auto to have it chosen, or none to keep every word.",
+                "language",
             )
-        if isinstance(self.stop_words, str) or len(self.stop_words) > MAX_STOP_WORDS:
-            raise Refusal(f"Give the stop words as a list of at most {MAX_STOP_WORDS:,} words.")
         object.__setattr__(self, "language", language)
-        object.__setattr__(self, "stop_words", tuple(sorted(set(self.stop_words))))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """Everything that decides a model, besides its corpus.
-
-    `topics` is the number of dimensions for LSA, Doc2vec and fastText. It and `distance` default to the kind's own.
+class Settings(Options):
+    """Everything that decides a model, besides its corpus. `topics` and `distance` default to the kind's own.
 
     Examples
     --------
@@ -80,49 +61,71 @@ class Settings:
     (50, 'kl', 'cosine')
     """
 
-    kind: str = "lda"
-    topics: int = _KIND_DEFAULT
-    runs: int = 1
-    seed: int = 0
-    distance: str = _KIND_DEFAULT
-    epsilon: float = 1e-12
-    passes: int | None = None
-    source: str = ""
+    kind: str = option("lda", "Kind", choices={name: f"{one.label}. {one.description}" for name, one in KINDS.items()})
+    topics: int = option(
+        None,
+        "Topics or dimensions",
+        "Several, as in 30,50,75, train a model each, named NAME-30 and so on. By default "
+        + ", ".join(f"{kind.topics} for {kind.label}" for kind in KINDS.values() if kind.topics)
+        + ".",
+        limits=(2, 1000),
+        when=_kinds("topics"),
+    )
+    runs: int = option(
+        1,
+        "Runs",
+        "Joins several trainings with different seeds. Five make a model that owes much less to luck.",
+        limits=(1, 20),
+        when=_kinds("is_topic_model"),
+    )
+    source: str = option(
+        "",
+        "Source",
+        "An embedding's name on Hugging Face, as owner/name. Admins may give the path of an embedding's folder, or "
+        "of published word vectors.",
+        when=_kinds("takes_embedding", "takes_word_vectors"),
+    )
+    distance: str = option(
+        None,
+        "Distance",
+        "Topic models take any, and by default Kullback–Leibler. The others take cosine or Euclidean.",
+        choices={"": "The kind's usual one"} | DISTANCE_LABELS,
+        advanced=True,
+    )
+    epsilon: float = option(
+        1e-12,
+        "Epsilon",
+        "Added to every share before Kullback–Leibler is taken.",
+        limits=(0, 0.1),
+        when=_kinds("is_topic_model"),
+        advanced=True,
+    )
+    seed: int = option(0, "Seed", "The same seed gives the same model.", limits=(0, 2**32 - 1), advanced=True)
+    passes: int | None = option(
+        None,
+        "Passes",
+        "By default they are chosen for the size of the corpus.",
+        limits=(1, 1000),
+        when=_kinds("takes_passes"),
+        advanced=True,
+    )
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
 
     def __post_init__(self) -> None:
-        if self.kind not in KINDS:
-            raise Refusal(f"“{self.kind}” is not a kind of model. Choose one of {', '.join(KINDS)}.")
+        if self.kind in KINDS and not KINDS[self.kind].topics:
+            object.__setattr__(self, "topics", None)
+        super().__post_init__()
         kind = KINDS[self.kind]
-        if self.topics is None or not kind.topics:
-            object.__setattr__(self, "topics", kind.topics)
+        object.__setattr__(self, "topics", self.topics or kind.topics)
         object.__setattr__(self, "distance", self.distance or kind.distances[0])
         if self.distance not in kind.distances:
-            raise Refusal(
+            raise OptionRefusal(
                 f"The “{self.distance}” distance does not apply to {kind.label} models. "
-                f"Choose one of {', '.join(kind.distances)}."
+                f"Choose one of {', '.join(kind.distances)}.",
+                "distance",
             )
-        self._check_numbers(kind)
-        if self.source and not kind.takes_source:
-            raise Refusal(f"{kind.label} models learn from the corpus and take no source. Leave it out.")
-
-    def _check_numbers(self, kind: Kind) -> None:
-        if kind.topics:
-            _check_whole(
-                f"The number of {'topics' if kind.is_topic_model else 'dimensions'}", self.topics, 2, MAX_TOPICS
-            )
-        _check_whole("The number of runs", self.runs, 1, MAX_RUNS)
-        _check_whole("The seed", self.seed, 0, 2**32 - 1)
-        if self.runs > 1 and not kind.is_topic_model:
-            raise Refusal(f"Only topic models can join several runs. Train {kind.label} with one run.")
         if self.topics * self.runs > MAX_DIMENSIONS:
-            raise Refusal(f"Topics times runs can be at most {MAX_DIMENSIONS:,}. Ask for fewer of either.")
-        if self.passes is not None:
-            if not kind.takes_passes:
-                raise Refusal(f"{kind.label} models are not trained in passes. Leave that setting out.")
-            _check_whole("The number of passes", self.passes, 1, MAX_PASSES)
-        if not (isinstance(self.epsilon, int | float) and 0 <= self.epsilon <= 0.1):
-            raise Refusal(f"Epsilon must be from 0 to 0.1, not {self.epsilon!r}. The usual value is 1e-12.")
+            raise OptionRefusal(f"Topics times runs can be at most {MAX_DIMENSIONS:,}. Ask for fewer.", "runs")
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -130,8 +133,14 @@ class Settings:
         return fields
 
     @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> "Settings":
+    def from_json(cls, fields: Mapping[str, Any]) -> "Settings":
         return cls(**{**fields, "preprocessing": Preprocessing(**fields.get("preprocessing", {}))})
+
+    @classmethod
+    def from_options(cls, values: Mapping[str, Any]) -> "Settings":
+        """From options of this class and of `Preprocessing`, side by side as people give them."""
+        steps = {name: value for name, value in values.items() if name in Preprocessing.declared()}
+        return cls.from_json({name: values[name] for name in values.keys() - steps.keys()} | {"preprocessing": steps})
 
 
 # A first comparison that needs no download, by name: the published topic counts, and two rivals of other kinds.

@@ -72,7 +72,10 @@ class Texts:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Texts":
-        return cls(lambda: texts, len(texts))
+        listed = [] if isinstance(texts, str) else list(texts)
+        if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
+            raise Refusal("Give the articles as a list of strings, one for each article.")
+        return cls(lambda: listed, len(listed))
 
     def batches(self, step: str, progress: Progress, characters: int = _CHARACTERS_PER_BATCH) -> Iterator[list[str]]:
         stream, done = iter(self.read()), 0

@@ -1,6 +1,6 @@
 """Train any kind of model, or open a saved one."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -8,26 +8,17 @@ import numpy as np
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
+from evaluation.spaces.kinds import KINDS
 from evaluation.spaces.settings import Settings
 from evaluation.spaces.texts import Texts
 from evaluation.spaces.trained_model import FORMAT, Trained, TrainedModel
 
 __all__ = ["Texts", "Trained", "TrainedModel", "load_space", "train"]
 
-# By name, so that one kind never pays for importing another's libraries.
-_CLASSES = {
-    "lda": "lda.Lda",
-    "gensim-lda": "gensim_lda.GensimLda",
-    "doc2vec": "doc2vec.Doc2vec",
-    "fasttext": "fasttext.FastText",
-    "tfidf": "linear.Tfidf",
-    "lsa": "linear.Lsa",
-    "embedding": "embedding.Embedding",
-}
 
-
-def train(texts: Texts, settings: Settings, progress: Progress = quietly) -> Trained:
+def train(texts: Texts | Sequence[str], settings: Settings, progress: Progress = quietly) -> Trained:
     """Train a model and place its corpus. The same texts and settings give the same vectors."""
+    texts = texts if isinstance(texts, Texts) else Texts.of(texts)
     if texts.count < 2:
         raise Refusal("A model needs at least two articles. Add some to the corpus first.")
     trained = _class_of(settings).train(texts, settings, progress)
@@ -42,10 +33,10 @@ def load_space(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
     """The model whose `to_arrays` gave these."""
     if description["format"] > FORMAT:
         raise Refusal("This model was saved by a newer release of Triangle. Upgrade, or train it again.")
-    settings = Settings.from_json(description["settings"])
+    settings = Settings.from_json(Settings.applicable(description["settings"]))
     return _class_of(settings)(settings, dict(arrays), dict(description["versions"]))
 
 
 def _class_of(settings: Settings) -> type[TrainedModel]:
-    module, name = _CLASSES[settings.kind].split(".")
+    module, name = KINDS[settings.kind].implementation.split(".")
     return getattr(import_module(f"evaluation.spaces.{module}"), name)

@@ -31,7 +31,7 @@ def test_one_click_trains_the_candidates_and_a_second_click_adds_nothing(researc
 
 def test_what_is_left_in_hidden_fields_is_ignored(researcher, corpus, run_jobs):
     fields = {"corpus": corpus.pk, "name": "words", "kind": "tfidf", "topics": "30,50", "runs": 5, "passes": 3}
-    researcher.post("/models/train/", fields | {"embedding": "some/thing"})
+    researcher.post("/models/train/", fields | {"source": "some/thing"})
     run_jobs()
     assert space_named("words").kind == "tfidf"
 
@@ -43,19 +43,19 @@ def test_a_refused_form_keeps_what_was_typed(researcher, corpus):
     assert 'value="mine"' in response.text
 
 
-@pytest.mark.parametrize(("kind", "field"), [("embedding", "embedding"), ("fasttext", "word_vectors_path")])
-def test_only_admins_can_name_a_path_on_the_server(admin, researcher, corpus, tmp_path, monkeypatch, kind, field):
+@pytest.mark.parametrize("kind", ["embedding", "fasttext"])
+def test_only_admins_can_name_a_path_on_the_server(admin, researcher, corpus, tmp_path, monkeypatch, kind):
     (folder := tmp_path / "private" / "weights").mkdir(parents=True)
     monkeypatch.chdir(tmp_path)
     fields = {"corpus": corpus.pk, "name": "mine", "kind": kind}
     for path in (str(folder), "private/weights", "./private/weights", "private"):
-        assert "Only admins" in researcher.post("/models/train/", fields | {field: path}).text
-    admin.post("/models/train/", fields | {field: "private/weights"})
+        assert "Only admins" in researcher.post("/models/train/", fields | {"source": path}).text
+    admin.post("/models/train/", fields | {"source": "private/weights"})
     assert Job.objects.get(kind="spaces.train").arguments["models"][0]["settings"]["source"] == str(folder)
 
 
 def test_anyone_can_name_a_published_embedding(researcher, corpus):
-    fields = {"corpus": corpus.pk, "name": "mine", "kind": "embedding", "embedding": "owner/model-v1.5"}
+    fields = {"corpus": corpus.pk, "name": "mine", "kind": "embedding", "source": "owner/model-v1.5"}
     assert researcher.post("/models/train/", fields).status_code == 302
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.management import CommandError
 from django.utils import timezone
 
 from evaluation.errors import Refusal
@@ -94,12 +95,12 @@ def test_missing_files_are_named_as_the_cause(triangle, train):
         (["--topics", "4,4"], "only once"),
         (["--kind", "tfidf", "--topics", "4,5"], "no number of topics"),
         (["--kind", "lsa", "--distance", "kl"], "does not apply"),
-        (["--kind", "magic"], "not a kind"),
+        (["--kind", "magic"], "invalid choice: .magic."),
         (["--suggested", "--runs", "2"], "only a seed"),
     ],
 )
 def test_bad_settings_are_refused_before_any_work(triangle, corpus, options, cause):
-    with pytest.raises(Refusal, match=cause):
+    with pytest.raises((Refusal, CommandError), match=cause):
         triangle("model", "train", "news", "model", *options)
     assert not Job.objects.filter(kind="spaces.train").exists()
 

@@ -3,12 +3,15 @@ from typing import Any
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Status
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
+from evaluation.spaces import Preprocessing, Settings
 from triangle_app.api import jobs
 from triangle_app.api.access import WRITE, token_of
-from triangle_app.api.shapes import Page, Paging, Request, page
+from triangle_app.api.shapes import Page, Paging, page
 from triangle_app.corpora.selectors import corpus_named
+from triangle_app.options.api import request_model
+from triangle_app.spaces import job_requests
 from triangle_app.spaces.selectors import describe, ready_spaces, space_named
 
 router = Router(tags=["Models"])
@@ -39,17 +42,14 @@ class Topics(BaseModel):
     topics: list[Topic]
 
 
-class Training(Request):
+class Training(request_model("TrainingOptions", Settings, Preprocessing, without=["topics"])):  # type: ignore[misc]
     name: str
-    kind: str = Field("lda", description="lda, gensim-lda, doc2vec, fasttext, tfidf, lsa or embedding.")
-    topics: list[int] | int = Field([], description="Several train a model each, named NAME-30, NAME-50 and so on.")
-    runs: int | None = None
-    seed: int = 0
-    distance: str | None = Field(None, description="kl, js, hellinger, cosine or euclidean.")
-    source: str = Field("", description="For an embedding, its name on Hugging Face.")
-    language: str = "auto"
-    stem: bool = False
-    phrases: bool = False
+    topics: list[int] | int = Field([], description=Settings.declared()["topics"].help)
+
+    @model_validator(mode="before")
+    @classmethod
+    def null_means_default(cls, body: Any) -> Any:
+        return {key: value for key, value in body.items() if value is not None} if isinstance(body, dict) else body
 
 
 @router.get("/models", response=Page[Model], summary="List the models")
@@ -74,13 +74,7 @@ def topics(request: HttpRequest, model: str, words: int = Query(10, ge=1, le=100
 
 @router.post("/corpora/{corpus}/models", response={202: jobs.Job}, auth=WRITE, summary="Train models")
 def train(request: HttpRequest, corpus: str, body: Training) -> Status[Any]:
-    from evaluation.spaces import Preprocessing
-    from triangle_app.spaces import job_requests
-
-    chosen = body.model_dump(include={"kind", "runs", "seed", "distance"})
-    chosen["source"] = job_requests.checked_source(body.source, body.kind, may_read_files=False)
-    chosen["preprocessing"] = Preprocessing(language=body.language, stem=body.stem, phrases=body.phrases)
-    wanted = job_requests.one_per_size(
-        body.name, [body.topics] if isinstance(body.topics, int) else body.topics, chosen
-    )
+    values = body.model_dump(exclude_unset=True, exclude={"name", "topics"})
+    sizes = [body.topics] if isinstance(body.topics, int) else body.topics
+    wanted = job_requests.wanted_models(body.name, sizes, values, is_admin=False)
     return jobs.started(*job_requests.training_request(corpus_named(corpus), wanted))

@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet
 from evaluation.distances import Vectors, is_sparse
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
+from evaluation.spaces import KINDS
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import batches, bulk_transaction, insert_rows
@@ -18,7 +19,7 @@ from triangle_app.spaces.stored import trained_matrix, trained_model
 from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts
 
 # These take so long per article that a larger batch would hold up both progress and cancelling.
-SLOW_KINDS = ("embedding", "doc2vec", "gensim-lda")
+SLOW_KINDS = [name for name, kind in KINDS.items() if kind.is_slow]
 _SLOW_BATCH = 50
 _COLUMN = np.dtype("<i4")
 

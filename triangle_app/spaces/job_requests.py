@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from evaluation.spaces import KINDS, SUGGESTED_CANDIDATES, Preprocessing, Settings
 from triangle_app.corpora.models import Corpus
 from triangle_app.files.options import shortened
@@ -34,50 +34,48 @@ def topic_counts(text: str) -> list[int]:
     try:
         return [int(part) for part in text.replace(",", " ").split()]
     except ValueError:
-        raise Refusal(f"“{shortened(text)}” is not a number of topics. Give one, or several as in 30,50,75.") from None
+        sentence = f"“{shortened(text)}” is not a number of topics. Give one, or several as in 30,50,75."
+        raise OptionRefusal(sentence, "topics") from None
 
 
-def word_list(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\s,،，、]+", text))
-
-
-def one_per_size(name: str, sizes: Sequence[int], settings: dict[str, Any]) -> Wanted:
-    """A model for each number of topics, named NAME-30, NAME-50 and so on if there are several.
-
-    Settings that are None take their defaults.
-    """
-    name, settings = clean_name(name, "model"), settings | {"topics": sizes[0] if sizes else None}
-    usual = Settings(**{key: value for key, value in settings.items() if value is not None})
+def wanted_models(name: str, sizes: Sequence[int], values: dict[str, Any], *, is_admin: bool) -> Wanted:
+    """A model for each number of topics, named NAME-30, NAME-50 and so on if there are several."""
+    name, usual = clean_name(name, "model"), Settings.from_options(values | {"topics": sizes[0] if sizes else None})
+    usual = replace(usual, source=_checked_source(usual, may_read_files=is_admin))
     if len(sizes) < 2:
         return [(name, usual)]
     if not (kind := KINDS[usual.kind]).topics:
-        raise Refusal(f"{kind.label} models have no number of topics to vary. Leave the topics out.")
+        raise OptionRefusal(f"{kind.label} models have no number of topics to vary. Leave the topics out.", "topics")
     return [(f"{name}-{size}", replace(usual, topics=size)) for size in sizes]
 
 
-def suggested(prefix: str, seed: int = 0, preprocessing: Preprocessing | None = None) -> Wanted:
+def suggested(prefix: str, values: dict[str, Any] | None = None) -> Wanted:
     """A sensible set of candidates, named PREFIX-lda-30 and so on."""
+    if (values or {}).keys() - {"seed", *Preprocessing.declared()}:
+        raise Refusal("The suggested set has its own kinds and settings. Give it only a seed and preprocessing.")
+    shared = Settings.from_options(values or {})
     prefix = clean_name(prefix, "model")[: MAX_NAME - 1 - max(map(len, SUGGESTED_CANDIDATES))]
     return [
-        (f"{prefix}-{name}", replace(settings, seed=seed, preprocessing=preprocessing or settings.preprocessing))
+        (f"{prefix}-{name}", replace(settings, seed=shared.seed, preprocessing=shared.preprocessing))
         for name, settings in SUGGESTED_CANDIDATES.items()
     ]
 
 
-def checked_source(source: str, kind: str, *, may_read_files: bool) -> str:
+def _checked_source(settings: Settings, *, may_read_files: bool) -> str:
     """A name on Hugging Face, or, for those who may read the server's files, a path that any process can follow."""
-    if not source:
+    if not (source := settings.source):
         return ""
     if not source.isprintable() or len(source) > 250:
-        raise Refusal("The source is not a name or a path. Check what was typed.")
+        raise OptionRefusal("The source is not a name or a path. Check what was typed.", "source")
     if may_read_files:
         path = Path(os.path.expanduser(source))
         return str(path.resolve()) if os.path.exists(path) else source
     # The loader prefers a folder to a download, and a relative path can look like a name.
-    if kind != "embedding" or not _HUB_NAME.fullmatch(source) or os.path.exists(source):
-        raise Refusal(
+    if not KINDS[settings.kind].takes_embedding or not _HUB_NAME.fullmatch(source) or os.path.exists(source):
+        raise OptionRefusal(
             "Only admins can use files and folders on the server. Name an embedding on Hugging Face as owner/name, "
-            "or upload the word vectors."
+            "or upload the word vectors.",
+            "source",
         )
     return source
 

@@ -2,6 +2,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from evaluation.spaces import KINDS, Kind
+from evaluation.spaces.settings import DISTANCE_LABELS
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.names import MAX_NAME
 
@@ -9,7 +11,10 @@ from triangle_app.names import MAX_NAME
 IMPORTED = "imported"
 BLEND = "blend"
 LISTS = "lists"
-_UNTRAINED_LABELS = {IMPORTED: "Imported vectors", BLEND: "Blend", LISTS: "Imported lists"}
+_UNTRAINED = {
+    name: Kind(label, "", "", counts_words=False)
+    for name, label in {IMPORTED: "Imported vectors", BLEND: "Blend", LISTS: "Imported lists"}.items()
+}
 
 
 class Space(models.Model):
@@ -57,15 +62,16 @@ class Space(models.Model):
         return self.kind == LISTS
 
     @property
-    def is_topic_model(self) -> bool:
-        from evaluation.spaces import KINDS
+    def traits(self) -> Kind:
+        return KINDS.get(self.kind) or _UNTRAINED[self.kind]
 
-        return self.kind in KINDS and KINDS[self.kind].is_topic_model
+    @property
+    def is_topic_model(self) -> bool:
+        return self.traits.is_topic_model
 
     @property
     def has_topics(self) -> bool:
-        """LSA's directions can be read as topics too, although articles do not have shares of them."""
-        return self.is_topic_model or self.kind == "lsa"
+        return self.traits.has_topics
 
     @property
     def language(self) -> str:
@@ -74,9 +80,11 @@ class Space(models.Model):
 
     @property
     def kind_label(self) -> str:
-        from evaluation.spaces import KINDS
+        return self.traits.label
 
-        return KINDS[self.kind].label if self.kind in KINDS else _UNTRAINED_LABELS[self.kind]
+    @property
+    def distance_label(self) -> str:
+        return "Weighted sum" if self.is_blend else DISTANCE_LABELS.get(self.distance, "None")
 
 
 class Placement(models.Model):

@@ -4,43 +4,34 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from evaluation.spaces import KINDS
 from evaluation.spaces.languages import LANGUAGES
 from triangle_app.corpora.models import Revision
-from triangle_app.spaces.models import BLEND, Space
+from triangle_app.spaces.models import Space
 from triangle_app.templatetags.triangle import paragraphs
 
 if TYPE_CHECKING:
     from triangle_app.spaces.mapping import CorpusMap
 
-DISTANCE_LABELS = {
-    "kl": "Kullback–Leibler",
-    "js": "Jensen–Shannon",
-    "hellinger": "Hellinger",
-    "cosine": "Cosine",
-    "euclidean": "Euclidean",
-    BLEND: "Weighted sum",
-}
 _MAP_SIDE = 1000
 
 
 def facts(space: Space) -> list[tuple[str, str]]:
     """The settings that bear on this kind of model, and what it was made from."""
-    record, kind = space.record, KINDS.get(space.kind)
+    record, kind = space.record, space.traits
     settings = record.get("settings", {})
-    found = [("Kind", space.kind_label), ("Distance", DISTANCE_LABELS.get(space.distance, "None"))]
+    found = [("Kind", space.kind_label), ("Distance", space.distance_label)]
     if space.distance == "kl":
         found.append(("Epsilon", f"{settings['epsilon']:g}"))
     if space.is_topic_model:
         found += [("Topics", str(settings["topics"])), ("Runs", str(settings["runs"]))]
     if "dimensions" in record:
         found.append(("Dimensions", f"{record['dimensions']:,}"))
-    if kind and kind.topics:
+    if kind.topics:
         found.append(("Seed", str(settings["seed"])))
-    if kind and kind.takes_passes:
+    if kind.takes_passes:
         found.append(("Passes", str(settings["passes"] or "Chosen for the corpus")))
     if source := settings.get("source"):
-        found.append(("Source", PurePath(source).name if space.kind == "fasttext" else source))
+        found.append(("Source", PurePath(source).name if kind.takes_word_vectors else source))
     if language := record.get("language"):
         steps = settings["preprocessing"]
         found += [

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from evaluation.errors import Refusal
-from evaluation.spaces import SUGGESTED_CANDIDATES, Settings
+from evaluation.spaces import SUGGESTED_CANDIDATES, Preprocessing, Settings
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.services import enqueue
@@ -24,8 +24,7 @@ form_page = require_http_methods(["GET", "HEAD", "POST"])
 @require_safe
 def space_list(request: HttpRequest) -> HttpResponse:
     page = page_of(request, ready_spaces().order_by("corpus__name", "name"), 100)
-    rows = [(space, presenting.DISTANCE_LABELS.get(space.distance)) for space in page]
-    context = {"page": page, "rows": rows, "jobs": making_jobs(), "has_corpora": visible_corpora().exists()}
+    context = {"page": page, "jobs": making_jobs(), "has_corpora": visible_corpora().exists()}
     return render(request, "spaces/list.html", context)
 
 
@@ -34,9 +33,7 @@ def train(request: HttpRequest) -> HttpResponse:
     user, initial = signed_in(request), {"corpus": request.GET.get("corpus")}
     posted, one_click = request.method == "POST", "suggested" in request.POST
     quick = SuggestedForm(request.POST if one_click else None, initial=initial, auto_id="suggested_%s")
-    form = TrainForm(
-        *((request.POST, request.FILES) if posted and not one_click else ()), initial=initial, is_admin=user.is_admin
-    )
+    form = TrainForm(*((request.POST, request.FILES) if posted and not one_click else ()), initial=initial)
     if quick.is_valid():
         with refusals_shown_on(quick):
             corpus = quick.cleaned_data["corpus"]
@@ -47,7 +44,7 @@ def train(request: HttpRequest) -> HttpResponse:
             return redirect(enqueue(*job_requests.training_request(corpus, missing), owner=user))
     if form.is_valid():
         with refusals_shown_on(form):
-            wanted = form.wanted()
+            wanted = form.wanted(is_admin=user.is_admin)
             _refuse_repeats([name for name, _ in wanted])
             upload = save_upload(form.upload)["key"] if form.upload else ""
             return redirect(
@@ -56,6 +53,7 @@ def train(request: HttpRequest) -> HttpResponse:
     context = {
         "quick": quick,
         "form": form,
+        "word_options": Preprocessing.declared(),
         "count": len(SUGGESTED_CANDIDATES),
         "has_corpora": visible_corpora().exists(),
     }

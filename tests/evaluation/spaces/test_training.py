@@ -138,6 +138,13 @@ def test_a_corpus_with_nothing_to_learn_is_refused(texts, cause):
         train(texts, Settings(preprocessing=Preprocessing(language="en")))
 
 
+def test_a_plain_list_of_strings_will_do(stories):
+    assert np.array_equal(train(stories, small("lda")).vectors, train(Texts.of(stories), small("lda")).vectors)
+    for wrong in ("one text", [{"text": "rain"}, {"text": "snow"}]):
+        with pytest.raises(Refusal, match="list of strings"):
+            train(wrong, small("lda"))
+
+
 def test_non_finite_vectors_fail_the_model(stories, monkeypatch):
     monkeypatch.setattr(lda.Lda, "infer", lambda self, run, bags: np.full((bags.articles, 3), np.nan))
     with pytest.raises(Refusal, match="not finite"):
@@ -198,15 +205,15 @@ def test_unusable_published_vectors_are_refused(tmp_path, stories, content, caus
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        ({"kind": "bert"}, "not a kind"),
+        ({"kind": "bert"}, "“Kind” must be one of"),
         ({"kind": "tfidf", "distance": "kl"}, "does not apply"),
-        ({"kind": "lsa", "runs": 2}, "Only topic models"),
-        ({"kind": "lsa", "passes": 2}, "not trained in passes"),
+        ({"kind": "lsa", "runs": 2}, "“Runs” applies only"),
+        ({"kind": "lsa", "passes": 2}, "“Passes” applies only"),
         ({"topics": 1}, "from 2 to 1,000"),
         ({"topics": 1000, "runs": 5}, "Topics times runs"),
-        ({"seed": -1}, "The seed"),
+        ({"seed": -1}, "“Seed” must be"),
         ({"epsilon": float("nan")}, "Epsilon"),
-        ({"source": "x"}, "no source"),
+        ({"source": "x"}, "“Source” applies only"),
         ({"preprocessing": {"language": "klingon"}}, "not a known language"),
     ],
 )

@@ -2,8 +2,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from evaluation.distances import DISTANCES
-from evaluation.errors import Refusal
-from evaluation.spaces import KINDS, Preprocessing, Settings
+from evaluation.spaces import Preprocessing, Settings
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Column
@@ -13,11 +12,10 @@ from triangle_app.management.commands._model_comparison import add_comparison_ac
 from triangle_app.management.commands._model_inspection import add_inspection_actions
 from triangle_app.management.commands._results import add_model_actions
 from triangle_app.management.output import Output
+from triangle_app.options.arguments import add_options, given_options
 from triangle_app.spaces import job_requests, services
 from triangle_app.spaces.selectors import space_named
 from triangle_app.storage import command_file
-
-_CHOICES = ("kind", "runs", "distance", "epsilon", "passes", "source")
 
 
 class Command(TriangleCommand):
@@ -49,17 +47,12 @@ class Command(TriangleCommand):
 
     def train(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)
-        stop_words = job_requests.word_list(args.stop_words)
-        steps = Preprocessing(language=args.language, stem=args.stem, phrases=args.phrases, stop_words=stop_words)
-        chosen = {key: getattr(args, key) for key in _CHOICES}
-        if not args.suggested:
-            chosen["source"] = job_requests.checked_source(args.source or "", args.kind, may_read_files=True)
-            chosen |= {"seed": args.seed, "preprocessing": steps}
-            wanted = job_requests.one_per_size(args.model, job_requests.topic_counts(args.topics), chosen)
-        elif args.topics or any(value is not None for value in chosen.values()):
-            raise Refusal("--suggested chooses the kinds and their settings. Give it only a seed and preprocessing.")
+        values = given_options(args, Settings) | given_options(args, Preprocessing)
+        if args.suggested:
+            wanted = job_requests.suggested(args.model, values)
         else:
-            wanted = job_requests.suggested(args.model, args.seed, steps)
+            sizes = job_requests.topic_counts(values.pop("topics", ""))
+            wanted = job_requests.wanted_models(args.model, sizes, values, is_admin=True)
         result = run_task(*job_requests.training_request(corpus, wanted))
         return Output(result, result["message"])
 
@@ -94,17 +87,8 @@ def _add_training_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("corpus")
     parser.add_argument("model")
     add = parser.add_argument
-    add("--kind", help=f"{', '.join(KINDS)} (default: lda)")
-    add("--topics", "--dimensions", default="", help="one number, or 30,50,75 for MODEL-30, MODEL-50 and MODEL-75")
-    add("--runs", type=int, help="join this many differently seeded trainings of a topic model (default: 1)")
-    add("--seed", type=int, default=0, help="the same seed gives the same model (default: 0)")
-    add("--distance", help=f"{', '.join(DISTANCES)} (default: kl for topic models, else cosine)")
-    add("--epsilon", type=float, help="added to every share before kl is taken (default: 1e-12)")
-    add("--passes", type=int, help="passes over the corpus (default: chosen for its size)")
-    add("--source", "--embedding", help="an embedding's Hugging Face name or folder, or a fastText .vec or .bin file")
     add("--suggested", action="store_true", help="train a sensible set of candidates, named MODEL-lda-30 and so on")
-    add = parser.add_argument_group("preprocessing").add_argument
-    add("--language", default="auto", help="a two-letter code, or none to keep every word (default: detect it)")
-    add("--stem", action="store_true", help="count the forms of a word as one")
-    add("--phrases", action="store_true", help="count common phrases as terms")
-    add("--stop-words", default="", metavar="WORDS", help="more words to ignore, separated by commas or spaces")
+    add("--topics", "--dimensions", help=Settings.declared()["topics"].help)
+    add_options(parser, Settings, without=["topics"])
+    add("--embedding", dest="source", help="the same as --source")
+    add_options(parser, Preprocessing)
