@@ -17,9 +17,9 @@ FREE = -1
 class Slot:
     """One place in an evaluator's sequence."""
 
-    question: int  # For an attention check, its index among the checks.
+    question: int  # For an attention check, its index among the checks. FREE if it is to be chosen later.
     arrangement: int  # With two sides, 0 puts candidate a on the left.
-    kind: Literal["normal", "repeat", "attention"] = "normal"
+    kind: Literal["normal", "second opinion", "repeat", "attention"] = "normal"
 
 
 def questions_to_draw(evaluators: int, each: int, *, everyone_answers_all: bool = False) -> int:
@@ -51,6 +51,23 @@ def deal(
     arrangement = balanced_colours(question, evaluator, arrangements, rng)
     hands = rng.permuted(np.arange(len(question)).reshape(each, evaluators).T, axis=1)
     return [list(map(Slot, question[hand].tolist(), arrangement[hand].tolist())) for hand in rng.permutation(hands)]
+
+
+def deal_blanks(
+    evaluators: int, each: int, rng: np.random.Generator, *, arrangements: int = 2, second_opinions: int = 0
+) -> list[list[Slot]]:
+    """Sequences whose questions are chosen as each evaluator reaches them.
+
+    Every evaluator has the arrangements equally often, give or take one. Of all the slots, `second_opinions` random
+    ones are to get a question that somebody else has had.
+    """
+    turns = np.arange(evaluators * each).reshape(evaluators, each) + rng.integers(arrangements)
+    layouts = rng.permuted(turns % arrangements, axis=1).tolist()
+    seconds = (rng.permutation(turns.size).reshape(turns.shape) < second_opinions).tolist()
+    return [
+        [Slot(FREE, layout, "second opinion" if second else "normal") for layout, second in zip(*hand, strict=True)]
+        for hand in zip(layouts, seconds, strict=True)
+    ]
 
 
 def seat_evaluators(

@@ -23,16 +23,30 @@ for (const number of document.querySelectorAll(".rating input[type=number]")) {
   const show = () => {
     const unset = number.value === "";
     slider.classList.toggle("unset", unset);
+    slider.value = number.value;
     if (unset) slider.setAttribute("aria-valuetext", "?");
-    else {
-      slider.removeAttribute("aria-valuetext");
-      slider.value = number.value;
-    }
+    else slider.removeAttribute("aria-valuetext");
   };
+  // A finger that lands on the slider may move it before the browser knows that a scroll has begun.
+  let beforeTouch = "";
+  let scrolling = false;
   const take = () => {
-    number.value = slider.value;
+    number.value = scrolling ? beforeTouch : slider.value;
     show();
   };
+  slider.addEventListener("pointerdown", () => {
+    beforeTouch = number.value;
+    scrolling = false;
+  });
+  slider.addEventListener("pointercancel", () => {
+    scrolling = true;
+    take();
+  });
+  for (const end of ["touchend", "touchcancel"]) {
+    slider.addEventListener(end, () => setTimeout(() => (scrolling = false)), { passive: true });
+  }
+  // Some browsers turn a mouse wheel over a focused number into steps of it.
+  number.addEventListener("wheel", () => number.blur(), { passive: true });
   slider.addEventListener("input", take);
   // A click or tap on the hidden thumb changes no value, but is a rating all the same.
   slider.addEventListener("pointerup", take);

@@ -1,15 +1,13 @@
 import re
 from collections import Counter
-from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.utils import timezone
 
 from evaluation.errors import Refusal
 from tests.support.evaluators import answer_all, has_question, hidden_fields
 from triangle_app.results.services import refresh_snapshot
-from triangle_app.studies.models import Answer, Assignment, Study
+from triangle_app.studies.models import Answer, Assignment
 from triangle_app.studies.selectors import is_complete
 
 
@@ -52,36 +50,25 @@ def test_the_completion_code_and_redirect_wait_for_the_last_answer(triangle, cli
     assert client.get(join(crowd, "p2").url).status_code == 200
 
 
-def test_a_drop_out_from_the_crowd_frees_a_place_with_their_questions(triangle, client, crowd):
+def test_a_drop_out_from_the_crowd_frees_a_place_with_a_full_set(triangle, client, crowd):
     answer_all(client, join(crowd, "p1").url, most=1)
     join(crowd, "p2")
-    triangle("study", "evaluator", "study", "e1", "--drop-out")
-    assert "Question 1 of 1" in client.get(join(crowd, "p3").url).text
+    for _ in range(2):
+        triangle("study", "evaluator", "study", "e1", "--drop-out")
+    assert "Question 1 of 2" in client.get(join(crowd, "p3").url).text
+    assert join(crowd, "p4").status_code == 409
 
 
-def test_a_drop_out_leaves_their_questions_to_the_others(triangle, make_study, client):
+def test_a_study_does_not_wait_for_a_drop_out_or_ask_more_of_those_who_finished(triangle, make_study, client):
     study = make_study("--questions", 4, "--evaluators", 3)
     leaver, *others = study.evaluators.all()
     answer_all(client, leaver.get_absolute_url(), most=1)
-    triangle("study", "evaluator", "study", leaver.name, "--drop-out")
-    assert has_question(client.get(leaver.get_absolute_url()).text)
     for person in others:
         answer_all(client, person.get_absolute_url())
+    triangle("study", "evaluator", "study", leaver.name, "--drop-out")
     assert is_complete(study)
-    assert not study.questions.filter(answers=None).exists()
-
-
-def test_whoever_finishes_is_offered_the_questions_of_somebody_gone_quiet(make_study, client):
-    study = make_study("--questions", 3, "--evaluators", 2)
-    link = study.evaluators.first().get_absolute_url()
-    assert "a few more" not in answer_all(client, link)
-    Study.objects.update(launched_at=(earlier := timezone.now() - timedelta(days=3)), edition=9)
-    study.evaluators.update(created_at=earlier)
-    assert "a few more" in client.get(link).text
-    for _ in range(2):
-        client.post(link, {"more": "yes"})
-    answer_all(client, link)
-    assert Answer.objects.count() == study.questions.count()
+    assert Answer.objects.count() == 9
+    assert has_question(client.get(leaver.get_absolute_url()).text)
 
 
 def test_more_places_get_new_questions_with_predictions(triangle, make_study):
@@ -131,15 +118,14 @@ def test_an_evaluators_data_can_be_exported_and_erased(triangle, study, client, 
         triangle("study", "evaluator", "study", "e1")
 
 
-def test_a_drop_out_cannot_change_a_verdict_that_has_been_read(triangle, study, client):
+def test_a_drop_out_can_finish_but_cannot_change_a_verdict_that_has_been_read(triangle, study, client):
     leaver, *others = study.evaluators.all()
-    page = answer_all(client, leaver.get_absolute_url(), most=1)
+    answer_all(client, leaver.get_absolute_url(), most=3)
     triangle("study", "evaluator", "study", leaver.name, "--drop-out")
     for person in others:
         answer_all(client, person.get_absolute_url())
-    assert "has closed" in client.get(leaver.get_absolute_url()).text
-    assert client.post(leaver.get_absolute_url(), hidden_fields(page) | {"choice": "left"}).status_code == 409
-    assert leaver.answers.count() == 1
+    assert "Thank you" in answer_all(client, leaver.get_absolute_url())
+    assert list(leaver.answers.order_by("pk").values_list("is_late", flat=True)) == [False, False, False, True]
 
 
 def test_places_added_one_at_a_time_keep_the_sides_balanced(triangle, study):

@@ -9,11 +9,12 @@ from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.jobs.registry import task
-from triangle_app.studies import deletion, importing, recruiting
+from triangle_app.studies import deletion, importing, mailing, recruiting
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import Rating, protocol_of
 from triangle_app.studies.selectors import visible_studies
 from triangle_app.studies.uploads import Upload
+from triangle_app.studies.wording import count_of
 
 Result = dict[str, Any]
 
@@ -63,14 +64,14 @@ def name_evaluators(
     progress: Progress, study: int, file: dict[str, str], options: dict[str, Any] | None = None
 ) -> Result:
     count = recruiting.name_evaluators(found := study_for_job(study), Upload(file, options, progress).people())
-    return job_result(found, f"Named {count:,} evaluators.", "studies:links", redirect=True, named=count)
+    return job_result(found, f"Named {count_of(count, 'evaluator')}.", "studies:links", redirect=True, named=count)
 
 
 @task("studies.send_links")
 def send_links(progress: Progress, study: int, reminders: bool, since: str = "") -> Result:
-    sent = recruiting.send_links(found := study_for_job(study), reminders=reminders, since=since, progress=progress)
+    sent = mailing.send_links(found := study_for_job(study), reminders=reminders, since=since, progress=progress)
     return job_result(
-        found, f"Sent {sent:,} {'reminders' if reminders else 'invitations'}.", "studies:links", sent=sent
+        found, f"Sent {count_of(sent, 'reminder' if reminders else 'invitation')}.", "studies:links", sent=sent
     )
 
 

@@ -1,4 +1,4 @@
-"""Removing a study, or one person's part in it."""
+"""Removing a study."""
 
 from datetime import timedelta
 
@@ -7,8 +7,7 @@ from django.utils import timezone
 from triangle_app.corpora.models import Corpus
 from triangle_app.database import delete_rows, interactive_transaction
 from triangle_app.jobs.commit import committing
-from triangle_app.studies.models import Assignment, Evaluator, Study, new_token
-from triangle_app.studies.services import changing
+from triangle_app.studies.models import Assignment, Study, new_token
 
 ABANDONED_AFTER = timedelta(hours=1)
 
@@ -43,10 +42,3 @@ def clear_abandoned() -> None:
     for study in Study.objects.filter(state=Study.State.BUILDING, created_at__lt=timezone.now() - ABANDONED_AFTER):
         discard(study)
         discard_own_texts(study.corpus)
-
-
-def erase_evaluator(evaluator: Evaluator) -> None:
-    """Remove a person and all that they answered, as data protection may require. Exclusion keeps the answers."""
-    with changing(evaluator.study) as study:
-        evaluator.delete()
-        study.snapshots.all().delete()

@@ -1,40 +1,28 @@
-"""Getting people into a study: personal links, e-mail, and the open link."""
+"""Getting people into a study: naming them, their personal links, and the open link."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from smtplib import SMTPRecipientsRefused
 from typing import NamedTuple
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.mail import EmailMessage, get_connection
 from django.core.validators import URLValidator, validate_email
-from django.db.models import QuerySet
 from django.urls import reverse
-from django.utils import timezone
-from django.utils.crypto import salted_hmac
 
 from evaluation.errors import Refusal
-from evaluation.progress import Progress, quietly
 from triangle_app.addresses import site_url
 from triangle_app.database import interactive_transaction
 from triangle_app.files.options import shortened
 from triangle_app.files.writing import csv_chunks
+from triangle_app.studies.mailing import send_links  # noqa: F401
 from triangle_app.studies.models import Evaluator, Study, new_token
-from triangle_app.studies.selectors import evaluator_progress
-from triangle_app.studies.services import changing
-from triangle_app.studies.wording import fill, wording_of
+from triangle_app.studies.places import add_replacements, vacancies
+from triangle_app.studies.services import changing, warning_before_more_answers
 
 
 class Person(NamedTuple):
     name: str = ""
     email: str = ""
     group: str = ""
-
-
-class StudyFull(Refusal):
-    pass
 
 
 def personal_links(study: Study) -> list[dict[str, str]]:
@@ -59,7 +47,7 @@ def open_link(study: Study) -> str | None:
 
 
 def name_evaluators(study: Study, people: Iterable[Person]) -> int:
-    """Update the people who are known by name or address, and seat the others in places that nobody has used."""
+    """Update the people who are known by name or address, and give the others places that are unused or given up."""
     checked = [_checked(person) for person in people]
     if twice := [name for name, count in Counter(person.name for person in set(checked)).items() if count > 1]:
         raise Refusal(f"Two people are named “{shortened(twice[0])}”. Give them different names.")
@@ -69,8 +57,12 @@ def name_evaluators(study: Study, people: Iterable[Person]) -> int:
         by_email = {seat.email.lower(): seat for seat in seats if seat.email}
         listed = {person.name for person in checked}
         free = [seat for seat in reversed(seats) if _is_unused(seat) and seat.name not in listed]
+        may_replace = study.state == Study.State.OPEN and not warning_before_more_answers(study)
         for person in checked:
             seat = by_email.get(person.email.lower()) or by_name.get(person.name)
+            # A replacement in a complete study would change its rule, and adding places asks about that first.
+            if seat is None and not free and may_replace and vacancies(study) > 0:
+                free = add_replacements(study, 1, via_open_link=False)
             if seat is None and not free:
                 raise Refusal(f"There is no unused place left for “{shortened(person.name)}”. Add places first.")
             if seat is None:
@@ -109,7 +101,7 @@ def renew_link(evaluator: Evaluator) -> None:
 
 def _is_unused(seat: Evaluator) -> bool:
     taken = seat.via_open_link or seat.email or seat.started_at or seat.dropped_out_at or seat.excluded_at
-    return not taken and bool(re.fullmatch(r"e\d+", seat.name)) and seat.study.design != Study.Design.IMPORTED
+    return not taken and seat.is_unnamed and seat.study.design != Study.Design.IMPORTED
 
 
 def _checked(person: Person) -> Person:
@@ -122,54 +114,6 @@ def _checked(person: Person) -> Person:
     if not (name or email) or max(len(name or email), len(group)) > 200:
         raise Refusal("Everybody needs a name or an e-mail address; names and groups have at most 200 characters.")
     return Person(name or email, email, group)
-
-
-def check_mail_is_possible(study: Study) -> None:
-    if not settings.MAIL_IS_SET_UP:
-        raise Refusal(
-            "This installation cannot send e-mail. Set EMAIL_URL, or download the links and send them yourself."
-        )
-    if study.state != Study.State.OPEN:
-        raise Refusal(f"“{study.name}” is not open, so its links would not work. Launch or reopen it first.")
-
-
-def send_links(study: Study, *, reminders: bool, since: str = "", progress: Progress = quietly) -> int:
-    """Invite everybody not yet invited, or remind those who have not finished and were not reminded ``since``."""
-    check_mail_is_possible(study)
-    words, stamp = wording_of(study), "reminded_at" if reminders else "invited_at"
-    already = set(study.evaluators.filter(reminded_at__gte=since).values_list("pk", flat=True)) if since else set()
-    waiting = [
-        person
-        for person in evaluator_progress(study)
-        if person.email and person.answered < person.assigned and bool(person.invited_at) == reminders
-        if not (person.dropped_out_at or person.excluded_at or person.pk in already)
-    ]
-    sent, refused = 0, []
-    try:
-        with get_connection() as mail:
-            for person in waiting:
-                progress("Sending e-mail", sent, len(waiting))
-                link, left = site_url() + person.get_absolute_url(), person.assigned - person.answered
-                body = fill(words["reminder" if reminders else "mail"], total=person.assigned, left=left, link=link)
-                try:
-                    EmailMessage(
-                        " ".join(words["mail_subject"].split()), body, to=[person.email], connection=mail
-                    ).send()
-                except SMTPRecipientsRefused:
-                    refused.append(person.email)
-                    continue
-                with interactive_transaction():
-                    Evaluator.objects.filter(pk=person.pk).update(**{stamp: timezone.now()})
-                sent += 1
-    except OSError as error:
-        raise Refusal(
-            f"The mail server failed after {sent} messages ({error}). Check EMAIL_URL; then try again."
-        ) from None
-    if refused:
-        raise Refusal(
-            f"Sent {sent} messages, but the mail server refused {', '.join(refused[:10])}. Mend the addresses."
-        )
-    return sent
 
 
 def set_crowd_options(study: Study, **changes: str) -> None:
@@ -186,30 +130,3 @@ def set_crowd_options(study: Study, **changes: str) -> None:
                 URLValidator(schemes=["http", "https"])(study.completion_url)
         except ValidationError:
             raise Refusal("The completion address must be a whole address that starts with https://.") from None
-
-
-def check_participant(participant: str) -> str:
-    # A platform's unfilled placeholder would make everybody the same person.
-    if len(participant) > 200 or not participant.isprintable() or re.search(r"[{}%$]", participant):
-        raise Refusal("The participant id in this link was not filled in. Open the study from your platform's page.")
-    return participant
-
-
-def free_places(study: Study) -> QuerySet[Evaluator]:
-    return study.evaluators.filter(via_open_link=True, started_at=None, dropped_out_at=None, excluded_at=None)
-
-
-def join(study: Study, *, participant: str, visit: str) -> Evaluator:
-    """Take a place on the open link. The same participant, or the same visit sent twice, gets the same place."""
-    token = salted_hmac("open link", f"{study.pk}:{visit or new_token()}:{participant}").hexdigest()[:32]
-    with interactive_transaction():
-        state = Study.objects.select_for_update(no_key=True).values_list("state", flat=True).get(pk=study.pk)
-        places = study.evaluators.filter(via_open_link=True)
-        if known := (places.filter(participant_id=participant) if participant else places.filter(token=token)).first():
-            return known
-        seat = free_places(study).first()
-        if seat is None or state != Study.State.OPEN:
-            raise StudyFull("All the places in this study are taken.")
-        seat.token, seat.participant_id, seat.started_at = token, participant, timezone.now()
-        seat.save(update_fields=["token", "participant_id", "started_at"])
-    return seat

@@ -7,6 +7,7 @@ from triangle_app.studies.views import questionnaire, recruiting
 urlpatterns = [
     path("q/<slug:token>/", questionnaire.questionnaire, name="questionnaire"),
     path("join/<slug:token>/", questionnaire.join, name="join"),
+    path("studies/<int:pk>/preview/", questionnaire.preview, name="preview"),
     path("studies/<int:pk>/wording/", recruiting.wording, name="wording"),
     path("studies/<int:pk>/answers.csv", recruiting.export, name="export"),
     path("studies/<int:pk>/links/", recruiting.links, name="links"),

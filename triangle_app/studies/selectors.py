@@ -15,8 +15,9 @@ def study_named(name: str) -> Study:
 
 
 def awaited_assignments(study: Study) -> QuerySet[Assignment]:
-    """The screens that the study still waits for. It does not wait for people whom it excludes."""
-    return Assignment.objects.filter(evaluator__study=study, evaluator__excluded_at=None, answer=None, handed_on=False)
+    """The screens that the study still waits for. It does not wait for people who are excluded or dropped out."""
+    people = {"evaluator__study": study, "evaluator__excluded_at": None, "evaluator__dropped_out_at": None}
+    return Assignment.objects.filter(answer=None, **people)
 
 
 def is_complete(study: Study) -> bool:

@@ -1,6 +1,7 @@
 """Reading the files that studies take: answers, ratings, questions and lists of people."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -33,6 +34,12 @@ PERSON_COLUMNS = [
     Column("email", ("mail", "address", "email address"), required=False),
     Column("group", ("team", "desk", "department"), required=False),
 ]
+
+
+def is_people_header(cells: Sequence[str]) -> bool:
+    known = {re.sub(r"\W", "", name) for column in PERSON_COLUMNS for name in (column.name, *column.synonyms)}
+    found = [re.sub(r"[\W_]", "", cell.lower()) in known for cell in cells if cell]
+    return not any("@" in cell for cell in cells) and (found[:1] == [True] or sum(found) > 1)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from evaluation.errors import Refusal
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.recipe import recipe_of
 from triangle_app.studies.services import changing
 
 MAX_LENGTH = 20_000
@@ -38,6 +39,10 @@ PHRASES = {
     "highest": ("High end of the scale", "100: identical"),
     "save": ("Button that saves ratings", "Save and go on"),
     "unsure": ("“Can't tell” button", "Can't tell"),
+    "neither": ("“Neither” button", "Neither is related"),
+    "whole": ("Link that shows a whole article", "Read the whole article"),
+    "withdrawn": ("In place of a withdrawn article", "One of this question's articles is not available."),
+    "go_on": ("Button that passes that question", "Go on"),
     "incomplete": ("When an answer is incomplete", "That answer was not complete, so it was not saved. Try again."),
     "report": ("Reporting a broken question", "Something is wrong with this question"),
     "report_note": ("Label of the report", "What is wrong?"),
@@ -46,8 +51,6 @@ PHRASES = {
     "thanks": ("Last page", "All your answers are saved. You can close this page."),
     "code": ("Label of the completion code", "Your completion code"),
     "leave": ("Link back to the crowd platform", "Finish"),
-    "more": ("Offer of left-over questions", "Somebody else could not finish. Would you answer a few of theirs?"),
-    "more_button": ("Button that takes them", "Answer a few more"),
     "not_open": ("Before launch", "This study has not opened yet. Keep the link, and try again later."),
     "closed": (
         "After closing",
@@ -55,6 +58,26 @@ PHRASES = {
         "To go on, ask the person who sent you the link to reopen it.",
     ),
     "full": ("When the open link is full", "All the places in this study are taken. Thank you for offering."),
+    "busy": (
+        "When it is full, but somebody has yet to finish",
+        "All the places in this study are taken at the moment. One may come free, so please try again in five minutes.",
+    ),
+    "no_participant": (
+        "When the platform left out the participant's id",
+        "The participant id in this link was not filled in. Open the study from your platform's page.",
+    ),
+    "no_question": (
+        "When an answer fits no question",
+        "That answer names none of your questions, so it was not saved. Open your link again.",
+    ),
+    "too_often": (
+        "When a link is used too often",
+        "This link was used too often in the last minute, so this was not saved. Wait, then reload.",
+    ),
+    "failed": (
+        "When the server fails",
+        "The server has a fault, so this was not saved. Wait a moment, then reload this page.",
+    ),
     "mail_subject": ("Subject of the invitation", "Would you compare some articles for us?"),
     "mail": (
         "Invitation",
@@ -102,18 +125,36 @@ def wording_of(study: Study) -> dict[str, str]:
     return words
 
 
+def words_for(study: Study, total: int | None = None) -> dict[str, str]:
+    """The wording with ``{total}`` filled in: by default, with the number of screens that a new place has."""
+    if total is None:
+        recipe = recipe_of(study)
+        total = recipe.each + recipe.repeats + recipe.attention_checks
+    return {key: phrase.replace("{total}", str(total)) for key, phrase in wording_of(study).items()}
+
+
 def keys_in_use(study: Study) -> list[str]:
-    unused = {"choose", "keys"} if protocol_of(study).rates else {"rating", "lowest", "highest", "save"}
-    unused |= set() if study.one_at_a_time else {"next_text"}
-    unused |= set() if study.allow_unsure else {"unsure"}
-    return [key for key in PHRASES if key not in unused]
+    protocol = protocol_of(study)
+    used = {
+        **dict.fromkeys(["choose", "keys"], not protocol.rates),
+        **dict.fromkeys(["rating", "lowest", "highest", "save"], protocol.rates),
+        "next_text": study.one_at_a_time,
+        "unsure": study.allow_unsure,
+        "neither": protocol.compares_links,
+        "whole": study.show == Study.Show.LEAD,
+    }
+    return [key for key in PHRASES if used.get(key, True)]
 
 
 def fill(phrase: str, **values: object) -> str:
-    """Unlike str.format, this gives the phrase's author no way into Python's objects, and stray braces are fine."""
+    """Unlike str.format, this cannot reach Python objects' attributes, and stray braces are fine."""
     for name, value in values.items():
         phrase = phrase.replace(f"{{{name}}}", str(value))
     return phrase
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def set_wording(study: Study, changes: Mapping[str, str]) -> None:

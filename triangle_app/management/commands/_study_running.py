@@ -14,12 +14,12 @@ from triangle_app.management.base import Handler, TriangleCommand
 from triangle_app.management.commands._study_design import file_arguments, run
 from triangle_app.management.output import Output, Table
 from triangle_app.studies import recruiting, services
-from triangle_app.studies.deletion import erase_evaluator
+from triangle_app.studies.erasure import erase_evaluator, same_person_elsewhere
 from triangle_app.studies.exporting import answers_csv, evaluator_record
-from triangle_app.studies.handing_on import mark_dropped_out
 from triangle_app.studies.models import Study
+from triangle_app.studies.places import mark_dropped_out
 from triangle_app.studies.selectors import evaluator_named, study_named, visible_studies
-from triangle_app.studies.wording import keys_in_use, set_wording, wording_of
+from triangle_app.studies.wording import count_of, keys_in_use, set_wording, wording_of
 
 
 def add_actions(command: TriangleCommand) -> None:
@@ -31,7 +31,7 @@ def add_actions(command: TriangleCommand) -> None:
     command.action("list", list_studies, "List the studies.")
     on_study("launch", launch, "Freeze a draft's questions and open it.")
     on_study("close", close, "Take no more answers.")
-    on_study("reopen", reopen, "Take answers again. The stricter sequential rule then decides.")
+    on_study("reopen", reopen, "Take answers again.")
     on_study("export", export, "Write every answer as CSV.").add_argument("out", metavar="OUT.csv")
     on_study("delete", delete, "Delete a study and its answers.").add_argument("--yes", action="store_true")
     on_study("links", links, "Print the evaluators' links.").add_argument("--csv", metavar="OUT.csv")
@@ -58,7 +58,7 @@ def add_actions(command: TriangleCommand) -> None:
     act = parser.add_mutually_exclusive_group()
     act.add_argument("--exclude", metavar="REASON", help="leave their answers out of the verdict")
     act.add_argument("--include", action="store_true", help="undo an exclusion")
-    act.add_argument("--drop-out", action="store_true", help="give their unanswered questions to others")
+    act.add_argument("--drop-out", action="store_true", help="stop waiting for them, and free their place")
     act.add_argument("--renew-link", action="store_true", help="replace their link")
     act.add_argument("--erase", action="store_true", help="delete them and their answers for good")
 
@@ -79,13 +79,20 @@ def launch(args: Namespace) -> Output:
     return _state(study)
 
 
+def _warn(sentence: str) -> None:
+    if sentence:
+        print(sentence, file=sys.stderr)
+
+
 def close(args: Namespace) -> Output:
-    services.close_study(study := study_named(args.study))
+    _warn(services.warning_before_closing(study := study_named(args.study)))
+    services.close_study(study)
     return _state(study)
 
 
 def reopen(args: Namespace) -> Output:
-    services.reopen_study(study := study_named(args.study))
+    _warn(services.warning_before_more_answers(study := study_named(args.study)))
+    services.reopen_study(study)
     return _state(study)
 
 
@@ -97,7 +104,9 @@ def export(args: Namespace) -> Output:
 def delete(args: Namespace) -> Output:
     study = study_named(args.study)
     if not args.yes and (answers := study.answers.count()):
-        raise Refusal(f"Deleting “{study.name}” destroys its {answers:,} answers for good. Add --yes if you mean it.")
+        raise Refusal(
+            f"Deleting “{study.name}” destroys its {count_of(answers, 'answer')} for good. Add --yes if you mean it."
+        )
     return run("delete", f"Delete “{study.name}”", study=study.pk)
 
 
@@ -123,7 +132,7 @@ def people(args: Namespace) -> Output:
 
 
 def add_places(args: Namespace) -> Output:
-    study = study_named(args.study)
+    _warn(services.warning_before_more_answers(study := study_named(args.study)))
     title = f"Add places to “{study.name}”"
     return run(
         "add_places",
@@ -154,15 +163,21 @@ def wording(args: Namespace) -> Output:
 def evaluator(args: Namespace) -> Output:
     person = evaluator_named(study_named(args.study), args.evaluator)
     if args.erase:
+        studies = sorted({other.study.name for other in same_person_elsewhere(person)})
         erase_evaluator(person)
-        return Output({"erased": person.name}, f"{person.name} and their answers are erased.")
+        also = [f"Their name and address are also gone from “{name}”." for name in studies]
+        return Output(
+            {"erased": person.name, "also_in": studies}, f"{person.name} and their answers are erased.", *also
+        )
     if args.drop_out:
-        given = mark_dropped_out(person)
-        return Output({"handed_on": given}, f"{given} of {person.name}'s questions went to others.")
+        mark_dropped_out(person)
+        return Output({"dropped_out": True}, f"The study no longer waits for {person.name}, whose place is free.")
     if args.renew_link:
         recruiting.renew_link(person)
         return Output({"path": person.get_absolute_url()}, f"{person.name} has a new link; see “triangle study links”.")
     if args.include or args.exclude is not None:
+        if args.include and person.assignments.filter(answer=None).exists():
+            _warn(services.warning_before_more_answers(person.study))
         services.set_exclusion(person, not args.include, args.exclude or "")
         return Output({"excluded": not args.include}, f"{person.name} is {'included' if args.include else 'excluded'}.")
     record = evaluator_record(person)

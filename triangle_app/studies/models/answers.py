@@ -1,5 +1,7 @@
 """Who takes part in a study, what each is shown, and what they answer."""
 
+import re
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -20,6 +22,7 @@ class Evaluator(models.Model):
     invited_at = models.DateTimeField(null=True)
     reminded_at = models.DateTimeField(null=True)
     started_at = models.DateTimeField(null=True)
+    # The study no longer waits for them, and their place is free. They can still answer.
     dropped_out_at = models.DateTimeField(null=True)
     excluded_at = models.DateTimeField(null=True)
     exclusion_reason = models.TextField(blank=True)
@@ -44,18 +47,23 @@ class Evaluator(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("studies:questionnaire", args=[self.token])
 
+    @property
+    def is_unnamed(self) -> bool:
+        return bool(re.fullmatch(r"e\d+", self.name))
+
 
 class Assignment(models.Model):
     """One screen of one evaluator's questionnaire."""
 
     evaluator = models.ForeignKey(Evaluator, on_delete=models.CASCADE, related_name="assignments", db_index=False)
-    question = models.ForeignKey(Question, on_delete=models.CASCADE, related_name="assignments")
+    # Where questions are shared out, this is empty until the evaluator gets here.
+    question = models.ForeignKey(Question, null=True, on_delete=models.CASCADE, related_name="assignments")
     position = models.PositiveIntegerField()  # From 1.
-    # For each place on the screen, a digit that indexes the question's text_ids: "21" has b on the left.
+    # For each place on the screen, a digit that indexes the question's text_ids: "21" has b on the left, in any script.
     arrangement = models.CharField(max_length=10)
     is_repeat = models.BooleanField(default=False)
-    # Somebody else was given this question, so the study does not wait for this answer.
-    handed_on = models.BooleanField(default=False)
+    # It should get a question that one other person has had, to measure how far people agree.
+    second_opinion = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [
@@ -71,6 +79,8 @@ class Answer(models.Model):
         UNSURE = "unsure", "Can't tell"
         BROKEN = "broken", "Reported as broken"
         TIE = "tie"
+        NEITHER = "neither", "Neither is related"
+        WITHDRAWN = "withdrawn", "Not shown, as an article was withdrawn"
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="answers")
     evaluator = models.ForeignKey(Evaluator, on_delete=models.CASCADE, related_name="answers")
@@ -84,9 +94,11 @@ class Answer(models.Model):
     arrangement = models.CharField(max_length=10, blank=True, default="", db_default="")
     # One number from 0 to 100 for each of the question's text_ids, or None where that text was not rated.
     ratings = models.JSONField(null=True)
-    skip = models.CharField(max_length=8, choices=Skip, blank=True, default="", db_default="")
+    skip = models.CharField(max_length=12, choices=Skip, blank=True, default="", db_default="")
     note = models.TextField(blank=True, default="", db_default="")
     is_repeat = models.BooleanField(default=False, db_default=False)
+    # It came after the verdict was final, from somebody who was allowed to finish. It is kept, and not counted.
+    is_late = models.BooleanField(default=False, db_default=False)
     position = models.PositiveIntegerField(null=True)
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -3,6 +3,7 @@
 import csv
 import json
 from email.utils import parseaddr
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.contrib import messages
@@ -17,15 +18,16 @@ from triangle_app.accounts.access import signed_in
 from triangle_app.addresses import is_local_only, site_url
 from triangle_app.jobs.services import enqueue
 from triangle_app.storage import save_upload
-from triangle_app.studies import recruiting, services
-from triangle_app.studies.deletion import erase_evaluator
+from triangle_app.studies import mailing, recruiting, services
+from triangle_app.studies.erasure import erase_evaluator, same_person_elsewhere
 from triangle_app.studies.exporting import answers_csv, evaluator_record
-from triangle_app.studies.handing_on import mark_dropped_out
 from triangle_app.studies.models import Evaluator, Study
+from triangle_app.studies.places import idle_open_places, mark_dropped_out, unused_open_places
 from triangle_app.studies.recruiting import Person
 from triangle_app.studies.recruiting_forms import CrowdForm, PeopleForm, PersonForm, PlacesForm, WordingForm
 from triangle_app.studies.selectors import evaluator_progress, visible_studies
-from triangle_app.studies.wording import set_wording
+from triangle_app.studies.uploads import is_people_header
+from triangle_app.studies.wording import count_of, set_wording
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import download, page_of, render_form
 
@@ -42,7 +44,9 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(enqueue("studies.name_evaluators", title, arguments, owner=owner))
         with refusals_shown_on(people):
             count = recruiting.name_evaluators(study, _typed_people(people.cleaned_data["people"]))
-            messages.success(request, f"Named {count} evaluators. New people have new links: send those shown here.")
+            messages.success(
+                request, f"Named {count_of(count, 'evaluator')}. New people have new links: send those shown here."
+            )
             return redirect("studies:links", pk)
     if places.is_valid():
         title = f"Add places to “{study.name}”"
@@ -68,7 +72,8 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
         "local_only": is_local_only(),
         "open_link": recruiting.open_link(study),
         "open_places": len(on_open_link),
-        "open_taken": sum(bool(person.started_at) for person in on_open_link),
+        "open_taken": len(on_open_link) - unused_open_places(study).count() - idle_open_places(study).count(),
+        "rule_warning": services.warning_before_more_answers(study),
         "can_mail": settings.MAIL_IS_SET_UP,
         "has_addresses": any(person.email for person in everybody),
         "forms": {"people": people, "places": places, "crowd": crowd},
@@ -78,10 +83,12 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _typed_people(text: str) -> list[Person]:
     """Lines typed, or pasted from a spreadsheet or an address book. The part with an @ is the address."""
-    people = []
-    for line in filter(str.strip, text.splitlines()):
+    people: list[Person] = []
+    for number, line in enumerate(filter(str.strip, text.splitlines())):
         delimiter = next((mark for mark in "\t;" if mark in line), ",")
         parts = [part.strip() for part in next(csv.reader([line[:2000]], delimiter=delimiter, skipinitialspace=True))]
+        if not number and is_people_header(parts):
+            continue
         at = next((index for index, part in enumerate(parts) if "@" in part), None)
         if at is None:
             people.append(Person(parts[0], "", " ".join(parts[1:])))
@@ -99,7 +106,7 @@ def links_csv(request: HttpRequest, pk: int) -> HttpResponseBase:
 @require_POST
 def send_links(request: HttpRequest, pk: int) -> HttpResponse:
     study, reminders = get_object_or_404(visible_studies(), pk=pk), "reminders" in request.POST
-    recruiting.check_mail_is_possible(study)
+    mailing.check_mail_is_possible(study)
     title = f"Send {'reminders' if reminders else 'invitations'} for “{study.name}”"
     arguments = {"study": pk, "reminders": reminders, "since": timezone.now().isoformat() if reminders else ""}
     return redirect(
@@ -135,24 +142,29 @@ def evaluator(request: HttpRequest, pk: int) -> HttpResponse:
             recruiting.update_evaluator(person, **form.changes())
             messages.success(request, "Saved.")
             return redirect("studies:evaluator", pk)
-    waiting = person.assignments.filter(answer=None, handed_on=False).count()
-    return render_form(
-        request, "studies/evaluator.html", form, study=person.study, person=person, waiting=waiting, address=site_url()
-    )
+    context = {
+        "study": person.study,
+        "person": person,
+        "waiting": person.assignments.filter(answer=None).count(),
+        "address": site_url(),
+        "elsewhere": same_person_elsewhere(person),
+        "rule_warning": person.study.state == Study.State.OPEN and services.warning_before_more_answers(person.study),
+    }
+    return render_form(request, "studies/evaluator.html", form, **context)
 
 
 @require_POST
 def exclude(request: HttpRequest, pk: int) -> HttpResponse:
     person = _evaluator(pk)
     services.set_exclusion(person, request.POST.get("action") != "include", request.POST.get("reason", ""))
-    page = request.POST.get("page", "")
-    return redirect(f"{person.study.get_absolute_url()}evaluators/" + (f"?page={page}" if page.isdecimal() else ""))
+    query = urlencode({key: value for key in ("show", "page") if (value := request.POST.get(key))})
+    return redirect(f"{person.study.get_absolute_url()}evaluators/{'?' * bool(query)}{query}#evaluator-{pk}")
 
 
 @require_POST
 def drop_out(request: HttpRequest, pk: int) -> HttpResponse:
-    given = mark_dropped_out(_evaluator(pk))
-    messages.success(request, f"The study no longer waits for this person; {given} of their questions went to others.")
+    mark_dropped_out(_evaluator(pk))
+    messages.success(request, "The study no longer waits for this person, and their place is free.")
     return redirect("studies:evaluator", pk)
 
 
@@ -173,7 +185,7 @@ def evaluator_data(request: HttpRequest, pk: int) -> HttpResponseBase:
 def erase(request: HttpRequest, pk: int) -> HttpResponse:
     person = _evaluator(pk)
     if "sure" not in request.POST:
-        raise Refusal("Nothing was erased. Go back and tick the box to confirm.")
+        raise Refusal("Nothing was erased. Go back and confirm it.")
     erase_evaluator(person)
     messages.success(request, "The person and their answers are erased. Backups made before now still hold them.")
     return redirect(person.study)

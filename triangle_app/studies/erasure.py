@@ -1,0 +1,63 @@
+"""Removing one person's part in a study, as data protection may require. Exclusion keeps their answers."""
+
+from django.db.models import Q, QuerySet
+
+from triangle_app.database import interactive_transaction
+from triangle_app.jobs.erasing import erase_from_jobs
+from triangle_app.jobs.models import Job
+from triangle_app.studies.arrival import recount_uses
+from triangle_app.studies.models import Evaluator, Study, new_token
+from triangle_app.studies.places import add_replacements, questions_of, unused_names
+from triangle_app.studies.selectors import visible_studies
+from triangle_app.studies.services import changing
+
+
+def erase_evaluator(evaluator: Evaluator) -> None:
+    """Delete them and their answers, free their place, and take their name out of other studies and of jobs."""
+    words = [evaluator.email, evaluator.participant_id, evaluator.name]
+    with interactive_transaction():
+        for other in same_person_elsewhere(evaluator):
+            words += [other.email, other.name]
+            _anonymise(other)
+        with changing(evaluator.study) as study:
+            held = study.evaluators.filter(pk=evaluator.pk, dropped_out_at=None).exists()
+            if held and study.state != Study.State.CLOSED:
+                add_replacements(study, 1, via_open_link=evaluator.via_open_link)
+            questions = questions_of(evaluator)
+            evaluator.delete()
+            recount_uses(questions)
+            study.snapshots.all().delete()
+    erase_from_jobs(_jobs_about(study), words)
+
+
+def same_person_elsewhere(evaluator: Evaluator) -> QuerySet[Evaluator]:
+    """Their places in other studies of the same articles, which is where copies and re-imported exports are."""
+    same = Q(pk=None)
+    if evaluator.email:
+        same |= Q(email__iexact=evaluator.email)
+    if evaluator.participant_id:
+        same |= Q(participant_id=evaluator.participant_id)
+    if not evaluator.is_unnamed:
+        # Somebody of the same name with another address is somebody else.
+        same |= Q(name=evaluator.name, email="") if evaluator.email else Q(name=evaluator.name)
+    others = visible_studies().filter(corpus=evaluator.study.corpus_id).exclude(pk=evaluator.study_id)
+    return Evaluator.objects.filter(same, study__in=others).select_related("study")
+
+
+def _anonymise(evaluator: Evaluator) -> None:
+    """What they answered there stays, under a number: the other study's verdict is not this owner's to change."""
+    with changing(evaluator.study) as study:
+        blanks = dict.fromkeys(["email", "group", "participant_id"], "")
+        study.evaluators.filter(pk=evaluator.pk).update(
+            name=next(unused_names(study)), token=new_token(), invited_at=None, reminded_at=None, **blanks
+        )
+        study.snapshots.all().delete()
+
+
+def _jobs_about(study: Study) -> QuerySet[Job]:
+    """The jobs of its corpus's studies and of deleted ones, and the metric trial that made it."""
+    elsewhere = set(Study.objects.exclude(corpus=study.corpus_id).values_list("pk", flat=True))
+    about = Q(kind__in=["studies.name_evaluators", "studies.send_links"])
+    about |= Q(kind="studies.import_file", arguments__corpus=study.corpus.name) | Q(result__study=study.name)
+    rows = Job.objects.filter(about).values_list("pk", "arguments")
+    return Job.objects.filter(pk__in=[pk for pk, arguments in rows if arguments.get("study") not in elsewhere])

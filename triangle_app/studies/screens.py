@@ -1,0 +1,66 @@
+"""What an evaluator is shown of an article."""
+
+import re
+import time
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.selectors import revision_column, showable_revisions
+from triangle_app.database import batches, fetch_rows
+from triangle_app.studies.models import Question, Study
+
+LEAD_CHARACTERS = 400
+# An embargo ends without any change to the corpus, so what is hidden is worked out afresh this often.
+RECHECK_SECONDS = 600
+_UP_TO_A_STOP = re.compile(r".*(?:[.!?؟।][\"'”’»)]*(?=\s)|[。！？])", re.DOTALL)
+
+
+class Text(NamedTuple):
+    title: str
+    published: datetime | None
+    summary: str
+    text: str
+
+    @property
+    def lead(self) -> str:
+        """The summary or the opening, cut after a sentence if one ends in the second half of its length."""
+        opening = " ".join((self.summary or self.text)[: 4 * LEAD_CHARACTERS].split())
+        if len(opening) <= LEAD_CHARACTERS:
+            return opening
+        opening = opening[:LEAD_CHARACTERS]
+        if (sentences := _UP_TO_A_STOP.match(opening)) and sentences.end() > LEAD_CHARACTERS // 2:
+            return sentences[0]
+        return opening[: max(opening.rfind(" "), LEAD_CHARACTERS - 30)] + "…"
+
+    @property
+    def has_more(self) -> bool:
+        return len(self.text) > 4 * LEAD_CHARACTERS or self.lead != " ".join(self.text.split())
+
+
+def texts_of(revision_ids: list[int]) -> list[Text]:
+    marks = ", ".join(["%s"] * len(revision_ids))
+    sql = f"SELECT id, title, published, summary, text FROM triangle_app_revision WHERE id IN ({marks})"
+    texts = {pk: Text(*fields) for pk, *fields in fetch_rows(sql, revision_ids)}
+    return [texts[pk] for pk in revision_ids]
+
+
+def hidden_questions(study: Study, corpus_version: int) -> frozenset[int]:
+    """The primary keys of the questions with an article that is now withdrawn or under embargo."""
+    return _hidden(study.pk, study.open_token, study.edition, corpus_version, int(time.time() // RECHECK_SECONDS))
+
+
+@lru_cache(maxsize=64)
+def _hidden(study: int, *cache_key: object) -> frozenset[int]:
+    rows = Question.objects.filter(study=study).values_list("pk", "anchor", "a", "b", "more")
+    questions = {pk: [*filter(None, texts), *(more or [])] for pk, *texts, more in rows}
+    article_ids = revision_column("article_id", {text for texts in questions.values() for text in texts})
+    showable = showable_revisions(Corpus.objects.get(studies=study), by_lookup=True)
+    shown = {
+        article_id
+        for batch in batches(set(article_ids.values()), 900)
+        for article_id in showable.filter(article_id__in=batch).values_list("article_id", flat=True)
+    }
+    gone = {revision for revision, article_id in article_ids.items() if article_id not in shown}
+    return frozenset(pk for pk, texts in questions.items() if not gone.isdisjoint(texts))
