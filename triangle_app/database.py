@@ -113,6 +113,10 @@ def _somebody_is_waiting() -> bool:
         return True
 
 
+def table_name(model: type[models.Model]) -> str:
+    return connection.ops.quote_name(model._meta.db_table)
+
+
 def fetch_rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
@@ -131,7 +135,7 @@ def insert_rows(
     """Insert rows of database-ready values in bulk batches, several times faster than building model instances."""
     quote = connection.ops.quote_name
     column_of = {field.name: str(field.column) for field in model._meta.concrete_fields}
-    table = f"{quote(model._meta.db_table)} ({', '.join(quote(column_of[name]) for name in fields)})"
+    table = f"{table_name(model)} ({', '.join(quote(column_of[name]) for name in fields)})"
     for batch in batches(rows, size):
         with bulk_transaction(), connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "postgresql":
@@ -155,6 +159,9 @@ def _for_copy(value: Any) -> str:
 
 def delete_rows(rows: models.QuerySet[Any], size: int = 2000) -> None:
     """Delete in bulk batches. Nothing cascades: delete the rows that point at these first."""
+    key = connection.ops.quote_name(str(rows.model._meta.pk.column))
     while keys := list(rows.values_list("pk", flat=True)[:size]):
-        with bulk_transaction():
-            rows.model._base_manager.filter(pk__in=keys)._raw_delete(rows.db)
+        with bulk_transaction(), connection.cursor() as cursor:
+            cursor.execute(
+                f"DELETE FROM {table_name(rows.model)} WHERE {key} IN ({','.join(['%s'] * len(keys))})", keys
+            )

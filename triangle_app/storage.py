@@ -2,9 +2,11 @@
 
 import errno
 import os
+import re
 import secrets
 import shutil
 import tempfile
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,12 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.utils.text import get_valid_filename
 
 UPLOADS = "uploads"
+# A bucket may hold other things too, so Triangle lists, copies and deletes only keys of the shapes that it makes.
+_LASTING = {
+    "models": re.compile(r"models/[0-9a-f]{16}(-\w+)?/\w[\w.-]*"),
+    "scoring": re.compile(r"scoring/[0-9a-f]{24}\.jsonl"),
+}
+_PASSING = re.compile(r"uploads/(triangle-[0-9a-f]{24}-[^/]+|export-[0-9a-f]{24}\.\w+)")
 
 
 def save_upload(upload: "File[Any]") -> dict[str, str]:
@@ -23,8 +31,17 @@ def save_upload(upload: "File[Any]") -> dict[str, str]:
     Workers delete uploads after a week, which leaves time to retry a job or answer its question.
     """
     name = upload.name or "upload"
-    key = default_storage.save(f"{UPLOADS}/{secrets.token_hex(12)}-{get_valid_filename('f' + name[-40:])}", upload)
-    return {"key": key, "name": name}
+    key = f"{UPLOADS}/" + get_valid_filename(f"triangle-{secrets.token_hex(12)}-{name[-40:]}")
+    return {"key": default_storage.save(key, upload), "name": name}
+
+
+def uploads_in(value: Any) -> Iterator[str]:
+    """The keys of the uploads that a job's arguments or result mention, at any depth."""
+    if isinstance(value, dict) and "name" in value and str(value.get("key")).startswith(f"{UPLOADS}/"):
+        yield value["key"]
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from uploads_in(part)
 
 
 def command_file(path: str) -> dict[str, str]:
@@ -50,14 +67,23 @@ def local_path(key: str) -> Path:
     return copy
 
 
-def stored_keys(folder: str = "") -> list[str]:
-    """Every stored file below a folder."""
+def is_lasting(key: str) -> bool:
+    return any(shape.fullmatch(key) for shape in _LASTING.values())
+
+
+def stored_keys(folder: str) -> list[str]:
+    """Triangle's own files below a folder."""
     try:
         folders, files = default_storage.listdir(folder)
     except FileNotFoundError:
         return []
-    prefix = f"{folder}/" if folder else ""
-    return [prefix + name for name in files] + [key for name in folders for key in stored_keys(prefix + name)]
+    own = [key for name in files if is_lasting(key := f"{folder}/{name}") or _PASSING.fullmatch(key)]
+    return own + [key for name in folders if folder == "models" for key in stored_keys(f"{folder}/{name}")]
+
+
+def lasting_keys() -> set[str]:
+    """Every stored file but the uploads and exports, which are kept for a week only."""
+    return {key for folder in _LASTING for key in stored_keys(folder)}
 
 
 def delete_stored(key: str) -> None:

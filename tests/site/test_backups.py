@@ -3,13 +3,18 @@ import json
 import zipfile
 
 import pytest
+from django.core.files.base import ContentFile
 
 from evaluation.errors import Refusal
 from tests.support import news
 from tests.support.evaluators import fetch, hidden_fields
 from tests.support.installation import Installation
 from triangle_app.accounts.models import User
+from triangle_app.jobs.models import Job
+from triangle_app.jobs.services import cancel_job
+from triangle_app.site import backups
 from triangle_app.site.backups import restore_backup, write_backup
+from triangle_app.storage import lasting_keys, stored_keys
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -98,3 +103,38 @@ def test_an_admin_backs_up_and_restores_by_page(admin, run_jobs):
     admin.post("/backups/restore/", {"file": backup})
     assert [job.state for job in run_jobs()] == ["done"]
     assert list(User.objects.values_list("username", flat=True)) == ["admin"]
+
+
+@pytest.mark.parametrize("kind", ["scored files", "API tokens"])
+def test_a_restore_erases_no_work(tmp_path, admin, triangle, run_jobs, kind):
+    path = rewritten(tmp_path, lambda name, data: data)
+    if kind == "API tokens":
+        triangle("token", "create", "site")
+    else:
+        admin.post("/scoring/", {"file": ContentFile(b"candidate,references\na b,a c\n", name="rows.csv")})
+        run_jobs()
+    page = admin.get("/backups/").text
+    assert kind in page and "Restore it" not in page
+    with pytest.raises(Refusal, match=kind):
+        restore_backup(path)
+
+
+def test_a_restore_that_is_cancelled_at_the_last_moment_changes_nothing(tmp_path, admin, run_jobs, monkeypatch):
+    with rewritten(tmp_path, lambda name, data: data).open("rb") as file:
+        admin.post("/backups/restore/", {"file": file})
+    User.objects.create(username="later")
+    replace = backups._replace_tables
+    monkeypatch.setattr(backups, "_replace_tables", lambda *rest: cancel_job(Job.objects.get()) and replace(*rest))
+    assert [job.state for job in run_jobs()] == ["cancelled"]
+    assert User.objects.filter(username="later").exists()
+
+
+def test_a_backup_holds_every_file_that_was_stored(triangle, corpus, admin, run_jobs, settings, tmp_path):
+    """Fails when a new kind of file has a key that storage.py does not know as Triangle's own."""
+    settings.MEDIA_ROOT = tmp_path / "files"
+    for kind in ("lda", "tfidf", "lsa"):
+        triangle("model", "train", "news", kind, "--kind", kind)
+    admin.post("/scoring/", {"file": ContentFile(b"candidate,references\na b,a c\n", name="rows.csv")})
+    run_jobs()
+    stored = {str(file.relative_to(settings.MEDIA_ROOT)) for file in settings.MEDIA_ROOT.rglob("*") if file.is_file()}
+    assert len(stored) > 10 and stored == lasting_keys() | set(stored_keys("uploads"))

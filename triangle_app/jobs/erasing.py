@@ -1,7 +1,7 @@
 """Removing a person's data from the history of jobs."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from triangle_app.database import interactive_transaction
 from triangle_app.jobs.models import Job
-from triangle_app.storage import delete_stored
+from triangle_app.storage import delete_stored, uploads_in
 
 ERASED = "[erased]"
 # Results keep addresses and template names under these keys, and a person called "studies" must not break them.
@@ -28,7 +28,7 @@ def erase_from_jobs(jobs: QuerySet[Job], words: Iterable[str]) -> None:
         return
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!\w)", re.IGNORECASE)
     for job in jobs.exclude(finished_at=None):
-        uploads = list(_upload_keys(job.arguments))
+        uploads = list(uploads_in(job.arguments))
         texts = {name: getattr(job, name) for name in ("title", "step", "error", "result", "reply")}
         erased = _without(pattern, texts)
         if uploads or _without(pattern, job.arguments) != job.arguments:
@@ -46,11 +46,3 @@ def _without(pattern: re.Pattern[str], value: Any) -> Any:
     if isinstance(value, list):
         return [_without(pattern, part) for part in value]
     return pattern.sub(ERASED, value) if isinstance(value, str) else value
-
-
-def _upload_keys(value: Any) -> Iterator[str]:
-    if isinstance(value, dict) and value.keys() == {"key", "name"}:
-        yield value["key"]
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _upload_keys(part)

@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from django.conf import settings
 
@@ -20,17 +21,17 @@ from triangle_app.jobs.models import Job
 KEEP_WARM_SECONDS = 30
 
 
+def start_module(module: str, *arguments: str, environment: dict[str, str], **options: Any) -> subprocess.Popen[bytes]:
+    """Run one of Triangle's modules in a new process, whether Triangle is installed or a checkout."""
+    roots = [str(settings.PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment = os.environ | environment | {"PYTHONPATH": os.pathsep.join(roots)}
+    return subprocess.Popen([sys.executable, "-P", "-m", module, *arguments], env=environment, **options)
+
+
 class JobProcess:
     def __init__(self) -> None:
-        roots = [str(settings.PACKAGE.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "triangle_app.jobs.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(roots)},
-            start_new_session=True,
-        )
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        self._process = start_module("triangle_app.jobs.child", environment={}, start_new_session=True, **pipes)
         self.idle_since: float | None = None
 
     def begin(self, job: Job) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import socket
 import threading
 import time
@@ -22,7 +23,7 @@ from triangle_app.jobs.models import Job, Worker
 from triangle_app.jobs.processes import stop_idle_processes
 from triangle_app.jobs.running import give_up_or_requeue, run_job
 from triangle_app.jobs.selectors import SILENCE
-from triangle_app.storage import UPLOADS, delete_stored, stored_keys
+from triangle_app.storage import UPLOADS, delete_stored, stored_keys, uploads_in
 
 logger = logging.getLogger(__name__)
 
@@ -88,11 +89,13 @@ def tidy() -> None:
     Job.objects.filter(finished_at__lt=now - KEEP_JOBS).delete()
     Job.objects.filter(finished_at__lt=now - KEEP_ROUTINE_JOBS, quick=True, owner=None).delete()
     call_command("clearsessions")
-    for draft in settings.TRIANGLE_HOME.glob(".backup-*"):  # Left by a backup that was killed.
-        if draft.stat().st_mtime < (now - KEEP_ROUTINE_JOBS).timestamp():
-            draft.unlink()
-    for key in stored_keys(UPLOADS):
-        if default_storage.get_modified_time(key) < now - KEEP_UPLOADS:
+    for draft in settings.TRIANGLE_HOME.glob(".backup-*"):  # Left by a backup or a restore that was killed.
+        if draft.stat().st_mtime < (now - timedelta(days=1)).timestamp():
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+    # The first release's uploads have names that others' files may have too, so only their jobs can vouch for them.
+    ended = Job.objects.filter(finished_at__lt=now - KEEP_UPLOADS).values_list("arguments", "result")
+    for key in {*stored_keys(UPLOADS), *(key for parts in ended.iterator() for key in uploads_in(list(parts)))}:
+        if default_storage.exists(key) and default_storage.get_modified_time(key) < now - KEEP_UPLOADS:
             delete_stored(key)
 
 

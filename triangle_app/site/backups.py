@@ -4,6 +4,7 @@ import base64
 import json
 import secrets
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -14,10 +15,11 @@ from typing import IO, Any
 
 import orjson
 from django.apps import apps
+from django.conf import settings
 from django.contrib.sessions.models import Session
+from django.core.exceptions import FieldDoesNotExist
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import IntegrityError, connection, models, transaction
 from django.db.migrations.loader import MigrationLoader
@@ -27,15 +29,24 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import exclusively, insert_rows, interactive_transaction
+from triangle_app.database import exclusively, insert_rows, interactive_transaction, table_name
+from triangle_app.feeds.models import Feed
+from triangle_app.jobs.commit import committing
 from triangle_app.jobs.models import Job
-from triangle_app.storage import UPLOADS, delete_stored, stored_keys
+from triangle_app.jobs.processes import start_module
+from triangle_app.scoring.models import ScoreReport
+from triangle_app.storage import delete_stored, is_lasting, lasting_keys
 from triangle_app.studies.models import Study
+from triangle_app.tokens.models import Token
 
 FORMAT = 1
 APP = "triangle_app"
-# These describe running processes, which a backup does not bring back.
+# These describe running processes and open browsers, which a backup does not bring back.
 NOT_CARRIED = {"job", "worker", "submission"}
+ROWS_AT_ONCE = 500
+# What reading a damaged backup raises, and the exit status by which the process that upgrades one reports it.
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, IntegrityError, FieldDoesNotExist)
+DAMAGED_STATUS = 65
 
 Table = type[models.Model]
 
@@ -43,9 +54,9 @@ Table = type[models.Model]
 def write_backup(target: IO[bytes], progress: Progress = quietly) -> dict[str, int]:
     """Safe while serving: every table is read as of one moment, and stored files never change."""
     counts: dict[str, int] = {}
-    keys = set(stored_keys())
+    keys = lasting_keys()
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, _one_moment():
-        keys = {key for key in keys | set(stored_keys()) if not key.startswith(f"{UPLOADS}/")}
+        keys |= lasting_keys()
         for done, key in enumerate(sorted(keys)):
             progress("Saving files", done, len(keys))
             _copy_file(key, archive)
@@ -59,27 +70,49 @@ def write_backup(target: IO[bytes], progress: Progress = quietly) -> dict[str, i
 
 
 def restore_backup(path: Path, progress: Progress = quietly) -> dict[str, int]:
-    """All or nothing, into an installation without corpora. Its accounts give way to the backup's."""
+    """All or nothing, into an installation that holds only accounts. Those give way to the backup's."""
     try:
-        with exclusively("restore"), zipfile.ZipFile(path) as archive:
+        with exclusively("restore"):
             _require_empty()
-            manifest = json.loads(archive.read("manifest.json"))
-            with _schema_as_of(manifest) as tables, _files_restored(archive, manifest["files"], progress):
-                _load_tables(archive, tables, manifest["rows"], progress)
+            with _in_todays_schema(path, progress) as archive:
+                manifest = read_manifest(archive)
+                with files_restored(archive, manifest["files"], progress):
+                    progress("Restoring tables", 0, 0)
+                    _replace_tables(archive, manifest["rows"])
     except Refusal:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, IntegrityError) as error:
+    except DAMAGE as error:
         raise Refusal(
             "That file is damaged or is not a Triangle backup, so nothing was restored. Use another."
         ) from error
     return {"rows": sum(manifest["rows"].values()), "files": len(manifest["files"])}
 
 
+def work_held() -> list[str]:
+    """The kinds of work that a restore would erase here. Models, studies and rules all rest on a corpus."""
+    kinds: dict[str, models.QuerySet[Any]] = {
+        "corpora": Corpus.objects.filter(version__gt=0),
+        "feeds": Feed.objects.all(),
+        "scored files": ScoreReport.objects.all(),
+        "API tokens": Token.objects.all(),
+    }
+    return [kind for kind, rows in kinds.items() if rows.exists()]
+
+
 def _require_empty() -> None:
-    if Corpus.objects.filter(version__gt=0).exists():
+    if held := work_held():
         raise Refusal(
-            "This installation already holds data. Restore into an empty one: a new TRIANGLE_HOME or database."
+            f"This installation already holds data ({', '.join(held)}), which a restore would erase. "
+            "Delete it first, or restore into a new TRIANGLE_HOME or database."
         )
+
+
+def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    manifest = json.loads(archive.read("manifest.json"))
+    if manifest["format"] > FORMAT or (APP, manifest["migration"]) not in MigrationLoader(None).graph.nodes:
+        raise Refusal("This backup was made by a newer Triangle. Upgrade Triangle to restore it.")
+    # The first release backed up whatever else was in its bucket.
+    return manifest | {"files": list(filter(is_lasting, manifest["files"]))}
 
 
 def _carried(registry: Any) -> list[Table]:
@@ -125,7 +158,7 @@ def _write_table(table: Table, archive: zipfile.ZipFile) -> int:
     columns, count = [field.name for field in table._meta.concrete_fields], 0
     with archive.open(f"tables/{table._meta.label_lower}.jsonl", "w", force_zip64=True) as member:
         member.write(orjson.dumps(columns, option=orjson.OPT_APPEND_NEWLINE))
-        for row in table._base_manager.order_by("pk").values_list(*columns).iterator(500):
+        for row in table._base_manager.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE):
             member.write(orjson.dumps(row, default=_base64, option=orjson.OPT_APPEND_NEWLINE))
             count += 1
     return count
@@ -136,46 +169,69 @@ def _base64(binary: bytes | memoryview) -> str:
 
 
 @contextmanager
-def _schema_as_of(manifest: dict[str, Any]) -> Iterator[list[Table]]:
-    """An older backup is loaded into the tables that it was made from, and then migrated like any old database."""
-    loader, node = MigrationLoader(None), (APP, manifest["migration"])
-    if manifest["format"] > FORMAT or node not in loader.graph.nodes:
-        raise Refusal("This backup was made by a newer Triangle. Upgrade Triangle to restore it.")
-    if manifest["migration"] == _latest_migration():
-        yield _carried(apps)
-        return
-    call_command("migrate", *node, verbosity=0, skip_checks=True)
-    try:
-        yield _carried(loader.project_state(node).apps)
-    finally:
-        call_command("migrate", verbosity=0, skip_checks=True)
+def _in_todays_schema(path: Path, progress: Progress) -> Iterator[zipfile.ZipFile]:
+    with zipfile.ZipFile(path) as archive:
+        if read_manifest(archive)["migration"] == _latest_migration():
+            yield archive
+            return
+    progress("Upgrading the backup", 0, 0)
+    with tempfile.TemporaryDirectory(dir=settings.TRIANGLE_HOME, prefix=".backup-") as scratch:
+        upgraded = Path(scratch) / "upgraded.zip"
+        apart = {"TRIANGLE_HOME": scratch, "DATABASE_URL": "", "TRIANGLE_S3_BUCKET": "", "CELERY_BROKER_URL": ""}
+        apart["DJANGO_SETTINGS_MODULE"] = "triangle_app.settings"
+        with start_module("triangle_app.site.upgrading", str(path), str(upgraded), environment=apart) as process:
+            if process.wait() == DAMAGED_STATUS:
+                raise ValueError("it does not fit its own schema")
+        if process.returncode:
+            raise Refusal(
+                "The backup could not be upgraded, so nothing was restored. The log has the cause. "
+                "Upgrading needs free disk space for two unpacked copies."
+            )
+        with zipfile.ZipFile(upgraded) as archive:
+            yield archive
 
 
 @contextmanager
-def _files_restored(archive: zipfile.ZipFile, keys: list[str], progress: Progress) -> Iterator[None]:
-    if any(key.startswith("/") or ".." in key.split("/") for key in keys):
-        raise ValueError("a file outside the storage")
+def files_restored(archive: zipfile.ZipFile, keys: list[str], progress: Progress = quietly) -> Iterator[None]:
+    """A file that is already there stays, even on failure: the bucket may be the backed-up installation's own."""
+    written = []
     try:
         for done, key in enumerate(keys):
             progress("Restoring files", done, len(keys))
-            delete_stored(key)
-            with archive.open(f"files/{key}") as source:
-                default_storage.save(key, File(source))
+            member = archive.getinfo(f"files/{key}")
+            if not default_storage.exists(key) or default_storage.size(key) < member.file_size:
+                written.append(key)
+                delete_stored(key)  # What a restore that was killed left of it.
+                with archive.open(member) as source:
+                    default_storage.save(key, File(source))
         yield
     except BaseException:
-        for key in keys:
+        for key in written:
             delete_stored(key)
         raise
 
 
-def _load_tables(archive: zipfile.ZipFile, tables: list[Table], counts: dict[str, int], progress: Progress) -> None:
-    progress("Restoring tables", 0, 0)
+def _replace_tables(archive: zipfile.ZipFile, counts: dict[str, int]) -> None:
     with interactive_transaction(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # As on SQLite, nothing may be added between the check and the deletion.
+            cursor.execute(f"LOCK TABLE {', '.join(map(table_name, _carried(apps)))} IN EXCLUSIVE MODE")
         _require_empty()
-        Session.objects.all().delete()
-        Job.objects.update(owner=None)
+        load_tables(archive, apps, counts)
+        # Running servers remember studies by their edition, and may have seen these numbers before.
+        Study.objects.update(edition=F("edition") + secrets.randbelow(2**20) + 2**10)
+        with committing():
+            Session.objects.all().delete()
+            Job.objects.update(owner=None)
+            # This transaction has held back every heartbeat, and no job should be taken for dead because of it.
+            Job.objects.filter(state=Job.State.RUNNING).update(heartbeat_at=timezone.now())
+
+
+def load_tables(archive: zipfile.ZipFile, registry: Any, counts: dict[str, int]) -> None:
+    """Replace the rows of the tables that this registry of models describes. Call it in a transaction."""
+    tables = _carried(registry)
+    with connection.cursor() as cursor:
         for table in tables:
-            table._base_manager.all()._raw_delete(connection.alias)
+            cursor.execute(f"DELETE FROM {table_name(table)}")
             with archive.open(f"tables/{table._meta.label_lower}.jsonl") as member:
                 columns = orjson.loads(member.readline())
                 readers = [_reader(table._meta.get_field(column)) for column in columns]
@@ -186,15 +242,11 @@ def _load_tables(archive: zipfile.ZipFile, tables: list[Table], counts: dict[str
                     ]
                     for line in member
                 )
-                insert_rows(table, columns, rows, size=500)
+                insert_rows(table, columns, rows, size=ROWS_AT_ONCE)
             if table._base_manager.count() != counts[table._meta.label_lower]:
                 raise ValueError("rows are missing")
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
             cursor.execute(statement)
-        # Running servers remember studies by their edition, and may have seen these numbers before.
-        Study.objects.update(edition=F("edition") + secrets.randbelow(2**20) + 2**10)
-        # This transaction has held back every heartbeat, and no job should be taken for dead because of it.
-        Job.objects.filter(state=Job.State.RUNNING).update(heartbeat_at=timezone.now())
 
 
 def _reader(field: Any) -> Callable[[Any], Any] | None:

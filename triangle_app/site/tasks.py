@@ -11,6 +11,7 @@ from django.utils import timezone
 from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.addresses import site_url
+from triangle_app.jobs.commit import committing, in_steps
 from triangle_app.jobs.registry import task
 from triangle_app.site.backups import restore_backup, write_backup
 from triangle_app.storage import job_file, save_upload
@@ -20,7 +21,8 @@ from triangle_app.storage import job_file, save_upload
 def demo(progress: Progress, owner: int | None = None) -> dict[str, Any]:
     from triangle_app.site.demo import load_demo
 
-    to_answer, scored = load_demo(job_owner(owner), progress)
+    with in_steps():
+        to_answer, scored = load_demo(job_owner(owner), progress)
     place = to_answer.evaluators.filter(started_at=None).first()
     return {
         "message": f"The demo is ready: “{to_answer.name}” is open to answer, and “{scored.name}” has results.",
@@ -42,10 +44,12 @@ def backup(progress: Progress, path: str = "") -> dict[str, Any]:
         os.fsync(draft.fileno())
         message = "The backup holds {rows:,} rows and {files:,} files.".format(**counts)
         if path:
-            os.link(draft.name, whole := f"{draft.name}.zip")
-            os.replace(whole, path)
+            with committing():
+                os.link(draft.name, whole := f"{draft.name}.zip")
+                os.replace(whole, path)
             return {"message": message, **counts}
         draft.seek(0)
+        # Only a job that is done offers its file, so finishing is this one's commit.
         stored = save_upload(File(draft, name=f"triangle-{timezone.now():%Y-%m-%d}.zip"))
     return {"message": message, "url": reverse("site:backups"), "redirect": True, **stored}
 

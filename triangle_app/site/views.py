@@ -11,6 +11,7 @@ from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import active_jobs
 from triangle_app.jobs.services import enqueue
+from triangle_app.site.backups import work_held
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.storage import save_upload
 from triangle_app.studies.selectors import visible_studies
@@ -47,7 +48,7 @@ def backups(request: HttpRequest) -> HttpResponse:
         )
     made = Job.objects.filter(kind="site.backup", state=Job.State.DONE, from_command=False).order_by("-pk")[:10]
     kept = [job for job in made if default_storage.exists(job.result["key"])]
-    return render(request, "site/backups.html", {"backups": kept, "is_empty": not visible_corpora().exists()})
+    return render(request, "site/backups.html", {"backups": kept, "held": work_held()})
 
 
 @admin_required
