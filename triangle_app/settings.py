@@ -149,6 +149,7 @@ PERIODIC_CHECKS = [
     "triangle_app.results.schedule.check",
     "triangle_app.feeds.schedule.check",
     "triangle_app.studies.deletion.clear_abandoned",
+    "triangle_app.studies.places.release_idle_places",
 ]
 FEEDS_MAY_BE_PRIVATE = env.bool("TRIANGLE_PRIVATE_FEEDS", False)
 

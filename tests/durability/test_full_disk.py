@@ -11,9 +11,8 @@ from triangle_app.studies.selectors import study_named
 def test_an_answer_that_does_not_fit_is_not_acknowledged(triangle, spaces, client):
     if connection.vendor != "sqlite":
         pytest.skip("only SQLite can be told that its disk is full")
-    triangle(
-        "study", "create", "s", "--corpus", "news", "--models", "lda-3,lda-8", "--questions", 60, "--evaluators", 1
-    )
+    design = ["--design", "graded", "--questions", 60, "--evaluators", 1]
+    triangle("study", "create", "s", "--corpus", "news", "--models", "lda-3,lda-8", *design)
     link = study_named("s").evaluators.get().get_absolute_url()
     client.post(link, {"start": "yes"})
     with connection.cursor() as cursor:

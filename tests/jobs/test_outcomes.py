@@ -139,3 +139,11 @@ def test_erasing_a_person_clears_messages_arguments_and_uploads(start, run_jobs,
     job = Job.objects.get()
     assert job.error == "[erased] <[erased]> is listed twice. Also see line 3."
     assert not default_storage.exists(upload["key"]) and not job.can_run_again
+
+
+def test_a_job_that_is_one_step_of_a_path_leads_on_even_after_a_question(start, run_jobs, admin):
+    url = start(ask, next_url="/onward/").get_absolute_url()
+    run_jobs()
+    second = admin.post(f"{url}retry/", {"answer": "left"}).url
+    run_jobs()
+    assert '<a class="button primary" href="/onward/">Continue' in admin.get(second).text

@@ -27,6 +27,8 @@ class Job(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.SET_NULL, related_name="+")
     admins_only = models.BooleanField(default=False)
     from_command = models.BooleanField(default=False)
+    # Where its page leads once it is done, if it is one step of a longer path.
+    next_url = models.TextField(blank=True, db_default="")
 
     state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)

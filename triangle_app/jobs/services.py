@@ -33,6 +33,7 @@ def enqueue(
     key: str = "",
     delay: float = 0,
     admins_only: bool = False,
+    next_url: str = "",
 ) -> Job:
     """Queue a registered task. If a job with this key already waits, return that one."""
     while True:
@@ -48,6 +49,7 @@ def enqueue(
                     quick=quick,
                     key=key,
                     admins_only=admins_only,
+                    next_url=next_url,
                     due_at=timezone.now() + timedelta(seconds=delay),
                 )
             break
@@ -79,7 +81,7 @@ def retry_job(job: Job, *, owner: User | None, answer: str = "") -> Job:
         changes = {job.result["confirm"]["argument"]: True} if "confirm" in job.result else {}
         if job.question:
             job.reply, changes = read_answer(job.question, answer, job.arguments)
-        same = {name: getattr(job, name) for name in ("quick", "key", "admins_only")}
+        same = {name: getattr(job, name) for name in ("quick", "key", "admins_only", "next_url")}
         job.successor = enqueue(job.kind, job.title, job.arguments | changes, owner=owner, **same)
         job.save(update_fields=["successor", "reply"])
         return job.successor

@@ -20,7 +20,8 @@ def job_page(request: HttpRequest, pk: int) -> HttpResponse:
     job = get_object_or_404(Job, pk=pk)
     polling = "HX-Request" in request.headers
     if job.result.get("redirect"):
-        return HttpResponseClientRedirect(job.result["url"]) if polling else redirect(job.result["url"])
+        onward = job.next_url or job.result["url"]
+        return HttpResponseClientRedirect(onward) if polling else redirect(onward)
     context = {"job": job, "admins_only": job.admins_only and not signed_in(request).is_admin}
     return render(request, "jobs/status.html" if polling else "jobs/job.html", context)
 

@@ -20,6 +20,8 @@ from triangle_app.studies.selectors import visible_studies
 def home(request: HttpRequest) -> HttpResponse:
     context = {
         "corpora": list(visible_corpora()[:8]),
+        "corpus_count": visible_corpora().count(),
+        "study_count": visible_studies().count(),
         "model_count": ready_spaces().count(),
         "studies": list(visible_studies()[:8]),
         "jobs": active_jobs().filter(quick=False)[:5],
