@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triangle_app', '0009_assign_questions_on_arrival'),
+        ("triangle_app", "0009_assign_questions_on_arrival"),
     ]
 
     operations = [
