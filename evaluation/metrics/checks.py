@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sized
+from typing import Any
 
 from evaluation.errors import Refusal
+from evaluation.options import option
 
 
 class ItemRefusal(Refusal):
@@ -12,6 +14,10 @@ class ItemRefusal(Refusal):
     def __init__(self, item: int, problem: str) -> None:
         super().__init__(f"Item {item + 1} {problem}")
         self.item, self.problem = item, problem
+
+
+def language_option() -> Any:
+    return option("en", "Language", "A code such as en, fr, ru or zh.")
 
 
 def check_language(language: str) -> None:

@@ -3,15 +3,15 @@
 import math
 import re
 from dataclasses import dataclass
-from numbers import Real
 from typing import NamedTuple
 
-from evaluation.errors import Refusal
-from evaluation.metrics.checks import check_language
+from evaluation.errors import OptionRefusal, Refusal
+from evaluation.metrics.checks import check_language, language_option
+from evaluation.options import Options, option
 
 DEFAULT_TYPES = ("rouge1", "rouge2", "rougeL", "rougeLsum")
-TOKENIZERS = ("unicode", "rouge-score")
-SENTENCE_RULES = ("auto", "newline")
+TOKENIZERS = {"unicode": "In any script", "rouge-score": "Only a to z and digits, as in rouge-score"}
+SENTENCE_RULES = {"auto": "Line breaks, or else punctuation", "newline": "Line breaks only, as in rouge-score"}
 MOST_TOKENS = 100_000  # In one text. ROUGE-W and ROUGE-S take time in proportion to the product of the two lengths.
 MOST_TYPES = 32
 HEAVIEST_WEIGHT = 50  # Keeps MOST_TOKENS ** weight within a float.
@@ -41,30 +41,25 @@ def type_label(name: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RougeSettings:
+class RougeSettings(Options):
     """With ``tokenizer="rouge-score"`` and ``sentences="newline"``, scores equal that package's on any text."""
 
-    types: tuple[str, ...] = DEFAULT_TYPES
-    tokenizer: str = "unicode"
-    language: str = "en"
-    stem: bool = False
-    sentences: str = "auto"
-    beta: float = 1.0  # Above 1, F favours recall.
-    weight: float = 1.2  # How much ROUGE-W rewards unbroken runs.
+    types: tuple[str, ...] = option(
+        DEFAULT_TYPES, "ROUGE types", "Also rouge3, rougeW, rougeS, rougeSU4 and the like.", limits=(1, MOST_TYPES)
+    )
+    tokenizer: str = option("unicode", "Words", choices=TOKENIZERS)
+    language: str = language_option()
+    stem: bool = option(False, "Compare stems, so that “cats” matches “cat”")
+    sentences: str = option("auto", "Sentences, for ROUGE-Lsum", choices=SENTENCE_RULES)
+    beta: float = option(1.0, "Beta", "Above 1, F favours recall.")
+    weight: float = option(1.2, "ROUGE-W's weight", "How much it rewards unbroken runs.", limits=(1, HEAVIEST_WEIGHT))
 
     def __post_init__(self) -> None:
-        names = self.types.replace(",", " ").split() if isinstance(self.types, str) else self.types
-        object.__setattr__(self, "types", tuple(dict.fromkeys(names)))
-        if not 1 <= len(self.types) <= MOST_TYPES:
-            raise Refusal(f"Name between 1 and {MOST_TYPES} ROUGE types, such as rouge1,rougeL.")
+        names = self.types if isinstance(self.types, str) else ",".join(map(str, self.types))
+        object.__setattr__(self, "types", tuple(dict.fromkeys(names.replace(",", " ").split())))
+        super().__post_init__()
         for name in self.types:
             parse_type(name)
         check_language(self.language)
-        if self.tokenizer not in TOKENIZERS:
-            raise Refusal(f"“{self.tokenizer}” is not a tokenizer: use {' or '.join(TOKENIZERS)}.")
-        if self.sentences not in SENTENCE_RULES:
-            raise Refusal(f"“{self.sentences}” is not a way to find sentences: use {' or '.join(SENTENCE_RULES)}.")
-        if not (isinstance(self.beta, Real) and self.beta > 0 and math.isfinite(self.beta * self.beta)):
-            raise Refusal(f"Beta must be a finite number above 0, not {self.beta}.")
-        if not (isinstance(self.weight, Real) and 1 <= self.weight <= HEAVIEST_WEIGHT):
-            raise Refusal(f"The weight must be between 1 and {HEAVIEST_WEIGHT}, not {self.weight}.")
+        if not (self.beta > 0 and math.isfinite(self.beta * self.beta)):
+            raise OptionRefusal(f"Beta must be a finite number above 0, not {self.beta}.", "beta")

@@ -57,6 +57,8 @@ def _help(option: Option) -> str:
     for other, values in option.conditions.items():
         if named := " or ".join(str(value) for value in values if value and value is not True):
             sentences.append(f"With {flag(other)} {named}.")
-    if option.default is not REQUIRED and option.value_type is not bool and option.default not in (None, "", ()):
+    if option.is_list and option.default not in (REQUIRED, ()):
+        sentences.append(f"Default: {','.join(option.default)}.")
+    elif option.value_type is not bool and option.default not in (REQUIRED, None, "", ()):
         sentences.append(f"Default: {f'{option.default * 100:g}' if option.percent else option.default}.")
     return " ".join(filter(None, sentences))

@@ -5,6 +5,7 @@ from triangle_app.accounts.services import job_owner
 from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.registry import task
 from triangle_app.scoring.items import read_items
+from triangle_app.scoring.options import Trial
 from triangle_app.scoring.reports import score_items
 from triangle_app.scoring.services import save_report
 from triangle_app.storage import job_file
@@ -36,10 +37,10 @@ def judge_metrics(
     owner_id: int | None = None,
     options: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    from triangle_app.scoring.trials import Trial, create_trial
+    from triangle_app.scoring.trials import create_trial
 
     study, notes = create_trial(
-        Trial(**trial),
+        Trial(**Trial.applicable(trial)),
         job_file(upload),
         file_name=upload["name"],
         options=ReadOptions.from_json(options or {}),

@@ -3,14 +3,13 @@
 import random
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from evaluation.encoders import DEFAULT_ENCODER
 from evaluation.errors import Refusal
-from evaluation.metrics.checks import check_language
 from evaluation.metrics.judges import check_judges, contrasting_judges
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
@@ -20,6 +19,7 @@ from triangle_app.files.articles import ArticleRecord
 from triangle_app.files.reading import Column, ReadOptions, Record
 from triangle_app.scoring.items import lookalike_systems, read_rows
 from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, Pair, ask_about_unread_choices, output_columns
+from triangle_app.scoring.options import Trial
 from triangle_app.studies.building import free_name
 from triangle_app.studies.creation import create_study
 from triangle_app.studies.deletion import discard_own_texts
@@ -28,46 +28,27 @@ from triangle_app.studies.models import Study
 from triangle_app.studies.recipe import DEFAULT_QUESTIONS, Recipe
 
 
-@dataclass(frozen=True, kw_only=True)
-class Trial:
-    name: str
-    keyphrases: bool = False
-    metrics: Sequence[str] = ()  # Empty: the usual ones.
-    anchor: str = "article"  # Or "reference". Without an article, people see the reference.
-    rating: str = ""  # The column in which people have already rated each output.
-    every_pair: bool = False
-    evaluators: int = 10
-    questions: int | None = None
-    draft: bool = False
-    language: str = "en"
-    stem: bool = False
-    embedding: str = ""
-    seed: int = 0
+def checked(trial: Trial) -> Trial:
+    """Refuse what can be refused before the file is read, and settle the defaults."""
+    check_judges(trial.metrics, trial.keyphrases)
+    metrics = list(trial.metrics or contrasting_judges(trial.keyphrases))
+    trial = replace(trial, name=free_name(trial.name), metrics=metrics)
+    _recipe(trial, "")
+    return trial
 
-    @property
-    def material(self) -> str:
-        return Study.Material.KEYPHRASES if self.keyphrases else Study.Material.SUMMARIES
 
-    @property
-    def metric_settings(self) -> dict[str, Any]:
-        own = {"embedding": self.embedding or DEFAULT_ENCODER} if self.keyphrases else {"stem": self.stem}
-        return {"language": self.language, **own}
+def _material(trial: Trial) -> str:
+    return Study.Material.KEYPHRASES if trial.keyphrases else Study.Material.SUMMARIES
 
-    def checked(self) -> Self:
-        """Refuse what can be refused before the file is read, and settle the defaults."""
-        check_language(self.language)
-        check_judges(self.metrics, self.keyphrases)
-        trial = replace(
-            self, name=free_name(self.name), metrics=list(self.metrics or contrasting_judges(self.keyphrases))
-        )
-        trial.recipe("")
-        return trial
 
-    def recipe(self, corpus: str) -> Recipe:
-        shared = {
-            name: getattr(self, name) for name in ("name", "material", "evaluators", "questions", "draft", "seed")
-        }
-        return Recipe(corpus=corpus, models=self.metrics, **shared)
+def _metric_settings(trial: Trial) -> dict[str, Any]:
+    own = {"embedding": trial.embedding or DEFAULT_ENCODER} if trial.keyphrases else {"stem": trial.stem}
+    return {"language": trial.language, **own}
+
+
+def _recipe(trial: Trial, corpus: str) -> Recipe:
+    shared = {name: getattr(trial, name) for name in ("name", "evaluators", "questions", "draft", "seed")}
+    return Recipe(corpus=corpus, models=trial.metrics, material=_material(trial), **shared)
 
 
 def create_trial(
@@ -80,7 +61,7 @@ def create_trial(
     progress: Progress = quietly,
 ) -> tuple[Study, list[str]]:
     """A closed study if the file holds judgements, and otherwise one for evaluators; and notes on what was left out."""
-    trial = trial.checked()
+    trial = checked(trial)
     rng = random.Random(trial.seed)
     found = _read(trial, path, file_name, options, rng, progress)
     notes = [f"Left out: {count:,} {what}." for what, count in found.left_out.items()]
@@ -93,16 +74,16 @@ def create_trial(
     answered = any(pair.choice for pair in found.pairs)
     pairs = found.pairs if answered else _questions(trial, found.pairs, rng)
     corpus = _store_texts(trial.name, found, pairs, progress)
-    shared: dict[str, Any] = {"metric_settings": trial.metric_settings, "owner": owner, "progress": progress}
+    shared: dict[str, Any] = {"metric_settings": _metric_settings(trial), "owner": owner, "progress": progress}
     try:
         if answered:
             rows = [ImportedAnswer(p.number, p.evaluator, p.anchor, p.a, p.b, p.choice) for p in pairs]
             provenance = _provenance(trial, file_name, found)
             return import_answers(
-                trial.name, corpus, trial.metrics, rows, material=trial.material, provenance=provenance, **shared
+                trial.name, corpus, trial.metrics, rows, material=_material(trial), provenance=provenance, **shared
             ), notes
         each = min(trial.questions or DEFAULT_QUESTIONS, len(pairs))
-        recipe = replace(trial, questions=each).recipe(corpus.name)
+        recipe = _recipe(replace(trial, questions=each), corpus.name)
         given = [(pair.anchor, pair.a, pair.b) for pair in pairs]
         return create_study(recipe, given=given, row_numbers=[pair.number for pair in pairs], **shared), notes
     except BaseException:

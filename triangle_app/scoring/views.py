@@ -17,6 +17,7 @@ from triangle_app.scoring import services, tables
 from triangle_app.scoring.forms import KeyphraseForm, RougeForm, ScoringForm, TrialForm
 from triangle_app.scoring.highlights import item_context
 from triangle_app.scoring.models import ScoreReport
+from triangle_app.scoring.options import Trial
 from triangle_app.storage import save_upload
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import download, page_of, render_form
@@ -37,22 +38,23 @@ def _score(request: HttpRequest, form_class: type[ScoringForm]) -> HttpResponse:
     result: dict[str, Any] = {}
     if form.is_valid():
         with refusals_shown_on(form):
+            form.schemas[0](**form.values())  # Refuses a bad option before a job is made.
             if upload := form.cleaned_data["file"]:
                 return _score_in_a_job(request, form, upload)
             item = form.item()
-            if form.chosen().get("embedding"):  # It may be a large download, and need torch.
+            if form.values().get("embedding"):  # It may be a large download, and need torch.
                 row = json.dumps({"predictions": item.output, "references": item.references})
                 return _score_in_a_job(request, form, ContentFile(row.encode(), "pasted.jsonl"))
             from triangle_app.scoring.reports import score_items
 
-            scored = score_items([item], form.keyphrases, form.chosen())
+            scored = score_items([item], form.keyphrases, form.values())
             result = item_context(scored.summary, next(scored.details())) | {"warnings": scored.summary["warnings"]}
     return render_form(request, "scoring/score.html", form, **result)
 
 
 def _score_in_a_job(request: HttpRequest, form: ScoringForm, upload: "File[Any]") -> HttpResponse:
     owner = signed_in(request)
-    arguments = {"keyphrases": form.keyphrases, "settings": form.chosen(), "owner_id": owner.pk}
+    arguments = {"keyphrases": form.keyphrases, "settings": form.values(), "owner_id": owner.pk}
     quick = not form.keyphrases and upload.size < QUICK_BYTES
     title = f"Score {upload.name}"
     return redirect(
@@ -133,10 +135,10 @@ def delete_report(request: HttpRequest, pk: int) -> HttpResponse:
 def new_trial(request: HttpRequest) -> HttpResponse:
     form = TrialForm(request.POST, request.FILES) if request.method == "POST" else TrialForm()
     if form.is_valid():
-        from triangle_app.scoring.trials import Trial
+        from triangle_app.scoring.trials import checked
 
         with refusals_shown_on(form):
-            trial, owner = Trial(**form.trial()).checked(), signed_in(request)
+            trial, owner = checked(Trial(name=form.cleaned_data["name"], **form.values())), signed_in(request)
             arguments = {"upload": save_upload(form.cleaned_data["file"]), "trial": asdict(trial), "owner_id": owner.pk}
             return redirect(enqueue("scoring.judge_metrics", f"Create the study {trial.name}", arguments, owner=owner))
     return render_form(request, "scoring/trial.html", form)

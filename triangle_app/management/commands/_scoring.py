@@ -14,7 +14,6 @@ from triangle_app.scoring.items import item_columns, read_items
 
 def add_scoring_arguments(parser: ArgumentParser, keyphrases: bool) -> None:
     parser.add_argument("file", help="CSV, Excel, JSON or JSON Lines, compressed or not")
-    parser.add_argument("--language", default="en", help="a code such as en, fr or zh (default: en)")
     parser.add_argument(
         "--compare", metavar="METRIC", help="the metric on which tables rank systems (default: the first)"
     )
@@ -29,7 +28,7 @@ def score_file(args: Namespace, keyphrases: bool, settings: dict[str, Any]) -> O
     with terminal_progress() as progress:
         options = ReadOptions.from_arguments(vars(args))
         items = read_items(args.file, keyphrases=keyphrases, options=options, progress=progress)
-        scored = score_items(items, keyphrases, settings | {"language": args.language, "seed": args.seed}, progress)
+        scored = score_items(items, keyphrases, settings | {"seed": args.seed}, progress)
     summary = scored.summary
     metric = tables.chosen_metric(summary, args.compare)
     if args.csv:

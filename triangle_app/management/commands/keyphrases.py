@@ -1,8 +1,11 @@
 from argparse import Namespace
+from dataclasses import asdict
 
 from triangle_app.management.base import TriangleCommand
 from triangle_app.management.commands._scoring import add_scoring_arguments, score_file
 from triangle_app.management.output import Output
+from triangle_app.options.arguments import add_options, given_options
+from triangle_app.scoring.options import KeyphraseOptions
 
 
 class Command(TriangleCommand):
@@ -13,13 +16,12 @@ class Command(TriangleCommand):
     needs_database = False
 
     def declare(self) -> None:
-        add = (parser := self.only_action(self.score)).add_argument
-        add(
-            "--embedding", default="", metavar="NAME", help="a Hugging Face name, a folder, or “none” (default: MiniLM)"
-        )
-        add("--k", "-k", type=int, default=3, help="how many references an inexact prediction is compared with")
-        add("--no-bertscore", action="store_true", help="leave out BERTScore, which takes most of the time")
+        parser = self.only_action(self.score)
+        add_options(parser, KeyphraseOptions)
+        parser.add_argument("-k", type=int, help="short for --k")
+        parser.add_argument("--no-bertscore", action="store_true", help="BERTScore takes most of the time")
         add_scoring_arguments(parser, keyphrases=True)
 
     def score(self, args: Namespace) -> Output:
-        return score_file(args, True, {"embedding": args.embedding, "k": args.k, "bertscore": not args.no_bertscore})
+        options = KeyphraseOptions(**given_options(args, KeyphraseOptions))
+        return score_file(args, True, asdict(options) | {"bertscore": not args.no_bertscore})
