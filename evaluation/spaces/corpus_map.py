@@ -1,12 +1,12 @@
 """A flat map of a corpus, on which similar articles lie together."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from evaluation.distances import DISTRIBUTION_DISTANCES, Points, Vectors
 
 _LANDMARKS = 1000
 _NEIGHBOURS = 5
-_STEPS = 250
 
 
 def corpus_map(vectors: Vectors, distance: str, seed: int = 0) -> np.ndarray:
@@ -21,7 +21,7 @@ def corpus_map(vectors: Vectors, distance: str, seed: int = 0) -> np.ndarray:
     sample = np.sort(rng.choice(count, min(count, _LANDMARKS), replace=False))
     # A map needs a symmetric distance, which KL is not.
     landmarks = Points(vectors[sample], "hellinger" if distance in DISTRIBUTION_DISTANCES else distance)
-    layout = _tsne(landmarks.scores_from(np.arange(len(sample))), rng)
+    layout = _tsne(landmarks.scores_from(np.arange(len(sample))), seed)
     places = np.empty((count, 2), np.float32)
     if count > len(sample):
         for start in range(0, count, 2048):
@@ -41,39 +41,10 @@ def _among(distances: np.ndarray, layout: np.ndarray) -> np.ndarray:
     return (layout[nearest] * weights[:, :, None]).sum(axis=1) / weights.sum(axis=1, keepdims=True)
 
 
-def _affinities(distances: np.ndarray) -> np.ndarray:
-    """Each point's preference for its neighbours, with the width found by bisection, made symmetric."""
-    count = len(distances)
-    perplexity = np.clip((count - 1) / 3, 1, 20)
-    np.fill_diagonal(distances, np.inf)
-    nearest = np.argsort(distances, axis=1, kind="stable")[:, : min(count - 1, 60)]
-    gaps = np.take_along_axis(distances, nearest, axis=1).astype(np.float64) ** 2
-    gaps -= gaps[:, :1]
-    gaps /= gaps.mean(axis=1, keepdims=True) + 1e-300
-    sharpness = np.zeros((count, 1))
-    for step in 8 / 2.0 ** np.arange(16):
-        chances = np.exp(-gaps * np.exp(sharpness))
-        chances /= chances.sum(axis=1, keepdims=True)
-        entropy = -(chances * np.log(chances + 1e-300)).sum(axis=1, keepdims=True)
-        sharpness += np.where(entropy > np.log(perplexity), step, -step)
-    affinities = np.zeros((count, count), np.float32)
-    np.put_along_axis(affinities, nearest, chances, axis=1)
-    return (affinities + affinities.T) / (2 * count)
+def _tsne(distances: np.ndarray, seed: int) -> np.ndarray:
+    from sklearn.manifold import TSNE
 
-
-def _tsne(distances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    from scipy.spatial.distance import cdist
-
-    affinities = _affinities(distances)
-    layout = rng.normal(0, 1e-2, (len(affinities), 2)).astype(np.float32)
-    velocity = np.zeros_like(layout)
-    for step in range(_STEPS):
-        exaggeration, momentum = (6, 0.5) if step < _STEPS // 4 else (1, 0.8)
-        closeness = 1 / (1 + cdist(layout, layout, "sqeuclidean").astype(np.float32))
-        np.fill_diagonal(closeness, 0)
-        forces = affinities - closeness * (1 / (exaggeration * closeness.sum()))
-        forces *= closeness
-        gradient = forces.sum(axis=1, keepdims=True) * layout - np.einsum("ij,kj->ik", forces, layout.T.copy())
-        velocity = momentum * velocity - len(layout) * gradient
-        layout += velocity
-    return layout
+    perplexity = np.clip((len(distances) - 1) / 3, 1, 20)
+    tsne = TSNE(metric="precomputed", init="random", perplexity=perplexity, max_iter=500, random_state=seed)
+    with threadpool_limits(1):  # Threads would add up the forces in another order each time.
+        return tsne.fit_transform(np.maximum(distances, 0))

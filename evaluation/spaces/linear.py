@@ -15,9 +15,6 @@ from evaluation.spaces.settings import Settings
 from evaluation.spaces.texts import Texts
 from evaluation.spaces.trained_model import Trained, TrainedModel, zero_rows
 
-_POWER_ITERATIONS = 4
-_SPARE_DIRECTIONS = 20
-
 
 def tfidf(bags: Bags, lexicon: Lexicon) -> Vectors:
     """Unit-length sparse rows of TF-IDF weights."""
@@ -48,16 +45,17 @@ class Tfidf(TrainedModel):
 class Lsa(TrainedModel):
     """``arrays["directions"]`` has shape (terms, dimensions). A small corpus gives fewer dimensions than were asked."""
 
-    libraries = ("scipy",)
+    libraries = ("scipy", "scikit-learn")
 
     @classmethod
     def train(cls, texts: Texts, settings: Settings, progress: Progress) -> Trained:
         lexicon, bags = texts.counted(settings.preprocessing, progress).common_terms()
-        blocks = [tfidf(block, lexicon) for _, block in bags.blocks()]
-        directions, variances = _main_directions(blocks, settings.topics, settings.seed, progress)
+        progress("Finding the main directions", 0, 0)
+        rows = tfidf(bags, lexicon)
+        directions, variances = _main_directions(rows, settings.topics, settings.seed)
         scores = coherence(leading_words(directions), bags, len(lexicon))
         space = cls.new(settings, lexicon, directions=directions, share=variances / variances.sum(), coherence=scores)
-        vectors = np.concatenate([space._project(block) for block in blocks])
+        vectors = space._project(rows)
         return Trained(space, vectors, zero_rows(vectors))
 
     def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
@@ -71,24 +69,15 @@ class Lsa(TrainedModel):
         return unit_rows(vectors)
 
 
-def _main_directions(
-    blocks: list[Vectors], wanted: int, seed: int, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    """The leading right singular vectors and squared singular values, by subspace iteration (Halko et al. 2011)."""
-    terms, articles = blocks[0].shape[1], sum(block.shape[0] for block in blocks)
-    width = min(wanted + _SPARE_DIRECTIONS, terms, articles)
-    image = np.random.default_rng(seed).standard_normal((terms, width), dtype=np.float32)
+def _main_directions(rows: Vectors, wanted: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The leading right singular vectors, as columns, and their squared singular values."""
+    from sklearn.utils.extmath import randomized_svd
+
     with threadpool_limits(1):  # BLAS rounds differently on other numbers of threads.
-        for iteration in range(_POWER_ITERATIONS + 1):
-            basis = np.ascontiguousarray(np.linalg.qr(image)[0]) if iteration else image
-            image = np.zeros_like(basis)
-            for number, block in enumerate(blocks):
-                done = iteration * len(blocks) + number
-                progress("Finding the main directions", done, (_POWER_ITERATIONS + 1) * len(blocks))
-                image += block.T @ (block @ basis)
-        variances, rotation = np.linalg.eigh((basis.T @ image).astype(np.float64))
-        kept = np.flatnonzero(variances > variances[-1] * 1e-5)[::-1][:wanted]
-        directions = basis @ rotation[:, kept].astype(np.float32)
+        _, values, directions = randomized_svd(rows, wanted, n_oversamples=20, n_iter=4, random_state=seed)
+    variances = values.astype(np.float64) ** 2
+    kept = variances > variances[0] * 1e-5
+    directions = np.ascontiguousarray(directions[kept].T)
     # A direction's sign is arbitrary; its heaviest words should be on the side that is shown.
     directions *= np.where((directions**3).sum(axis=0) < 0, np.float32(-1), np.float32(1))
     return directions, variances[kept]
