@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -47,28 +48,26 @@ class _Results(NamedTuple):
     ratios: np.ndarray
 
 
-class _Team(NamedTuple):
+class _Threads(NamedTuple):
     """Threads that split a range between them. The kernels release the GIL."""
 
     size: int
-    pool: ThreadPoolExecutor
+    executor: ThreadPoolExecutor
 
-    def share(self, total: int, work: Callable[[int, int, int], None]) -> None:
-        """Call work(member, start, stop) for each member's part of range(total), and wait for them all."""
-        parts = [
-            (member, total * member // self.size, total * (member + 1) // self.size) for member in range(self.size)
-        ]
-        others = [self.pool.submit(work, *part) for part in parts[1:]]
+    def share(self, total: int, work: Callable[[int, int], None]) -> None:
+        """Call work(start, stop) for each thread's part of range(total), and wait for them all."""
+        parts = list(pairwise(total * thread // self.size for thread in range(self.size + 1)))
+        others = [self.executor.submit(work, *part) for part in parts[1:]]
         work(*parts[0])
         for other in others:
             other.result()
 
 
 @contextmanager
-def _team(threads: int | None, articles: int) -> Iterator[_Team]:
+def _threads(threads: int | None, articles: int) -> Iterator[_Threads]:
     size = max(1, min(thread_count(threads), articles // _ARTICLES_PER_THREAD, 8))
     with ThreadPoolExecutor(size) as pool:
-        yield _Team(size, pool)
+        yield _Threads(size, pool)
 
 
 def schedule(articles: int) -> tuple[int, int]:
@@ -97,18 +96,18 @@ def fit(
     totals = counts.sum(axis=0, dtype=np.float64)[:topics]
     # The true counts are scale * counts, so that fading them all costs one multiplication.
     scale = 1.0
-    with _team(threads, len(articles) // batches) as team:
-        scratch = [_aligned_zeros(*counts.shape) for _ in range(team.size)]
+    with _threads(threads, len(articles) // batches) as pool:
+        scratch = np.zeros_like(counts)
         for step in range(passes * batches):
             if step % batches == 0:
                 order = np.array_split(rng.permutation(articles), batches)
             if step % batches % 16 == 0:
                 progress(f"Pass {step // batches + 1} of {passes}", step, passes * batches)
             batch, rate, eta = np.sort(order[step % batches]), step_size(step), ETA / scale
-            found = _expect(team, bags, batch, counts, eta, scale / (totals + terms * ETA), rounds)
+            found = _expect(pool, bags, batch, counts, eta, scale / (totals + terms * ETA), rounds)
             weight = rate * len(articles) / len(batch)
             scale *= 1 - rate
-            _maximise(team, bags, batch, counts, eta, weight / scale, found, scratch)
+            _maximise(pool, bags, batch, counts, eta, weight / scale, found, scratch)
             totals = (1 - rate) * totals + weight * found.topic_counts.sum(axis=0, dtype=np.float64)[:topics]
             if scale < 1e-6:
                 counts *= scale
@@ -136,59 +135,48 @@ class Placer:
 
     def infer(self, bags: Bags, threads: int | None = None) -> np.ndarray:
         topics, articles = len(self._inverse_totals), np.arange(bags.articles)
-        with _team(threads, bags.articles) as team:
-            found = _expect(team, bags, articles, self._counts, 0.0, self._inverse_totals, PLACING_ROUNDS)
+        with _threads(threads, bags.articles) as pool:
+            found = _expect(pool, bags, articles, self._counts, 0.0, self._inverse_totals, PLACING_ROUNDS)
         theta = found.topic_counts[:, :topics] + np.float32(1 / topics)
         return theta / theta.sum(axis=1, keepdims=True)
 
 
 def _expect(
-    team: _Team, bags: Bags, articles: np.ndarray, counts: np.ndarray, eta: float, inverses: np.ndarray, rounds: int
+    pool: _Threads, bags: Bags, articles: np.ndarray, counts: np.ndarray, eta: float, inverses: np.ndarray, rounds: int
 ) -> _Results:
     from evaluation.spaces.lda_kernels import expect  # Not at the top: listing topics should not load numba.
 
     ends = np.cumsum(bags.offsets[articles + 1] - bags.offsets[articles])
-    topic_counts, weights = (_aligned_zeros(len(articles), counts.shape[1]) for _ in range(2))
+    topic_counts, weights = np.zeros((2, len(articles), counts.shape[1]), np.float32)
     starts, ratios = np.concatenate([[0], ends]), np.empty(ends[-1], np.float32)
-    alpha, padded = 1 / len(inverses), _padded(inverses[None])[0]
+    alpha, padded = np.float32(1 / len(inverses)), _padded(inverses[None])[0]
 
-    def work(member: int, start: int, stop: int) -> None:
+    def work(start: int, stop: int) -> None:
         results = (topic_counts[start:stop], weights[start:stop], starts[start:stop], ratios)
-        expect(tuple(bags), articles[start:stop], counts, eta, padded, alpha, rounds, results)
+        expect(tuple(bags), articles[start:stop], counts, np.float32(eta), padded, alpha, rounds, results)
 
-    team.share(len(articles), work)
+    pool.share(len(articles), work)
     return _Results(topic_counts, weights, starts, ratios)
 
 
 def _maximise(
-    team: _Team,
+    pool: _Threads,
     bags: Bags,
     articles: np.ndarray,
     counts: np.ndarray,
     eta: float,
     gain: float,
     found: _Results,
-    scratch: list[np.ndarray],
+    scratch: np.ndarray,
 ) -> None:
     from evaluation.spaces.lda_kernels import SHARDS, maximise
 
-    def work(member: int, start: int, stop: int) -> None:
-        maximise(tuple(bags), articles, counts, eta, gain, tuple(found), scratch[member], (start, stop))
+    def work(start: int, stop: int) -> None:
+        maximise(tuple(bags), articles, counts, np.float32(eta), np.float32(gain), tuple(found), scratch, (start, stop))
 
-    team.share(SHARDS, work)
+    pool.share(SHARDS, work)
 
 
 def _padded(rows: np.ndarray) -> np.ndarray:
-    """A float32 copy, widened with zeros to whole blocks."""
-    from evaluation.spaces.lda_kernels import LANES
-
-    padded = _aligned_zeros(len(rows), -(-rows.shape[1] // LANES) * LANES)
-    padded[:, : rows.shape[1]] = rows
-    return padded
-
-
-def _aligned_zeros(height: int, width: int) -> np.ndarray:
-    """numpy aligns to 16 bytes, which would split every other block across two cache lines."""
-    memory = np.zeros(height * width + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + height * width].reshape(height, width)
+    """A float32 copy, widened with zeros to a multiple of eight, so that the vectorised loops have no remainder."""
+    return np.pad(rows.astype(np.float32, order="C"), ((0, 0), (0, -rows.shape[1] % 8)))
