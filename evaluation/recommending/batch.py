@@ -19,7 +19,7 @@ from evaluation.recommending.catalogue import DAY
 from evaluation.recommending.keys import MISSING
 from evaluation.recommending.listing import Listing, Pick
 from evaluation.recommending.measure import Query
-from evaluation.recommending.ranking import SPARE, Anchor, Pool, Ranker
+from evaluation.recommending.ranking import SPARE, Pool, Ranker
 from evaluation.threads import thread_count
 
 # One product is of this many articles and stories: large enough for BLAS, and small enough for the processor's cache.
@@ -86,7 +86,7 @@ class _Search:
             report = partial(_finished, report)
         picks = [listing.picks for listing in self.listings]
         for story in pending:
-            picks[story] = self.ranker.top(Anchor(self._query([story]), [self.keys[story]], self.keys[story]), self.n)
+            picks[story] = self.ranker.top(self.ranker.story(self.keys[story]), self.n)
             report(1)
         return picks
 

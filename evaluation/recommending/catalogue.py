@@ -75,17 +75,27 @@ class Catalogue:
 
     def passing(self, rules: Rules, now: float) -> np.ndarray:
         """Under the rules about age, categories and tags."""
-        passes = np.ones(len(self.keys), dtype=bool)
+        passes = self.allowed(rules)
         if rules.max_age_days is not None:
             passes &= self.published >= now - rules.max_age_days * DAY
-        if rules.allowed_categories:
-            passes &= self.in_categories(rules.allowed_categories)
-        if rules.allowed_tags:
-            passes &= self.with_any_tag(rules.allowed_tags)
         # Feeds do not tell the two apart: an entry's first label is its category, and the others are tags.
         if blocked := rules.blocked_categories + rules.blocked_tags:
             passes &= ~(self.in_categories(blocked) | self.with_any_tag(blocked))
         return passes
+
+    def allowed(self, rules: Rules) -> np.ndarray:
+        passes = np.ones(len(self.keys), dtype=bool)
+        if rules.allowed_categories:
+            passes &= self.in_categories(rules.allowed_categories)
+        if rules.allowed_tags:
+            passes &= self.with_any_tag(rules.allowed_tags)
+        return passes
+
+    def unused(self, labels: Collection[str]) -> list[str]:
+        """Those that no article has, as its category or as a tag."""
+        used = np.zeros(len(self.codes), dtype=bool)
+        used[self.categories[self.present]] = used[self.tags[self.present[self.tagged_rows]]] = True
+        return [key for key in self._label_keys(labels) if key not in self.codes or not used[self.codes[key]]]
 
     def dates(self, entries: np.ndarray) -> np.ndarray:
         """With -inf for no date, which is older than any rule allows."""
@@ -105,5 +115,12 @@ class Catalogue:
 
     def _chosen_codes(self, labels: Collection[str]) -> np.ndarray:
         chosen = np.zeros(len(self.codes), dtype=bool)
-        chosen[[self.codes[key] for key in map(label_key, labels) if key in self.codes]] = True
+        chosen[[self.codes[key] for key in self._label_keys(labels) if key in self.codes]] = True
         return chosen
+
+    def _label_keys(self, labels: Collection[str]) -> list[str]:
+        """“sport, tech” is two labels, unless an article has it as one."""
+        keys: list[str] = []
+        for key in map(label_key, labels):
+            keys += [key] if key in self.codes else filter(None, map(label_key, key.split(",")))
+        return keys

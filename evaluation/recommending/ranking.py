@@ -28,7 +28,8 @@ _FADED = 30
 class Anchor:
     """What to recommend from: a story, a text or a reading history."""
 
-    query: Query
+    # None for a story that the model cannot place, which gets only its pins.
+    query: Query | None
     # The keys of the articles that the reader has seen.
     seen: Sequence[int] = ()
     # The key of the story that is being read. Its date and its own pins count.
@@ -104,24 +105,24 @@ class Ranker:
         listing.exclude(filters.excluded)
         if self.has_pins(anchor.story):
             self.add_pins(listing, anchor.query, anchor.story, wanted)
-        if not self.candidates:
+        if (query := anchor.query) is None or not self.candidates:
             return listing.picks
 
         pool, date = self._pool, self.dates_of([MISSING if anchor.story is None else anchor.story])
-        floors = self.floors(pool, anchor.query, date)[0]
+        floors = self.floors(pool, query, date)[0]
         floors[pool.closed] = np.inf
         if wanted is not None:
             floors[~wanted[pool.entries]] = np.inf
 
         def scores(rows: np.ndarray) -> np.ndarray:
-            return pool.measure.exact_for(anchor.query, rows) * self.boost(pool.dates[rows], date)
+            return pool.measure.exact_for(query, rows) * self.boost(pool.dates[rows], date)
 
         depth = n + len(anchor.seen) + len(filters.excluded) + SPARE
         while not listing.is_full:
             if capped := listing.capped_categories():
                 floors[np.isin(self.catalogue.categories[pool.entries], capped)] = np.inf
             rows, values = exact_top(floors, scores, depth)
-            distances = pool.measure.exact_for(anchor.query, rows) if self.rules.recency_boost else values
+            distances = pool.measure.exact_for(query, rows) if self.rules.recency_boost else values
             listing.offer(self.catalogue.describe(pool.entries[rows]), distances.tolist())
             if len(rows) < depth:
                 break
@@ -136,15 +137,21 @@ class Ranker:
         return listing
 
     def has_pins(self, story: int | None) -> bool:
-        return bool(self._pins) or story in self._story_pins
+        return bool(self._pins) or self.has_story_pins(story)
 
-    def add_pins(self, listing: Listing, query: Query, story: int | None, wanted: np.ndarray | None = None) -> None:
+    def has_story_pins(self, story: int | None) -> bool:
+        return story in self._story_pins
+
+    def add_pins(
+        self, listing: Listing, query: Query | None, story: int | None, wanted: np.ndarray | None = None
+    ) -> None:
         """An editor's choice shows even if the model cannot place it, and then has no distance."""
         entries = self.catalogue.keys.present_rows(self._keys(self._story_pins.get(story, ())) + self._pins)
         entries = entries[self.showable[entries] & (wanted is None or wanted[entries])]
         rows = self.measure.usable_rows(self.catalogue.keys.values[entries])
-        distances = iter(self.measure.exact_for(query, rows[rows != MISSING]).tolist())
-        listing.pin(self.catalogue.describe(entries), [None if row == MISSING else next(distances) for row in rows])
+        placed = rows[rows != MISSING]
+        distance_at = dict(zip(placed, self.measure.exact_for(query, placed).tolist(), strict=True)) if query else {}
+        listing.pin(self.catalogue.describe(entries), [distance_at.get(row) for row in rows])
 
     def floors(self, pool: Pool, query: Query, story_dates: np.ndarray) -> np.ndarray:
         """Lower bounds on the scores that order the lists, or inf for what a rule leaves out: (n_queries, n_rows)."""
@@ -166,6 +173,14 @@ class Ranker:
         ages, story_ages = (((self.now - moments) / half_life).astype(np.float32) for moments in (dates, story_dates))
         nearer = np.fmin(np.abs(ages - story_ages), np.minimum(ages, _FADED))
         return 1 - np.float32(self.rules.recency_boost) * np.exp2(-nearer)
+
+    def stories(self) -> np.ndarray:
+        """The keys of the articles that are out of embargo, and that the model can place."""
+        keys = self.catalogue.keys.values[self.catalogue.released(self.now)]
+        return keys[self.measure.usable_rows(keys) != MISSING]
+
+    def story(self, key: int) -> Anchor:
+        return Anchor(self.measure.query_at(self.measure.usable_rows([key])), [key], key)
 
     def dates_of(self, keys: Sequence[int] | np.ndarray) -> np.ndarray:
         """NaN for a story with no date. No comparison with that holds, so rules about the story's date lapse."""

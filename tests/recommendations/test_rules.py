@@ -72,3 +72,42 @@ def test_the_export_gives_each_article_what_a_request_would(triangle, spaces, re
     researcher.post(f"/serving/{spaces[0].corpus_id}/export/", {"model": spaces[1].pk, "n": 3, "use_rules": "on"})
     download = researcher.get(run_jobs()[-1].result["url"])
     assert b"".join(download.streaming_content) == (tmp_path / "all.csv").read_bytes()
+
+
+def test_two_people_editing_the_rules_keep_each_others_changes(triangle, spaces, researcher):
+    path = f"/serving/{spaces[0].corpus_id}/rules/"
+    form = researcher.get(path).context["form"]
+    page = {field.name: field.value() or "" for field in form} | {"save": "", "model": spaces[0].pk}
+    assert researcher.post(path, page | {"blocked_articles": "n0-006"}).status_code == 302
+    assert researcher.post(path, page | {"category_cap": 2}).status_code == 302
+    clash = researcher.post(path, page | {"blocked_articles": "n0-012"})
+    assert clash.status_code == 400 and "meanwhile, to “n0-006”" in clash.text
+    rules = triangle("serving", "rules", "news")["rules"]
+    assert (rules["blocked_articles"], rules["category_cap"]) == (["n0-006"], 2)
+
+
+def test_a_link_is_pinned_under_one_story_by_its_headline(triangle, spaces, researcher, tmp_path):
+    late = {"id": "late", "title": "Bridge reopens", "text": news.articles()[1]["text"] + " Bridge."}
+    triangle("corpus", "import", "news", news.write_jsonl(tmp_path / "late.jsonl", [late]))
+    root, others = f"/serving/{spaces[0].corpus_id}", ids(triangle, "lda-8", "n0-006")
+    assert 'value="late"' in researcher.get(f"{root}/headlines/?link=bridge").text
+    triangle("serving", "pin", "news", "n0-000", "n0-002")
+    form = {"story": "n0-000", "link": "bridge reopens", "model": spaces[1].pk}
+    assert "Unpin late" in researcher.post(f"{root}/pin/", form, follow=True).text
+    assert ids(triangle, "lda-8", "n0-000")[:2] == ["n0-002", "late"] and ids(triangle, "lda-8", "n0-006") == others
+    researcher.post(f"{root}/pin/", form | {"link": "n0-002", "unpin": "on"})
+    assert triangle("serving", "rules", "news")["rules"]["story_pins"] == {"n0-000": ["late"]}
+    assert triangle("serving", "rules", "news", "--clear")["rules"]["story_pins"] == {}
+
+
+def test_a_minimum_similarity_shortens_lists_and_stops_a_promotion_that_would_empty_them(triangle, spaces):
+    found = triangle("recommend", "lda-8", "n0-000", "-n", 200)["recommendations"]
+    triangle("model", "train", "news", "words", "--kind", "tfidf")
+    first = triangle("recommend", "words", "n0-000")["recommendations"][0]
+    assert first["similarity"] == pytest.approx(1 - first["distance"])
+    triangle("serving", "promote", "lda-8")
+    triangle("serving", "rules", "news", "--min-similarity", 0.98)
+    strong = [item["id"] for item in found if item["similarity"] >= 0.98]
+    assert 0 < len(strong) < 119 and ids(triangle, "lda-8", "n0-000", "-n", 200) == strong
+    with pytest.raises(Refusal, match="Lower that rule first"):
+        triangle("serving", "promote", "words")

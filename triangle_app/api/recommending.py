@@ -20,6 +20,11 @@ class Asking(BaseModel):
     n: int = Field(10, description=f"1 to {MOST_RECOMMENDATIONS:,}.")
     rules: bool = Field(True, description="Whether to apply the corpus's rules.")
     explain: bool = Field(False, description=f"Add the shared topics and words, for at most {MOST_EXPLAINED}.")
+    exclude: list[str] = Field(
+        [], max_length=MOST_READ, description="Ids to leave out, such as those already on the page."
+    )
+    category: list[str] = Field([], max_length=MOST_READ, description="Only articles in one of these categories.")
+    max_age_days: float | None = Field(None, description="Only articles this young.")
 
 
 class AskingWithHistory(Asking, Request):
@@ -44,11 +49,16 @@ class Explanation(BaseModel):
 
 class Recommendation(BaseModel):
     id: str
-    distance: float = Field(description="The model's own, before any recency boost.")
+    distance: float | None = Field(
+        description="The model's own, before any boost. Null for a pin that it cannot place."
+    )
+    similarity: float | None = Field(description="The distance on a scale from 0, unrelated, to 1, identical.")
     title: str
     url: str
     category: str
     published: str | None
+    summary: str
+    image: str
     pinned: bool
     explanation: Explanation | None = Field(None, description="Only on request.")
 
@@ -66,7 +76,8 @@ def _recommend(request: HttpRequest, collection: str, name: str, asking: Asking)
     else:  # These are slower, but say what is wrong.
         space = space_named(name) if collection == "models" else live_model(corpus_named(name))
         recommender = recommender_for(space, use_rules=asking.rules)
-    return json_response(orjson.dumps(recommender.recommend(**asking.model_dump(exclude={"rules"}))))
+    answer = recommender.recommend(**asking.model_dump(exclude={"rules"}), sees_embargoed=token_of(request).can_write)
+    return json_response(orjson.dumps(answer))
 
 
 @router.get("/corpora/{corpus}/recommendations", response=Recommendations, summary="From the live model")

@@ -6,7 +6,7 @@ from ninja import Field, Query, Router
 from pydantic import BaseModel
 
 from evaluation.recommending.rules import Rules
-from triangle_app.api.access import WRITE, caller
+from triangle_app.api.access import WRITE, caller, token_of
 from triangle_app.api.shapes import Page, Paging, Request, page
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.options.api import request_model
@@ -60,7 +60,9 @@ def promotions(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict
 
 @router.get("/corpora/{corpus}/rules", response=RuleChanges, summary="The business rules")
 def rules(request: HttpRequest, corpus: str) -> dict[str, Any]:
-    return selectors.describe_rules(selectors.serving_of(corpus_named(corpus)))
+    """A read-only token is not told the ids of articles under embargo."""
+    serving = selectors.serving_of(corpus_named(corpus))
+    return selectors.describe_rules(serving, sees_embargoed=token_of(request).can_write)
 
 
 @router.patch("/corpora/{corpus}/rules", response=RuleChanges, auth=WRITE, summary="Change some rules")

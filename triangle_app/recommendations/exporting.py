@@ -6,11 +6,11 @@ import orjson
 
 from evaluation.progress import Progress, quietly
 from evaluation.recommending.batch import top_for_stories
-from evaluation.recommending.keys import MISSING
 from evaluation.recommending.listing import Pick
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.files.writing import csv_chunks
 from triangle_app.recommendations.recommender import check_count, recommender_for
+from triangle_app.recommendations.selectors import check_has_vectors
 from triangle_app.spaces.inference import place_new
 from triangle_app.spaces.models import Space
 
@@ -22,6 +22,7 @@ class Export:
 
     def __init__(self, space: Space, *, n: int, use_rules: bool = True, progress: Progress = quietly) -> None:
         check_count(n)
+        check_has_vectors(space)
         place_new(space, progress)
         recommender = recommender_for(space, use_rules=use_rules)
         self.ranker = recommender.ranker
@@ -42,9 +43,7 @@ class Export:
             yield orjson.dumps({"id": id, "recommendations": found}, option=orjson.OPT_APPEND_NEWLINE)
 
     def _lists(self) -> Iterator[tuple[str, list[Pick]]]:
-        catalogue = self.ranker.catalogue
-        keys = catalogue.keys.values[catalogue.released(self.ranker.now)]
-        keys = keys[self.ranker.measure.usable_rows(keys) != MISSING]
+        keys = self.ranker.stories()
         for key, picks in zip(keys.tolist(), top_for_stories(self.ranker, keys, self.n, self.progress), strict=True):
             self.articles += 1
             yield self.ids[key], picks

@@ -5,7 +5,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
@@ -103,10 +103,22 @@ class Shelf:
         return holding.placed
 
 
-@lru_cache(maxsize=32)
 def shelf_for(corpus_id: int, created_at: datetime) -> Shelf:
+    return _shelf_for(corpus_id, created_at.replace(tzinfo=created_at.tzinfo or UTC))
+
+
+@lru_cache(maxsize=32)
+def _shelf_for(corpus_id: int, created_at: datetime) -> Shelf:
     """The date tells a corpus from an earlier one with the same key, as after a restore."""
     return Shelf(corpus_id)
+
+
+def catalogue_of(corpus: Corpus) -> Catalogue:
+    """Never inside a transaction: another thread may hold the cache while it waits to write."""
+    shelf = shelf_for(corpus.pk, corpus.created_at)
+    with shelf.lock:
+        shelf.catch_up(corpus.version)
+        return shelf.catalogue
 
 
 def _entries(revisions: QuerySet[Revision]) -> Iterator[Entry]:

@@ -63,10 +63,12 @@ def cards(keys: Sequence[int]) -> dict[int, dict[str, Any]]:
     """What it takes to show a link to each revision."""
     if not keys:
         return {}
-    sql = f"SELECT id, article_id, title, url, category, published FROM {_REVISION} WHERE id IN "
+    sql = f"SELECT id, article_id, title, url, category, published, summary, image FROM {_REVISION} WHERE id IN "
+    rows = fetch_rows(f"{sql}({','.join(['%s'] * len(keys))})", keys)
     return {
         key: {"id": id, "title": title, "url": url, "category": category, "published": _iso(published)}
-        for key, id, title, url, category, published in fetch_rows(f"{sql}({','.join(['%s'] * len(keys))})", keys)
+        | {"summary": summary, "image": image}
+        for key, id, title, url, category, published, summary, image in rows
     }
 
 

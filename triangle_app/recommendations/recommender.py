@@ -8,10 +8,11 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from evaluation.errors import Refusal
+from evaluation.recommending.catalogue import DAY
 from evaluation.recommending.keys import MISSING
 from evaluation.recommending.listing import Pick
 from evaluation.recommending.measure import Measure, Query
-from evaluation.recommending.ranking import Anchor, Ranker
+from evaluation.recommending.ranking import Anchor, Filters, Ranker
 from evaluation.recommending.rules import NO_RULES, Rules
 from triangle_app.corpora.selectors import is_storable, known_articles
 from triangle_app.names import UnknownName
@@ -25,6 +26,7 @@ from triangle_app.spaces.texts import read_texts
 
 # A profile's explanation speaks of its latest articles, which carry most of its weight.
 _EXPLAINED_READS = 3
+_SAMPLE = 40
 
 
 @dataclass(eq=False)
@@ -50,21 +52,37 @@ class Recommender:
         read: Sequence[str] | None = None,
         n: int = 10,
         explain: bool = False,
+        exclude: Sequence[str] = (),
+        category: Sequence[str] = (),
+        max_age_days: float | None = None,
+        sees_embargoed: bool = False,
     ) -> dict[str, Any]:
         """From an article's id, a text, or the ids of what somebody has read, oldest first."""
         if (article, text, read).count(None) != 2:
             raise Refusal("Give exactly one of an article's id, a text, or a list of articles that were read.")
         check_count(n, explain=explain)
         if article is not None:
-            reading = self._from_article(article)
+            anchor = self._from_article(article, sees_embargoed)
         else:
-            reading = self._from_history(read or []) if text is None else self._from_text(text)
-        picks = self.ranker.top(reading, n)
-        cards = lookups.cards([pick.key for pick in picks])
-        found = [cards[pick.key] | {"distance": pick.distance, "pinned": pick.pinned} for pick in picks]
+            anchor = self._from_history(read or [], sees_embargoed) if text is None else self._from_text(text)
+        picks = self.ranker.top(anchor, n, self._filters(exclude, category, max_age_days))
+        cards, unrelated = lookups.cards([pick.key for pick in picks]), self.ranker.measure.unrelated
+        # A revision that was replaced a moment ago may have been cleared away already.
+        picks = [pick for pick in picks if pick.key in cards]
+        for key, distance, pinned in picks:
+            similarity = None if distance is None else max(0.0, 1 - distance / unrelated)
+            cards[key] |= {"distance": distance, "similarity": similarity, "pinned": pinned}
+        found = [cards[pick.key] for pick in picks]
         if explain:
-            self._explain(found, picks, text or "\n\n".join(read_texts(reading.seen[-_EXPLAINED_READS:])))
+            self._explain(found, picks, text or "\n\n".join(read_texts(anchor.seen[-_EXPLAINED_READS:])))
         return {"model": self.space.name, "recommendations": found}
+
+    def share_with_links(self) -> float:
+        """The share of a sample of stories that get any link besides their pins."""
+        ranker, stories = self.ranker, self.ranker.stories()
+        sample, n = stories[:: len(stories) // _SAMPLE + 1].tolist(), len(ranker.rules.pinned_articles) + 1
+        linked = [any(not pick.pinned for pick in ranker.top(ranker.story(key), n)) for key in sample]
+        return sum(linked) / max(1, len(linked))
 
     def key_of(self, article_id: str) -> int:
         corpus = self.space.corpus
@@ -74,22 +92,45 @@ class Recommender:
             raise selectors.no_such_article(corpus, article_id, withdrawn=withdrawn)
         return key
 
-    def _from_article(self, article_id: str) -> Anchor:
+    def _filters(self, exclude: Sequence[str], categories: Sequence[str], max_age_days: float | None) -> Filters:
+        if max(",".join(exclude).count(","), ",".join(categories).count(",")) >= selectors.MOST_READ:
+            raise Refusal(f"A request can exclude at most {selectors.MOST_READ} articles, or name as many categories.")
+        if max_age_days is not None:
+            Rules.declared()["max_age_days"].check(max_age_days)
+        # An id may hold a comma, so “a,b” excludes that article if there is one, and also a and b.
+        ids = {id.strip() for entry in exclude for id in (entry, *entry.split(","))}
+        known = known_articles(self.space.corpus_id, self.version, ids)
+        since = None if max_age_days is None else time.time() - max_age_days * DAY
+        return Filters([key for key in known.values() if key], [name for name in categories if name], since)
+
+    def _check_released(self, keys: dict[str, int]) -> None:
+        """An article under embargo is refused in the same words as one that does not exist."""
+        for id, date in zip(keys, self.ranker.dates_of(list(keys.values())).tolist(), strict=True):
+            if date > self.ranker.now:
+                raise selectors.no_such_article(self.space.corpus, id)
+
+    def _from_article(self, article_id: str, sees_embargoed: bool) -> Anchor:
         key, measure = self.key_of(article_id), self.ranker.measure
+        if not sees_embargoed:
+            self._check_released({article_id: key})
         if (rows := measure.usable_rows([key]))[0] != MISSING:
             return Anchor(measure.query_at(rows), [key], key)
         # It may only be waiting its turn in a large import.
         if vectors.usable(self.space, [key])[0]:
             return Anchor([vectors.vectors_of(part.space, [key]) for part in vectors.parts_of(self.space)], [key], key)
+        if self.ranker.has_story_pins(key):
+            return Anchor(None, [key], key)
         cause = "has no vector in" if self.space.is_imported else "has no words known to"
         raise Refusal(f"The article “{article_id}” {cause} the model “{self.space.name}”. Try another model.")
 
-    def _from_history(self, article_ids: Sequence[str]) -> Anchor:
+    def _from_history(self, article_ids: Sequence[str], sees_embargoed: bool) -> Anchor:
         if not 1 <= len(article_ids) <= selectors.MOST_READ:
             raise Refusal(f"A reading history holds 1 to {selectors.MOST_READ} articles. Send the latest ones.")
         known = known_articles(self.space.corpus_id, self.version, article_ids)
         if unknown := [id for id in article_ids if id not in known]:
             raise selectors.no_such_article(self.space.corpus, unknown[0])
+        if not sees_embargoed:
+            self._check_released({id: key for id, key in known.items() if key})
         # An article that was read twice counts once, at its later place. A withdrawn one no longer counts.
         keys = [key for id in dict.fromkeys(reversed(article_ids)) if (key := known[id])][::-1]
         rows = self.ranker.measure.usable_rows(keys)
@@ -181,6 +222,7 @@ def _deleted() -> UnknownName:
 def _build(stamp: Stamp, rules: Rules = NO_RULES, likeness: Space | None = None) -> Recommender:
     if (space := ready_spaces().filter(pk=stamp.space_id).first()) is None:
         raise _deleted()
+    selectors.check_has_vectors(space)
     shelf = shelf_for(stamp.corpus_id, stamp.corpus_created_at)
     with shelf.lock:
         shelf.catch_up(stamp.corpus_version)

@@ -2,27 +2,24 @@ from typing import Any
 
 from django import forms
 
-from evaluation.recommending.rules import MOST_BOOST, NO_RULES
+from evaluation.recommending.rules import MOST_BOOST, NO_RULES, Rules
+from triangle_app.options.forms import Lines, Number, OptionsForm
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Serving
 from triangle_app.serving.promotion import LONGEST_NOTE
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.spaces.selectors import ready_spaces, vector_spaces
 from triangle_app.studies.selectors import visible_studies
-from triangle_app.web.forms import ByName
+from triangle_app.web.forms import ByName, EditForm
 
 
-class Lines(forms.CharField):
-    """A list with an entry on each line, since ids and tags may hold commas."""
+class ArticleId(forms.CharField):
+    """It suggests articles whose headlines hold what is typed."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, widget=forms.Textarea({"rows": 2, "dir": "auto"}), **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list | tuple) else value
-
-    def clean(self, value: Any) -> Any:
-        return [line.strip() for line in super().clean(value).split("\n") if line.strip()]
+        suggest = {"hx-get": "../headlines/", "hx-trigger": "input changed delay:250ms", "hx-target": "#headlines"}
+        attributes = {"list": "headlines", "autocomplete": "off", "dir": "auto", **suggest}
+        super().__init__(widget=forms.TextInput(attributes), **options)
 
 
 class CorpusForm(forms.Form):
@@ -32,7 +29,7 @@ class CorpusForm(forms.Form):
         super().__init__(data, **options)
         for field in self.fields.values():
             if isinstance(field, ByName):
-                field.queryset, field.initial = ready_spaces().filter(corpus=serving.pk), serving.live_id
+                field.queryset, field.initial = vector_spaces().filter(corpus=serving.pk), serving.live_id
 
 
 def _model_choice(label: str = "Model") -> ByName:
@@ -41,7 +38,7 @@ def _model_choice(label: str = "Model") -> ByName:
 
 class TryForm(CorpusForm):
     model = _model_choice()
-    article = forms.CharField(label="Article id", required=False)
+    article = ArticleId(label="Article id or headline", required=False)
     text = forms.CharField(label="Or a text", required=False, widget=forms.Textarea({"rows": 3, "dir": "auto"}))
     read = Lines(label="Or the ids of what somebody has read", help_text="One a line, oldest first.")
 
@@ -54,51 +51,43 @@ class ExportForm(CorpusForm):
 
 class PreviewForm(CorpusForm):
     model = _model_choice()
-    article = forms.CharField(label="Article id", required=False, help_text="Leave it empty for the newest article.")
-
-
-class RulesForm(CorpusForm):
-    max_age_days = forms.FloatField(
-        label="Maximum age in days", required=False, min_value=0, help_text="Also leaves out articles with no date."
+    article = ArticleId(
+        label="Article id or headline", required=False, help_text="Leave it empty for the newest article."
     )
-    recency_boost = forms.FloatField(
+
+
+class RulesForm(CorpusForm, EditForm, OptionsForm):
+    schemas = (Rules,)
+    field_order = list(Rules.declared())
+
+    # Commands and the API take a share.
+    recency_boost = Number(
+        percent=True,
         label="Recency boost in percent",
+        help_text=Rules.declared()["recency_boost"].help,
         required=False,
         min_value=0,
         max_value=round(MOST_BOOST * 100),
-        help_text="A brand-new article is ranked as if it were this much nearer.",
-    )
-    half_life_days = forms.FloatField(label="Days until the boost halves", required=False, min_value=0)
-    allowed_categories = Lines(label="Only these categories", help_text="One a line, here and in every list.")
-    blocked_categories = Lines(label="Never these categories")
-    allowed_tags = Lines(label="Only articles with one of these tags")
-    blocked_tags = Lines(label="Never articles with these tags")
-    category_cap = forms.IntegerField(label="At most this many from one category", required=False, min_value=1)
-    pinned_articles = Lines(label="Pinned article ids", help_text="They come first, whatever their age or category.")
-    blocked_articles = Lines(label="Blocked article ids")
-    near_duplicate_distance = forms.FloatField(
-        label="Near-duplicate distance",
-        required=False,
-        min_value=0,
-        help_text="Leaves out what is this close to the article, or to one higher up the list. "
-        "An odd-one-out study finds the distance at which readers start to notice a difference.",
     )
     near_duplicate_model = ByName(Space.objects.none(), label="Measured by", required=False, empty_label=None)
 
     def __init__(self, serving: Serving, data: Any = None) -> None:
-        rules = serving.rules
-        shown = rules.to_json() | {"recency_boost": rules.recency_boost * 100 or None}
-        initial = {name: f"{value:.15g}" if isinstance(value, float) else value for name, value in shown.items()}
-        initial["near_duplicate_model"] = serving.near_duplicate_model_id or serving.live_id
-        super().__init__(serving, data, initial=initial)
+        judge = serving.near_duplicate_model or serving.live or vector_spaces().filter(corpus=serving.pk).first()
+        super().__init__(serving, data, initial=serving.rules.to_json() | {"near_duplicate_model": judge and judge.pk})
 
-    def changes(self) -> dict[str, Any]:
-        changes = dict(self.cleaned_data)
-        del changes["near_duplicate_model"]
-        changes["recency_boost"] = (changes["recency_boost"] or 0) / 100
-        if changes["half_life_days"] is None:
-            changes["half_life_days"] = NO_RULES.half_life_days
-        return changes
+    def edits(self) -> tuple[dict[str, Any], Space | None]:
+        """The rules that this person changed, and the model that they chose to judge near-duplicates."""
+        changes = {
+            name: getattr(NO_RULES, name, None) if value is None else value for name, value in self.changes().items()
+        }
+        chose_judge = changes.pop("near_duplicate_model", None) or "near_duplicate_distance" in changes
+        return changes, self.cleaned_data["near_duplicate_model"] if chose_judge else None
+
+
+class PinForm(forms.Form):
+    story = forms.CharField(widget=forms.HiddenInput)
+    link = ArticleId(label="Pin another article", help_text="Its id or headline.")
+    unpin = forms.BooleanField(required=False)
 
 
 class NearDuplicatesForm(forms.Form):
@@ -109,4 +98,5 @@ class NearDuplicatesForm(forms.Form):
 class PromoteForm(forms.Form):
     model = ByName(ready_spaces(), widget=forms.HiddenInput)
     study = ByName(visible_studies(), label="On the evidence of", required=False, empty_label="No study")
+    replacing = forms.IntegerField(required=False, widget=forms.HiddenInput)
     note = forms.CharField(required=False, max_length=LONGEST_NOTE, help_text="Optional. It is kept in the history.")

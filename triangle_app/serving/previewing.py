@@ -3,45 +3,51 @@
 from typing import Any
 
 from evaluation.errors import Refusal
-from evaluation.recommending.keys import MISSING
 from evaluation.recommending.rules import Rules
-from triangle_app.recommendations import lookups
+from triangle_app.corpora.models import Corpus, Revision
+from triangle_app.corpora.search import search_headlines
+from triangle_app.corpora.selectors import known_articles
 from triangle_app.recommendations.recommender import Recommender, recommender_for, trial_recommender
 from triangle_app.spaces.models import Space
 
 
 def preview_rules(space: Space, rules: Rules, likeness: Space | None, article: str) -> dict[str, Any]:
     trial = trial_recommender(space, rules, likeness)
-    article = article or _newest_article(trial)
-    found = trial.recommend(article=article)["recommendations"]
-    unruled = recommender_for(space, use_rules=False).recommend(article=article)["recommendations"]
+    story = _story(trial, article)
+    found = _links(trial, article=story.article_id)
     kept = {item["id"] for item in found}
-    return {
-        "anchor": _card(trial, article),
-        "found": found,
-        "displaced": [item for item in unruled if item["id"] not in kept],
-        "qualifying": trial.ranker.candidates,
-    }
+    unruled = _links(recommender_for(space, use_rules=False), article=story.article_id)
+    displaced = [item for item in unruled if item["id"] not in kept]
+    return {"story": story, "found": found, "displaced": displaced, "qualifying": trial.ranker.candidates}
 
 
 def try_model(model: Space, article: str, text: str, read: list[str]) -> dict[str, Any]:
     recommender = recommender_for(model)
-    if not (article or text or read):
-        article = _newest_article(recommender)
-    answer = recommender.recommend(article=article or None, text=text or None, read=read or None, explain=True)
-    return {"anchor": _card(recommender, article) if article else None, "found": answer["recommendations"]}
+    story = _story(recommender, article) if article or not (text or read) else None
+    id = story.article_id if story else None
+    found = _links(recommender, article=id, text=text or None, read=read or None, explain=True)
+    return {"story": story, "found": found, "story_pins": recommender.ranker.rules.story_pins.get(id or "", [])}
 
 
-def _card(recommender: Recommender, article: str) -> dict[str, Any]:
-    key = recommender.key_of(article)
-    return lookups.cards([key])[key]
+def article_id_for(corpus: Corpus, typed: str) -> str:
+    """What was typed, unless it is no id and only one headline matches it."""
+    if known_articles(corpus.pk, corpus.version, [typed]) or not (matches := search_headlines(corpus, typed, 2)):
+        return typed
+    if len(matches) > 1:
+        raise Refusal(f"Several headlines match “{typed[:200]}”. Choose one of the suggestions, or type more of it.")
+    return matches[0].article_id
 
 
-def _newest_article(recommender: Recommender) -> str:
-    catalogue = recommender.ranker.catalogue
-    keys = catalogue.keys.values[catalogue.present]
-    keys = keys[recommender.ranker.measure.usable_rows(keys) != MISSING]
-    if not len(keys):
+def _links(recommender: Recommender, **asked: Any) -> list[dict[str, Any]]:
+    found = recommender.recommend(**asked, sees_embargoed=True)["recommendations"]
+    keys = known_articles(recommender.space.corpus_id, recommender.version, [item["id"] for item in found])
+    return [item | {"revision": keys[item["id"]]} for item in found]
+
+
+def _story(recommender: Recommender, typed: str) -> Revision:
+    """By default, the one that arrived last."""
+    if typed:
+        return Revision.objects.get(pk=recommender.key_of(article_id_for(recommender.space.corpus, typed)))
+    if not len(keys := recommender.ranker.stories()):
         raise Refusal(f"“{recommender.space.name}” can place none of the corpus's articles. Add some, or train again.")
-    newest = int(keys.max())
-    return lookups.cards([newest])[newest]["id"]
+    return Revision.objects.get(pk=keys.max())

@@ -12,6 +12,8 @@ urlpatterns = [
     path("serving/<int:pk>/roll-back/", views.roll_back, name="roll_back"),
     path("serving/<int:pk>/stop/", views.stop, name="stop"),
     path("serving/<int:pk>/rules/", views.rules, name="rules"),
+    path("serving/<int:pk>/pin/", views.pin, name="pin"),
+    path("serving/<int:pk>/headlines/", views.headlines, name="headlines"),
     path("serving/<int:pk>/try/", views.try_out, name="try"),
     path("serving/<int:pk>/export/", views.export, name="export"),
 ]

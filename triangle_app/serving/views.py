@@ -5,35 +5,47 @@ from urllib.parse import quote
 
 from django.contrib import messages
 from django.core.files.storage import default_storage
+from django.db.models import Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from evaluation.errors import Refusal
 from triangle_app.accounts.access import signed_in
 from triangle_app.addresses import site_url
+from triangle_app.corpora.search import search_headlines
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.services import enqueue
 from triangle_app.recommendations import selectors, services
-from triangle_app.recommendations.models import Serving
+from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.recommendations.tasks import export_key
 from triangle_app.serving import forms, promotion
-from triangle_app.serving.wording import rules_in_words
-from triangle_app.spaces.selectors import parts_of, ready_spaces
+from triangle_app.serving.wording import idle_rules, rules_in_words
+from triangle_app.spaces.models import Space
+from triangle_app.spaces.selectors import parts_of, vector_spaces
+from triangle_app.studies.models import Study
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import page_of, render_form
 
 
 def _serving(pk: int) -> Serving:
-    corpus = get_object_or_404(visible_corpora(), pk=pk)
-    serving = selectors.serving_of(corpus)
-    serving.corpus = corpus
-    return serving
+    return selectors.serving_of(get_object_or_404(visible_corpora(), pk=pk))
 
 
 def _frame(serving: Serving) -> dict[str, Any]:
-    models = ready_spaces().filter(corpus=serving.pk)
-    return {"serving": serving, "corpus": serving.corpus, "models": list(models)}
+    return {"serving": serving, "corpus": serving.corpus, "models": list(vector_spaces().filter(corpus=serving.pk))}
+
+
+def _posted_key(request: HttpRequest, name: str) -> int | None:
+    return int(value) if (value := request.POST.get(name, "")[:18]).isdecimal() else None
+
+
+def _switched(request: HttpRequest, switch: Promotion) -> HttpResponse:
+    messages.success(request, promotion.announcement(switch))
+    return redirect("serving:corpus", switch.corpus_id)
 
 
 def overview(request: HttpRequest) -> HttpResponse:
@@ -45,28 +57,31 @@ def corpus(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "address": f"{site_url()}/api/corpora/{quote(serving.corpus.name)}/recommendations",
         "rules": rules_in_words(serving),
-        "undoable": next(iter(selectors.standing_promotions(serving.corpus)), None),
+        "idle": list(idle_rules(serving)),
+        "undoable": selectors.standing_promotions(serving.corpus).first(),
+        "earlier": selectors.rollback_target(serving.corpus),
         "page": page_of(request, serving.corpus.promotions.all(), 20),
     }
     return render(request, "serving/corpus.html", _frame(serving) | context)
 
 
 def promote(request: HttpRequest) -> HttpResponse:
-    given = request.POST if request.method == "POST" else request.GET
     # The link from a results page names both in its address, and may be posted to as it is.
-    values = {name: given.get(name, request.GET.get(name, "")) for name in ("model", "study", "note")}
-    form: Any = forms.PromoteForm(values)
+    form: Any = forms.PromoteForm(request.GET.dict() | request.POST.dict())
     form.is_valid()
     if (space := form.cleaned_data.get("model")) is None:
         raise Http404
-    form.fields["study"].queryset = form.fields["study"].queryset.filter(judges__space=space)
+    selectors.check_has_vectors(space)
+    studies = form.fields["study"].queryset
+    form.fields["study"].queryset = studies.filter(Q(judges__space=space) | Q(pk__in=space.learned_from)).distinct()
     study, evidence = form.cleaned_data.get("study"), ""
     with refusals_shown_on(form):
-        if request.method == "POST" and form.is_valid():
-            who, note = signed_in(request).username, form.cleaned_data["note"]
-            messages.success(request, promotion.announcement(promotion.promote(space, who=who, study=study, note=note)))
-            return redirect("serving:corpus", space.corpus_id)
         evidence = promotion.evidence_for(space, study) if study else ""
+        if request.method == "POST" and form.is_valid():
+            chosen = {name: form.cleaned_data[name] for name in ("study", "note", "replacing")}
+            return _switched(request, promotion.promote(space, who=signed_in(request).username, **chosen))
+    live = selectors.serving_of(space.corpus_id).live
+    form.data["replacing"] = live.pk if live else promotion.NO_MODEL
     return render_form(
         request,
         "serving/promote.html",
@@ -74,26 +89,32 @@ def promote(request: HttpRequest) -> HttpResponse:
         space=space,
         study=study,
         evidence=evidence,
-        live=selectors.serving_of(space.corpus_id).live,
+        live=live,
+        head_to_head=study and _head_to_head_address(space, study, live),
         places_text=not any(part.space.is_imported for part in parts_of(space)),
     )
 
 
+def _head_to_head_address(space: Space, study: Study, live: Space | None) -> str:
+    """A new study of these models' links, if this one has not tested them."""
+    if protocol_of(study).compares_links and study.pk not in space.learned_from:
+        return ""
+    judged = study.judges.filter(space__corpus=space.corpus_id).values_list("space__name", flat=True)
+    baseline = {"baseline": live.name} if live and live != space else {}
+    names = list(dict.fromkeys([space.name, *judged, *baseline.values()]))
+    return f"{reverse('studies:new')}?{urlencode({'corpus': space.corpus_id, 'models': names, **baseline}, True)}"
+
+
 @require_POST
 def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
-    undoing = request.POST.get("undoing", "")
-    switch = promotion.roll_back(
-        _serving(pk).corpus, who=signed_in(request).username, undoing=int(undoing) if undoing.isdecimal() else None
-    )
-    messages.success(request, promotion.announcement(switch))
-    return redirect("serving:corpus", pk)
+    who, undoing = signed_in(request).username, _posted_key(request, "undoing")
+    return _switched(request, promotion.roll_back(_serving(pk).corpus, who=who, undoing=undoing))
 
 
 @require_POST
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
-    switch = promotion.stop_serving(_serving(pk).corpus, who=signed_in(request).username)
-    messages.success(request, promotion.announcement(switch))
-    return redirect("serving:corpus", pk)
+    who, replacing = signed_in(request).username, _posted_key(request, "replacing")
+    return _switched(request, promotion.stop_serving(_serving(pk).corpus, who=who, replacing=replacing))
 
 
 def rules(request: HttpRequest, pk: int) -> HttpResponse:
@@ -102,8 +123,8 @@ def rules(request: HttpRequest, pk: int) -> HttpResponse:
     preview = forms.PreviewForm(serving, request.POST or None)
     if "save" in request.POST and form.is_valid():
         with refusals_shown_on(form):
-            judge = form.cleaned_data["near_duplicate_model"]
-            services.change_rules(serving.corpus, form.changes(), near_duplicate_model=judge)
+            changes, judge = form.edits()
+            services.change_rules(serving.corpus, changes, near_duplicate_model=judge, edition=serving.edition)
             messages.success(request, "The rules are saved, and apply from now on.")
             return redirect(serving)
     context = _frame(serving) | {"preview": preview}
@@ -121,7 +142,7 @@ def _preview(serving: Serving, form: forms.RulesForm, preview: forms.PreviewForm
         for name, errors in checked.errors.items():
             return {"fault": f"{checked[name].label}: {errors[0]}" if name in checked.fields else errors[0]}
     try:
-        trial = services.changed_rules(serving, form.changes(), form.cleaned_data["near_duplicate_model"])
+        trial = services.checked_rules(serving, *form.edits())
         return preview_rules(preview.cleaned_data["model"], *trial, preview.cleaned_data["article"])
     except Refusal as refusal:
         return {"fault": str(refusal)}
@@ -147,7 +168,30 @@ def try_out(request: HttpRequest, pk: int) -> HttpResponse:
 
         with refusals_shown_on(form):
             shown = try_model(**form.cleaned_data)
-    return render_form(request, "serving/try.html", form, **_frame(serving), **shown)
+    return render_form(request, "serving/try.html", form, **_frame(serving), **shown, pin_form=forms.PinForm())
+
+
+@require_POST
+def pin(request: HttpRequest, pk: int) -> HttpResponse:
+    from triangle_app.serving.previewing import article_id_for
+
+    corpus, form = _serving(pk).corpus, forms.PinForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("Say which article to pin under which story.")
+    story, unpin = form.cleaned_data["story"], form.cleaned_data["unpin"]
+    article = article_id_for(corpus, form.cleaned_data["link"])
+    services.set_story_pin(corpus, story, article, pinned=not unpin)
+    messages.success(request, f"“{article}” is {'no longer' if unpin else 'now'} pinned under “{story}”.")
+    for sentence in idle_rules(selectors.serving_of(corpus)):
+        messages.warning(request, sentence)
+    asked = {"model": request.POST.get("model", ""), "article": story}
+    return redirect(f"{reverse('serving:try', args=[pk])}?{urlencode(asked)}")
+
+
+def headlines(request: HttpRequest, pk: int) -> HttpResponse:
+    """Suggestions for the id field that is being typed in."""
+    typed = request.GET.get("article") or request.GET.get("link", "")
+    return render(request, "serving/headlines.html", {"articles": search_headlines(_serving(pk).corpus, typed[:200])})
 
 
 def export(request: HttpRequest, pk: int) -> HttpResponse:

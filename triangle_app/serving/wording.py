@@ -1,8 +1,12 @@
 """The rules, as pages and commands state them."""
 
+from collections.abc import Iterator, Sequence
+
+from triangle_app.corpora.selectors import current_revisions, showable_revisions
+from triangle_app.database import batches
 from triangle_app.recommendations.models import Serving
 
-ALWAYS = "The article itself, its copies and articles dated in the future are always left out."
+ALWAYS = "Always left out: the story itself, a second copy of any text, and what is withdrawn or under embargo."
 _LISTS = {
     "allowed_categories": "Only the categories",
     "blocked_categories": "Never the categories",
@@ -17,20 +21,48 @@ _SHOWN = 8
 def rules_in_words(serving: Serving) -> list[str]:
     rules, sentences = serving.rules, []
     if rules.max_age_days is not None:
-        sentences.append(f"Nothing older than {_days(rules.max_age_days)}.")
+        sentences.append(f"Nothing older than {in_days(rules.max_age_days)}.")
+    if rules.max_days_apart is not None:
+        sentences.append(f"Nothing dated more than {in_days(rules.max_days_apart)} from the story.")
+    if rules.min_similarity:
+        sentences.append(f"No link with a similarity under {rules.min_similarity:g}.")
     if rules.recency_boost:
-        boost, half_life = rules.recency_boost * 100, _days(rules.half_life_days)
-        sentences.append(f"New articles count as {boost:g}% nearer, and half that after {half_life}.")
+        boost, half_life = rules.recency_boost * 100, in_days(rules.half_life_days)
+        sentences.append(
+            f"Articles from today or the story's day count as {boost:g}% nearer, and half that {half_life} away."
+        )
     if rules.category_cap:
         sentences.append(f"At most {rules.category_cap} from one category.")
     for name, opening in _LISTS.items():
         if entries := getattr(rules, name):
-            more = f" and {len(entries) - _SHOWN:,} more" if len(entries) > _SHOWN else ""
-            sentences.append(f"{opening} {', '.join(entries[:_SHOWN])}{more}.")
+            sentences.append(f"{opening} {_listed(entries)}.")
+    if rules.story_pins:
+        sentences.append(f"Links are pinned under {_listed(list(rules.story_pins))}.")
     if judge := serving.near_duplicate_model:
         sentences.append(f"No near-duplicates: nothing within {rules.near_duplicate_distance:.3g} under {judge.name}.")
     return [*sentences, ALWAYS]
 
 
-def _days(count: float) -> str:
+def idle_rules(serving: Serving) -> Iterator[str]:
+    """Rules that are saved but do nothing at present, so that nobody believes otherwise."""
+    rules, corpus = serving.rules, serving.corpus
+    if labels := [*rules.allowed_categories, *rules.blocked_categories, *rules.allowed_tags, *rules.blocked_tags]:
+        from triangle_app.recommendations.index_cache import catalogue_of
+
+        if unused := catalogue_of(corpus).unused(labels):
+            yield f"No article has the category or tag {_listed(unused)}."
+    if pins := list(dict.fromkeys(id for ids in (rules.pinned_articles, *rules.story_pins.values()) for id in ids)):
+        blocked = current_revisions(corpus, by_lookup=True).filter(article_id__in=rules.blocked_articles)
+        showable = showable_revisions(corpus, by_lookup=True).exclude(digest__in=blocked.values("digest"))
+        ids = showable.values_list("article_id", flat=True)
+        shown = {id for batch in batches(pins, 900) for id in ids.filter(article_id__in=batch)}
+        if hidden := [id for id in pins if id not in shown]:
+            yield f"Pinned but not shown, because the text is withdrawn, blocked or under embargo: {_listed(hidden)}."
+
+
+def in_days(count: float) -> str:
     return "1 day" if count == 1 else f"{count:g} days"
+
+
+def _listed(entries: Sequence[str]) -> str:
+    return ", ".join(entries[:_SHOWN]) + (f" and {len(entries) - _SHOWN:,} more" if len(entries) > _SHOWN else "")

@@ -1,6 +1,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -26,7 +26,9 @@ def token_list(request: HttpRequest) -> HttpResponse:
 @admin_required
 @require_POST
 def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
-    token = get_object_or_404(Token, pk=pk)
-    services.revoke_token(token)
-    messages.success(request, f"The token “{token.name}” no longer works.")
+    if token := Token.objects.filter(pk=pk).first():
+        services.revoke_token(token)
+    messages.success(
+        request, f"The token “{token.name}” no longer works." if token else "That token was already revoked."
+    )
     return redirect("tokens:list")

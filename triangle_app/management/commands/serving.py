@@ -1,15 +1,17 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evaluation.recommending.rules import NO_RULES
+from evaluation.recommending.rules import NO_RULES, Rules
+from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import corpus_named, visible_corpora
 from triangle_app.management.base import TriangleCommand
 from triangle_app.management.commands._serving import add_ranking_arguments, operator
 from triangle_app.management.output import Output, Table, terminal_progress
+from triangle_app.options.arguments import add_options, flag, given_options
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion
 from triangle_app.serving import promotion
-from triangle_app.serving.wording import rules_in_words
+from triangle_app.serving.wording import idle_rules, rules_in_words
 from triangle_app.spaces.selectors import space_named
 from triangle_app.studies.selectors import study_named
 
@@ -28,8 +30,11 @@ class Command(TriangleCommand):
         stop = self.action("stop", self.stop, "Leave a corpus with no live model.")
         history = self.action("history", self.history, "List every switch of a corpus's live model.")
         rules = self.action("rules", self.rules, "Show a corpus's rules, after changing those that are given.")
-        for parser in (rollback, stop, history, rules):
+        pin = self.action("pin", self.pin, "Set the links that come first under one story.")
+        for parser in (rollback, stop, history, rules, pin):
             parser.add_argument("corpus")
+        pin.add_argument("story", metavar="story_id")
+        pin.add_argument("articles", nargs="*", metavar="article_id", help="in order; none unpins them all")
         for parser in (promote, rollback, stop):
             parser.add_argument("--note", default="", help="kept in the history")
         _add_rule_arguments(rules)
@@ -69,12 +74,18 @@ class Command(TriangleCommand):
         corpus = corpus_named(args.corpus)
         cleared = RULES if args.clear == [] else [name.replace("-", "_") for name in args.clear or ()]
         changes = {name: RULES[name] for name in cleared}
-        changes |= {name: value for name in RULES if (value := getattr(args, name, None)) is not None}
+        if "story_pins" in changes:
+            changes["story_pins"] = dict.fromkeys(selectors.serving_of(corpus).rules.story_pins, ())
+        changes |= given_options(args, Rules)
         judge = space_named(args.near_duplicate_model) if args.near_duplicate_model else None
         if changes or judge:
             services.change_rules(corpus, changes, near_duplicate_model=judge)
-        serving = selectors.serving_of(corpus)
-        return Output({"rules": selectors.describe_rules(serving)}, *rules_in_words(serving))
+        return _rules_of(corpus)
+
+    def pin(self, args: Namespace) -> Output:
+        corpus = corpus_named(args.corpus)
+        services.change_rules(corpus, {"story_pins": {args.story: args.articles}})
+        return _rules_of(corpus)
 
     def export(self, args: Namespace) -> Output:
         from triangle_app.files.writing import write_chunks
@@ -86,21 +97,22 @@ class Command(TriangleCommand):
         return Output({"articles": export.articles}, f"Wrote the recommendations for {export.articles:,} articles.")
 
 
+def _rules_of(corpus: Corpus) -> Output:
+    serving = selectors.serving_of(corpus)
+    idle = list(idle_rules(serving))
+    return Output({"rules": selectors.describe_rules(serving), "notes": idle}, *rules_in_words(serving), *idle)
+
+
 def _switched(switch: Promotion) -> Output:
     return Output(selectors.describe_promotion(switch), promotion.announcement(switch))
 
 
 def _add_rule_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--max-age-days", type=float, metavar="DAYS")
-    parser.add_argument("--recency-boost", type=float, metavar="SHARE", help="0.3 ranks a new article 30%% nearer")
-    parser.add_argument("--half-life-days", type=float, metavar="DAYS", help="until the boost halves (default: 7)")
-    parser.add_argument("--category-cap", type=int, metavar="N")
-    for name, default in RULES.items():
-        if default == ():
-            parser.add_argument(
-                f"--{name.replace('_', '-')}", nargs="*", metavar="ID" if "articles" in name else "NAME"
-            )
-    parser.add_argument("--near-duplicate-distance", type=float, metavar="DISTANCE")
+    # These lists are separate words, since an id or a tag may hold a comma.
+    lists = {name: option for name, option in Rules.declared().items() if option.is_list}
+    add_options(parser, Rules, without=lists)
+    for name, option in lists.items():
+        parser.add_argument(flag(name), nargs="*", metavar="ENTRY", help=f"{option.label}. {option.help}")
     parser.add_argument("--near-duplicate-model", metavar="MODEL", help="which measures it (default: the live one)")
     names = [name.replace("_", "-") for name in RULES]
     parser.add_argument("--clear", nargs="*", choices=names, metavar="RULE", help="unset these rules, or all")
