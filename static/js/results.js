@@ -27,10 +27,10 @@
     }
     const selection = getSelection();
     const focused = live().contains(document.activeElement) ? document.activeElement : null;
-    const typing = focused?.matches("input") || [...live().querySelectorAll("input[type=text]")].some((box) => box.value);
-    if (typing || (!selection.isCollapsed && live().contains(selection.anchorNode))) {
+    const selecting = !selection.isCollapsed && live().contains(selection.anchorNode);
+    if (selecting || focused?.matches("input") || live().querySelector(":popover-open")) {
       event.detail.shouldSwap = false; // The next poll offers it again.
-      return;
+      return live().classList.add("held");
     }
     // What must not move: the focused control if it is in view, or else whatever is in the middle of the window.
     const top = (element) => element.getBoundingClientRect().top;
@@ -38,7 +38,7 @@
     const inView = focused && top(focused) >= 0 && top(focused) < innerHeight;
     const landmark = inView ? focused : parts.findLast((part) => top(part) < innerHeight / 2);
     place = {
-      states: [...remember("details", "open"), ...remember(".table", "scrollLeft")],
+      states: [...remember("details", "open"), ...remember(".table", "scrollLeft"), ...remember("input[type=text]", "value")],
       focus: focused && locate(focused, FOCUSABLE),
       landmark: scrollY > 0 && landmark && [locate(landmark, FOCUSABLE), top(landmark)],
     };

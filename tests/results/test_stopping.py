@@ -7,6 +7,7 @@ from tests.results import crowd
 from triangle_app.results import decisions
 from triangle_app.results.models import Decision
 from triangle_app.results.services import current_results
+from triangle_app.studies.deletion import erase_evaluator
 from triangle_app.studies.services import close_study, reopen_study, set_exclusion
 
 
@@ -106,3 +107,33 @@ def test_later_exclusions_give_a_fresh_verdict_and_keep_the_old_one_in_view(deci
     results = current_results(decisive)
     assert results["verdict"]["winner"] is None
     assert not results["decision"]["stands"] and "It named truth then" in results["decision"]["text"]
+
+
+def test_a_fixed_study_closed_early_needs_the_evidence_of_a_sequential_one(create):
+    study = create()
+    crowd.answer(study, lambda screen, distances, rng: {"choice": 1 + distances.argmin()}, limit=18)
+    close_study(study)
+    results = current_results(study)
+    assert results["comparisons"][0]["p"] < 0.05 and results["verdict"]["winner"] is None
+    assert "ended well short of its planned answers" in results["verdict"]["text"]
+
+
+def test_including_somebody_who_has_not_finished_asks_first(create, work, researcher, no_charts):
+    study = create("--evaluators", 12)
+    absent, *others = study.evaluators.all()
+    crowd.answer(study, crowd.choose_nearer, people=others)
+    set_exclusion(absent, True, "On leave")
+    work()
+    assert "Yes, include" in researcher.get(f"{study.get_absolute_url()}evaluators/").text
+
+
+def test_nothing_that_results_store_names_an_erased_person(decisive, work):
+    person = decisive.evaluators.first()
+    decisive.evaluators.filter(pk=person.pk).update(name="Grace Hopper")
+    work()
+    assert "Grace Hopper" in decisive.snapshots.get().document
+    erase_evaluator(person)
+    for _ in range(2):
+        assert "Grace Hopper" not in str([list(rows.values()) for rows in (decisive.snapshots, decisive.decisions)])
+        work()
+    assert not current_results(decisive)["decision"]["stands"]

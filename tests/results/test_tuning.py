@@ -1,3 +1,6 @@
+import html
+import re
+
 import numpy as np
 import pytest
 
@@ -7,6 +10,7 @@ from triangle_app.results.services import current_results
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.vectors import parts_of, vectors_of
 from triangle_app.studies.selectors import study_named
+from triangle_app.studies.services import set_exclusion
 
 
 @pytest.fixture
@@ -82,3 +86,36 @@ def test_a_tuned_model_cannot_win_on_the_same_answers_under_another_name(split_m
 
     triangle("study", "create", "fresh", "--corpus", "news", "--models", "rough,tuned", "--seed", 9)
     assert not triangle("study", "results", "fresh")["models"][1]["tuned_here"]
+
+
+def test_a_new_study_with_a_deleted_ones_name_can_judge_its_tuned_model(split_minds, triangle, create):
+    triangle("model", "tune", "trial", "tuned")
+    triangle("study", "delete", "trial", "--yes")
+    assert not current_results(create("--seed", 9, models="rough,tuned"))["models"][1]["tuned_here"]
+
+
+def test_a_tuned_model_is_on_the_pages_for_just_as_long_as_it_exists(
+    split_minds, triangle, researcher, work, no_charts
+):
+    def pages():
+        return [researcher.get(f"{split_minds.get_absolute_url()}results/{path}").text for path in ("", "report/")]
+
+    work()
+    triangle("model", "tune", "trial", "my-blend")
+    assert all("my-blend" in page for page in pages())
+    promote = re.search(r'href="([^"]+)"><span>Promote <bdi>my-blend', pages()[0])[1]
+    assert researcher.get(html.unescape(promote)).status_code == 200
+    work()
+    triangle("model", "delete", "my-blend", "--yes")
+    assert not any("my-blend" in page for page in pages())
+    assert len(work()) == 1 and "my-blend" not in split_minds.snapshots.get().document
+
+
+def test_tuning_figures_are_marked_while_other_people_count(split_minds, triangle):
+    first, second = split_minds.evaluators.all()[:2]
+    set_exclusion(first, True, "Staff")
+    triangle("model", "tune", "trial", "tuned")
+    for person, excluded, outdated in ((second, True, True), (second, False, False), (first, False, True)):
+        set_exclusion(person, excluded, "Staff")
+        (tuning,) = current_results(split_minds)["tunings"]
+        assert tuning["outdated"] == ("people who count have changed" in tuning["text"]) == outdated

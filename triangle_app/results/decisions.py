@@ -6,7 +6,6 @@ kept and counted; but it must not turn the verdict that the owner was told into 
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +14,10 @@ from django.utils import timezone
 
 from triangle_app.addresses import site_url
 from triangle_app.database import interactive_transaction
+from triangle_app.jobs.commit import committing
 from triangle_app.results.models import Decision
 from triangle_app.results.selectors import stamp_of
 from triangle_app.studies import services as studies
-from triangle_app.studies.analysis.base import Person
 from triangle_app.studies.analysis.findings import Findings
 from triangle_app.studies.models import Study
 
@@ -41,7 +40,7 @@ def close_if_decided(study: Study, result: StudyResult) -> bool:
         return False
     if not result.findings.verdict.winner:
         return False
-    with interactive_transaction():
+    with committing():
         current = Study.objects.select_for_update().filter(pk=study.pk).first()
         # If somebody was excluded meanwhile, the verdict rests on the wrong answers.
         if current is None or stamp_of(current) != stamp_of(study) or not current.close_when_decided:
@@ -51,8 +50,8 @@ def close_if_decided(study: Study, result: StudyResult) -> bool:
             study=current,
             closed_at=current.closed_at or timezone.now(),
             answers=result.answers,
-            counted=_ids(result.people, excluded=False),
-            excluded=_ids(result.people, excluded=True),
+            counted=[person.id for person in result.people if not person.excluded],
+            excluded=[person.id for person in result.people if person.excluded],
             verdict=asdict(result.findings.verdict),
         )
     return True
@@ -69,15 +68,14 @@ def tell_owner(study: Study) -> None:
 
 
 def self_closing(
-    study: Study, findings: Findings, people: Sequence[Person], answers: int
+    study: Study, findings: Findings, counted: set[int], answers: int
 ) -> tuple[Findings, SelfClosing | None]:
     """How the study closed itself, if it did. That verdict stands until the owner changes what it rested on."""
     decision = Decision.objects.filter(study=study).order_by("-pk").first()
     if decision is None:
         return findings, None
-    counted, excluded = set(_ids(people, excluded=False)), set(_ids(people, excluded=True))
     still_closed = study.state == Study.State.CLOSED and study.closed_at == decision.closed_at
-    stands = still_closed and set(decision.counted) <= counted and set(decision.excluded) == excluded
+    stands = still_closed and decision.holds_for(counted)
     text = f"The study closed itself after {decision.answers:,} answers, when its stopping rule was met."
     if not stands:
         change = "the people who count have changed" if still_closed else "it was reopened"
@@ -93,7 +91,3 @@ def self_closing(
     return findings, SelfClosing(
         closed_at=closed_at, answers=decision.answers, verdict=decision.verdict, stands=stands, text=text
     )
-
-
-def _ids(people: Sequence[Person], *, excluded: bool) -> list[int]:
-    return [person.id for person in people if person.excluded == excluded and person.answers]

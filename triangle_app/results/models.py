@@ -23,20 +23,32 @@ class Snapshot(models.Model):
         constraints = [models.UniqueConstraint(fields=["study"], name="one_snapshot_per_study")]
 
 
-class Decision(models.Model):
+class Conclusion(models.Model):
+    """Something that was concluded from the answers of certain people."""
+
+    # The ids of the evaluators whose answers counted, and of those who were excluded.
+    counted = models.JSONField(default=list)
+    excluded = models.JSONField(default=list)
+
+    class Meta:
+        abstract = True
+
+    def holds_for(self, counted: set[int]) -> bool:
+        """Whether nobody has been excluded, included or erased since, given the ids of those who count now."""
+        return counted.issuperset(self.counted) and counted.isdisjoint(self.excluded)
+
+
+class Decision(Conclusion):
     """The verdict on which a sequential study closed itself. Answers that were on their way cannot undo it."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="decisions")
     closed_at = models.DateTimeField()
     answers = models.PositiveIntegerField()
-    # The ids of the evaluators whose answers counted, and of those who were excluded.
-    counted = models.JSONField()
-    excluded = models.JSONField()
     verdict = models.JSONField()
     owner_told = models.BooleanField(default=False)
 
 
-class Tuning(models.Model):
+class Tuning(Conclusion):
     """How a model that learned from a study's answers did on those that it had not seen."""
 
     class Method(models.TextChoices):

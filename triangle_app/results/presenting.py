@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from triangle_app.results.selectors import describe_tunings
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
 
@@ -31,6 +32,8 @@ def sections_context(study: Study, document: dict[str, Any], charts: dict[str, s
         ],
         "comparisons": comparisons[:foremost],
         "other_comparisons": comparisons[foremost:],
+        # Not from the document, so that a model shows as soon as it is tuned, and no longer than it exists.
+        "tunings": describe_tunings(study, {person["id"] for person in people if not person["excluded"]}),
         "excluded": [person for person in people if person["excluded"]],
         "flagged": sum(bool(person["flags"]) and not person["excluded"] for person in people),
         "skipped": sum(document["skipped"].values()),

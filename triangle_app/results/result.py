@@ -10,7 +10,7 @@ import orjson
 from evaluation.statistics.verdict import Verdict
 from triangle_app.results.decisions import SelfClosing, self_closing
 from triangle_app.results.leakage import tuned_judges
-from triangle_app.results.selectors import require_launched, tunings_of
+from triangle_app.results.selectors import describe_tunings, require_launched
 from triangle_app.studies.analysis.base import BaseAnalysis, Person
 from triangle_app.studies.analysis.charts import Chart
 from triangle_app.studies.analysis.findings import Findings, Rows
@@ -110,7 +110,8 @@ def load_analysis(study: Study) -> BaseAnalysis:
 def compute_result(analysis: BaseAnalysis) -> StudyResult:
     data, study = analysis.data, analysis.data.study
     counted, people = data.counted(analysis.excluded), list(analysis.people())
-    findings, decision = self_closing(study, analysis.findings(), people, len(counted))
+    counting = {person.id for person in people if not person.excluded}
+    findings, decision = self_closing(study, analysis.findings(), counting, len(counted))
     excluded_answers = len(data.first_answers) - len(counted)
     awaited = 0 if study.design == Study.Design.IMPORTED else awaited_assignments(study).count()
     broken = data.answers.skip == SKIP_CODES[Answer.Skip.BROKEN]
@@ -144,10 +145,7 @@ def compute_result(analysis: BaseAnalysis) -> StudyResult:
             plan=analysis.plan(),
         ),
         people=people,
-        tunings=[
-            {"name": tuning.space.name, "space": tuning.space_id, "method": tuning.method} | tuning.outcome
-            for tuning in tunings_of(study)
-        ],
+        tunings=describe_tunings(study, counting),
         decision=decision,
     )
 

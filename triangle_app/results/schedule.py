@@ -1,5 +1,6 @@
 """Deciding when a study's results are worth computing again."""
 
+from collections import Counter
 from datetime import timedelta
 
 from django.db.models import Q
@@ -7,7 +8,7 @@ from django.utils import timezone
 
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.services import enqueue
-from triangle_app.results.models import Snapshot
+from triangle_app.results.models import Snapshot, Tuning
 from triangle_app.results.selectors import job_key, snapshot_heads, stamp_of
 from triangle_app.studies.models import Study
 from triangle_app.studies.selectors import is_complete
@@ -25,8 +26,9 @@ _settled: dict[int, str] = {}
 def check() -> None:
     now = timezone.now()
     snapshots = {snapshot.study_id: snapshot for snapshot in snapshot_heads()}
-    studies = Study.objects.filter(state__in=[Study.State.OPEN, Study.State.CLOSED])
-    stale = [study for study in studies.defer("recipe", "pool", "wording") if _is_stale(study, snapshots.get(study.pk))]
+    studies = Study.objects.filter(state__in=[Study.State.OPEN, Study.State.CLOSED]).defer("recipe", "pool", "wording")
+    tuned = Counter(Tuning.objects.filter(space__ready=True).values_list("study", flat=True))
+    stale = [study for study in studies if _is_stale(study, stamp_of(study, tuned[study.pk]), snapshots.get(study.pk))]
     if not stale:
         return
     under_way = Q(state__in=[Job.State.QUEUED, Job.State.RUNNING])
@@ -47,8 +49,8 @@ def _is_resting(study: Study, snapshot: Snapshot | None, collecting: int) -> boo
     return timezone.now() < snapshot.computed_at + rest and not is_complete(study)
 
 
-def _is_stale(study: Study, snapshot: Snapshot | None) -> bool:
-    if snapshot is None or snapshot.stamp != stamp_of(study):
+def _is_stale(study: Study, stamp: str, snapshot: Snapshot | None) -> bool:
+    if snapshot is None or snapshot.stamp != stamp:
         return True
     if _settled.get(study.pk) == snapshot.stamp:
         return False

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 
 from evaluation.errors import Refusal
@@ -7,15 +9,31 @@ from triangle_app.studies.models import Study
 
 # Raise this when the results document changes shape, so that stored ones are computed again.
 FORMAT = 2
+OUTDATED = "The people who count have changed since, so the model and these figures rest on other answers. Tune again."
 
 
-def stamp_of(study: Study) -> str:
-    """Everything but the answers that results depend on. A new study never inherits a deleted one's stamp."""
-    return f"{FORMAT}/{study.state}/{study.edition}/{int(study.is_sequential)}/{study.created_at.timestamp()}"
+def stamp_of(study: Study, tuned: int | None = None) -> str:
+    """Everything but the answers that results depend on. A new study never inherits a deleted one's stamp.
+
+    ``tuned`` is how many of the models tuned on it still exist, for a caller that has counted them for many studies.
+    """
+    tuned = tunings_of(study).count() if tuned is None else tuned
+    return f"{FORMAT}/{study.state}/{study.edition}/{tuned}/{study.is_sequential:d}/{study.created_at.timestamp()}"
 
 
 def tunings_of(study: Study) -> QuerySet[Tuning]:
-    return study.tunings.select_related("space").order_by("pk")
+    return study.tunings.filter(space__ready=True).select_related("space").order_by("pk")
+
+
+def describe_tunings(study: Study, counted: set[int]) -> list[dict[str, Any]]:
+    """Each tuned model's stored figures, given the ids of the evaluators who count now."""
+    described = []
+    for tuning in tunings_of(study):
+        outdated = not tuning.holds_for(counted)
+        text = " ".join([tuning.outcome["text"], *[OUTDATED] * outdated])
+        model = {"name": tuning.space.name, "space": tuning.space_id, "method": tuning.method}
+        described.append(model | tuning.outcome | {"outdated": outdated, "text": text})
+    return described
 
 
 def job_key(study: Study) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from triangle_app.database import bulk_transaction
+from triangle_app.jobs.commit import committing
 from triangle_app.results.models import Snapshot
 from triangle_app.results.selectors import stamp_of
 from triangle_app.studies.models import Study
@@ -46,7 +46,7 @@ def refresh_snapshot(study: Study) -> None:
         "computed_at": timezone.now(),
         "cpu_seconds": time.thread_time() - started,
     }
-    with bulk_transaction():
+    with committing():
         # Results of a study that has changed meanwhile may name somebody who has just been erased.
         current = Study.objects.select_for_update(no_key=True).filter(pk=study.pk).first()
         if current is None or stamp_of(current) != values["stamp"]:

@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress
+from triangle_app.jobs.commit import in_steps
 from triangle_app.jobs.registry import task
 from triangle_app.results.services import refresh_snapshot
 from triangle_app.studies.models import Study
@@ -12,7 +13,8 @@ from triangle_app.studies.models import Study
 @task("results.refresh")
 def refresh(progress: Progress, study_id: int) -> dict[str, Any]:
     if study := Study.objects.filter(pk=study_id).first():
-        refresh_snapshot(study)
+        with in_steps():  # If it is killed after closing the study, the owner must still be told.
+            refresh_snapshot(study)
     return {}
 
 

@@ -9,7 +9,6 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from evaluation.tuning import Tuning as Fit
 from evaluation.tuning import topic_margins, tune
-from triangle_app.database import interactive_transaction
 from triangle_app.results.leakage import pair_keys, record_training_pairs
 from triangle_app.results.models import Tuning
 from triangle_app.results.result import load_analysis
@@ -33,7 +32,8 @@ def tune_model(
     """Weight some of the study's models (by default all), or their topics, so as to predict its answers."""
     (name,) = free_names([name])
     progress("Reading the answers", 0, 0)
-    choices = load_analysis(study).triplets()
+    analysis = load_analysis(study)
+    choices, people = analysis.triplets(), list(analysis.people())
     if choices.data.withheld:
         raise Refusal(
             f"“{study.name}” is still collecting, and tuning would compare its models early. "
@@ -63,10 +63,17 @@ def tune_model(
     parts += [(spaces[model], 1.0, weights) for model, weights in fit.topic_weights.items() if weights.any()]
     pairs = pair_keys(choices.texts)
     # Together, so that no tuned model is ever without its held-out figures.
-    with interactive_transaction(), changing(study):
+    with changing(study):
         space = create_blend(name, parts, tuned_on=study)
         record_training_pairs(space, pairs, spaces.values())
-        return Tuning.objects.create(study=study, space=space, method=method, outcome=_outcome(fit))
+        return Tuning.objects.create(
+            study=study,
+            space=space,
+            method=method,
+            outcome=_outcome(fit),
+            counted=[person.id for person in people if not person.excluded],
+            excluded=[person.id for person in people if person.excluded],
+        )
 
 
 def _spaces_to_weight(choices: Choices, wanted: Sequence[str]) -> dict[str, Space]:

@@ -18,11 +18,12 @@ from triangle_app.results import downloads
 from triangle_app.results.forms import TuneForm
 from triangle_app.results.models import Snapshot
 from triangle_app.results.presenting import sections_context
-from triangle_app.results.selectors import is_stale, refresh_failure, snapshot_heads, snapshot_of
+from triangle_app.results.selectors import is_stale, refresh_failure, snapshot_heads, snapshot_of, stamp_of
 from triangle_app.results.services import current_results
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import evaluator_progress, visible_studies
+from triangle_app.studies.services import warning_before_closing, warning_before_more_answers
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import download, page_of, render_form
 
@@ -48,7 +49,7 @@ def live_page(template: str) -> Callable[[Callable[..., Context]], Callable[...,
             head = snapshot_heads().filter(study=study).first()
             stale = head is None or is_stale(head, study)
             failure = refresh_failure(study) if stale else ""
-            version = f"{head.computed_at.timestamp() if head else 0}-{stale:d}{bool(failure):d}"
+            version = f"{head.computed_at.timestamp() if head else 0}-{stale:d}{bool(failure):d}-{stamp_of(study)}"
             if request.headers.get("X-Shown") == version:
                 return HttpResponse(status=204)
             context = {
@@ -107,7 +108,7 @@ def question(request: HttpRequest, study: Study, snapshot: Snapshot, number: int
 def evaluators(request: HttpRequest, study: Study, snapshot: Snapshot) -> Context:
     document = json.loads(snapshot.document)
     records = {person["id"]: person for person in document["people"]}
-    rows = []
+    rows: list[Context] = []
     for evaluator in evaluator_progress(study):
         record = records.get(evaluator.pk, {})
         # From the evaluator's own row, so that the page answers its form before a worker has.
@@ -115,6 +116,13 @@ def evaluators(request: HttpRequest, study: Study, snapshot: Snapshot) -> Contex
         if evaluator.started_at or evaluator.answered or evaluator.excluded_at or not evaluator.via_open_link:
             rows.append({"evaluator": evaluator, "record": record, "excluded": evaluator.excluded_at or screened_out})
     marked = [row for row in rows if row["excluded"] or row["record"].get("flags") or row["record"].get("screened")]
+    unfinished = [row for row in rows if row["evaluator"].answered < row["evaluator"].assigned]
+    # Including somebody who has not finished seeks more answers, and excluding the last such person ends the study.
+    if study.state == Study.State.OPEN:
+        awaited = [row for row in unfinished if not (row["evaluator"].excluded_at or row["evaluator"].dropped_out_at)]
+        on_including, on_excluding = warning_before_more_answers(study), warning_before_closing(study)
+        for row in unfinished:
+            row["warning"] = on_including if row["excluded"] else on_excluding if awaited == [row] else ""
     only_marked = request.GET.get("show") == "flagged"
     return {
         "results": document,

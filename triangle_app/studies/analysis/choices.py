@@ -116,9 +116,7 @@ class Choices:
 
     @cached_property
     def verdict(self) -> Verdict:
-        notes = [*self.remarks]
-        if not len(self.answers) and len(self.data.first_answers):
-            notes.append("Some have been given, but none counts: see who is excluded under “Who answered”.")
+        notes = [*self.remarks, *self.data.caveats(len(self.answers))]
         notes += [
             f"{name} cannot judge {self.unjudged(name):,} of the answers, so it is not compared with the others."
             for name in self.left_out

@@ -1,6 +1,6 @@
 """A study's questions, judges and answers, read once into arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -108,6 +108,14 @@ class StudyData:
             tuned_here=judge.name in self.tuned,
             **vars(self.tuned.get(judge.name, Agreement())),
         )
+
+    def caveats(self, counted: int) -> Iterator[str]:
+        """What a verdict on this many answers must say about which answers count, and which rule decides."""
+        if not counted and len(self.first_answers):
+            yield "Some have been given, but none counts: see who is excluded under “Who answered”."
+        if counted and self.study.rule == Study.Rule.FIXED and self.rule == "sequential":
+            why = "was ended well short of its planned answers" if self.study.cut_short else "went on past its verdict"
+            yield f"This fixed-size study {why}, so the stricter rule of a sequential study decides."
 
     def rng(self) -> np.random.Generator:
         """The same answers always give the same intervals."""
