@@ -17,7 +17,8 @@ def create(triangle, add_model):
     add_model("rough", 0.9)
 
     def launch(*options, name="trial", models="truth,rough"):
-        triangle("study", "create", name, "--corpus", "news", "--models", models, *options)
+        design = [] if {"--design", "--protocol"} & set(options) else ["--design", "contested"]
+        triangle("study", "create", name, "--corpus", "news", "--models", models, *design, *options)
         return study_named(name)
 
     return launch

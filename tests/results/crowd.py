@@ -3,7 +3,9 @@
 import numpy as np
 
 from tests.support import news
+from triangle_app.studies.answering import next_screen, record_answer, seat_of
 from triangle_app.studies.models import Answer, Assignment
+from triangle_app.studies.protocols.base import Response
 
 IDS = [article["id"] for article in news.articles()]
 
@@ -20,19 +22,21 @@ def import_model(triangle, folder, name, noise, *, seed=1, articles=None):
 def answer(study, respond, *, limit=None, people=None, seed=0):
     """Answer the open screens in turns. `respond(assignment, true_distances, rng)` gives an answer's fields."""
     rng, truth = np.random.default_rng(seed), study.judges.first().distances
-    screens = Assignment.objects.filter(evaluator__study=study, answer=None).select_related("question", "evaluator")
-    if people is not None:
-        screens = screens.filter(evaluator__in=people)
-    answers = []
-    for screen in screens.order_by("position", "evaluator")[:limit]:
-        fields = {"seconds": rng.uniform(15, 40)} | respond(screen, truth[screen.question.number], rng)
-        if fields.get("choice") is not None:
-            fields["place"] = screen.arrangement.index(str(fields["choice"]))
-        copied = {
-            name: getattr(screen, name) for name in ("evaluator", "question", "position", "arrangement", "is_repeat")
-        }
-        answers.append(Answer(study=study, assignment=screen, **copied, **fields))
-    return Answer.objects.bulk_create(answers)
+    seats = [seat_of(person.token) for person in (study.evaluators.all() if people is None else people)]
+    screens = Assignment.objects.select_related("question__anchor", "question__a", "question__b", "evaluator")
+    given = []
+    while seats and len(given) != limit:
+        seat = seats.pop(0)
+        if screen := next_screen(seat):
+            shown = screens.get(pk=screen.assignment_id)
+            fields = {"seconds": rng.uniform(15, 40)} | respond(shown, truth[shown.question.number], rng)
+            if fields.get("choice") is not None:
+                fields |= {"choice": int(fields["choice"]), "place": screen.arrangement.index(str(fields["choice"]))}
+            seconds = fields.pop("seconds")
+            record_answer(seat, screen, Response(**fields), seconds)
+            given.append(screen.assignment_id)
+            seats.append(seat)
+    return list(Answer.objects.filter(assignment__in=given).order_by("pk"))
 
 
 def choose_nearer(screen, distances, rng, slope=3):

@@ -30,7 +30,7 @@ def stock():
         triangle("study", "create", name, "--corpus", "news", "--models", "sharp,rough", *options)
         return study_named(name)
 
-    study = create("triplets", "--questions", 24, "--evaluators", 12)
+    study = create("triplets", "--design", "contested", "--questions", 24, "--evaluators", 12)
     hasty, *others = study.evaluators.all()
     study.evaluators.filter(pk__in=[person.pk for person in others[:5]]).update(group="Subeditors")
     crowd.answer(study, lambda *_: {"skip": "broken", "note": "The second article is cut short."}, limit=1)

@@ -1,6 +1,8 @@
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from evaluation.errors import Refusal
 from tests.results import crowd
@@ -8,6 +10,7 @@ from triangle_app.results import decisions
 from triangle_app.results.models import Decision
 from triangle_app.results.services import current_results
 from triangle_app.studies.deletion import erase_evaluator
+from triangle_app.studies.models import Study
 from triangle_app.studies.services import close_study, reopen_study, set_exclusion
 
 
@@ -137,3 +140,17 @@ def test_nothing_that_results_store_names_an_erased_person(decisive, work):
         assert "Grace Hopper" not in str([list(rows.values()) for rows in (decisive.snapshots, decisive.decisions)])
         work()
     assert not current_results(decisive)["decision"]["stands"]
+
+
+def test_answers_that_a_crowd_finishes_after_closing_are_reported_and_not_counted(create, work, no_charts):
+    study = create()
+    crowd.answer(study, crowd.choose_nearer, limit=150)
+    study.evaluators.update(via_open_link=True)
+    close_study(study)
+    Study.objects.update(closed_at=timezone.now() - timedelta(hours=1))
+    assert [len(work()), len(work())] == [1, 0]
+    crowd.answer(study, crowd.choose_farther)
+    work()
+    results = json.loads(study.snapshots.get().document)
+    assert (results["answers"], results["late_answers"]) == (150, 10)
+    assert "(10) are kept, and not counted" in results["verdict"]["text"]

@@ -53,7 +53,8 @@ def test_the_button_tunes_and_the_dashboard_keeps_the_outcome(split_minds, resea
 
 
 def test_weights_on_topics_learn_which_topics_people_care_about(spaces, triangle):
-    triangle("study", "create", "trial", "--corpus", "news", "--models", "lda-3,lda-8", "--questions", 50)
+    options = "--models", "lda-3,lda-8", "--design", "contested", "--questions", 50
+    triangle("study", "create", "trial", "--corpus", "news", *options)
     revisions = list(spaces[1].corpus.revisions.values_list("pk", flat=True))
     roots = dict(zip(revisions, np.sqrt(vectors_of(spaces[1], revisions)[:, :2]), strict=True))
 
@@ -76,7 +77,7 @@ def test_too_few_anchors_or_no_topics_are_refused_and_make_no_model(create, tria
     assert not Space.objects.filter(name="tuned").exists()
 
 
-def test_a_tuned_model_cannot_win_on_the_same_answers_under_another_name(split_minds, triangle, tmp_path):
+def test_a_tuned_model_cannot_win_on_the_same_answers_under_another_name(split_minds, create, triangle, tmp_path):
     triangle("model", "tune", "trial", "tuned")
     triangle("study", "export", "trial", file := tmp_path / "answers.csv")
     triangle("study", "delete", "trial", "--yes")
@@ -84,7 +85,7 @@ def test_a_tuned_model_cannot_win_on_the_same_answers_under_another_name(split_m
     results = triangle("study", "results", "again")
     assert (results["models"][1]["tuned_here"], results["verdict"]["winner"]) == (True, None)
 
-    triangle("study", "create", "fresh", "--corpus", "news", "--models", "rough,tuned", "--seed", 9)
+    create("--seed", 9, name="fresh", models="rough,tuned")
     assert not triangle("study", "results", "fresh")["models"][1]["tuned_here"]
 
 

@@ -66,6 +66,7 @@ class StudyResult:
     skipped: dict[str, int]
     reported_broken: list[int]
     excluded_answers: int
+    late_answers: int
     progress: Progress
     people: list[Person]
     tunings: list[dict[str, Any]]  # As they were stored.
@@ -114,6 +115,7 @@ def compute_result(analysis: BaseAnalysis) -> StudyResult:
     findings, decision = self_closing(study, analysis.findings(), counting, len(counted))
     excluded_answers = len(data.first_answers) - len(counted)
     awaited = 0 if study.design == Study.Design.IMPORTED else awaited_assignments(study).count()
+    in_time = data.answers[~data.answers.is_late]
     broken = data.answers.skip == SKIP_CODES[Answer.Skip.BROKEN]
     return StudyResult(
         findings=findings,
@@ -133,9 +135,10 @@ def compute_result(analysis: BaseAnalysis) -> StudyResult:
         provenance=study.provenance,
         methods=" ".join([analysis.task, SOURCES[study.design], *analysis.methods()]),
         template=analysis.template,
-        skipped={kind: int(np.count_nonzero(data.answers.skip == code)) for kind, code in SKIP_CODES.items()},
+        skipped={kind: int(np.count_nonzero(in_time.skip == code)) for kind, code in SKIP_CODES.items()},
         reported_broken=(np.unique(data.answers.question[broken]) + 1).tolist(),
         excluded_answers=excluded_answers,
+        late_answers=int(np.count_nonzero(data.answers.is_late)),
         progress=Progress(
             recorded=len(data.answers),
             awaited=awaited,

@@ -57,6 +57,8 @@ def _is_stale(study: Study, stamp: str, snapshot: Snapshot | None) -> bool:
     # Counted, because on Postgres an answer may commit after one with a higher id.
     if study.answers.count() != snapshot.answers:
         return True
-    if study.state == Study.State.CLOSED and (study.closed_at or study.created_at) < timezone.now() - SETTLED_AFTER:
+    ended = study.state == Study.State.CLOSED and (study.closed_at or study.created_at) < timezone.now() - SETTLED_AFTER
+    # People on the open link may finish at any time after closing.
+    if ended and not study.evaluators.filter(via_open_link=True).exists():
         _settled[study.pk] = snapshot.stamp
     return False

@@ -60,7 +60,7 @@ class Allocator:
             shown = Assignment.objects.filter(evaluator__study=self.study, **ordinary).values_list(*pair)
             self.asked = Counter({(a, b): count for a, b, count in shown.annotate(Count("pk")).order_by()})
         else:
-            rows = self.study.answers.filter(skip="", **ordinary).order_by("pk")
+            rows = self.study.answers.filter(skip="", is_late=False, **ordinary).order_by("pk")
             table = np.array(rows.values_list("evaluator", "choice", "question__anchor", *pair), dtype=np.int64)
             person, choice, anchor, *sides = table.reshape(-1, 5).T
             answers = Answers(evaluator=person, question=np.arange(len(person)), choice=choice - 1, anchors=anchor)

@@ -44,6 +44,7 @@ class AnswerRows:
     choice: np.ndarray  # -1 where there is none, as for place.
     place: np.ndarray
     is_repeat: np.ndarray
+    is_late: np.ndarray
     skip: np.ndarray  # 0, or one of SKIP_CODES.
     seconds: np.ndarray  # NaN where unknown.
     detail: np.ndarray  # As text, the one further column that a protocol asked for.
@@ -84,13 +85,17 @@ class StudyData:
         return np.array([evaluator.excluded_at is not None for evaluator in self.evaluators], dtype=bool)
 
     @cached_property
-    def first_answers(self) -> AnswerRows:
-        """Each person's first answer to each ordinary question, without skips. Exclusions are not yet applied."""
+    def first_responses(self) -> AnswerRows:
+        """Each person's first answer to each ordinary question, if it came in time. Exclusions are not yet applied."""
         answers = self.answers
-        rows = np.flatnonzero(~answers.is_repeat & ~self.questions.is_check[answers.question])
+        rows = np.flatnonzero(~answers.is_repeat & ~answers.is_late & ~self.questions.is_check[answers.question])
         showing = answers.person[rows] * len(self.questions) + answers.question[rows]
-        rows = np.sort(rows[np.unique(showing, return_index=True)[1]])
-        return answers[rows[answers.skip[rows] == 0]]
+        return answers[np.sort(rows[np.unique(showing, return_index=True)[1]])]
+
+    @cached_property
+    def first_answers(self) -> AnswerRows:
+        """The same without skips."""
+        return self.first_responses[self.first_responses.skip == 0]
 
     def counted(self, excluded: np.ndarray) -> AnswerRows:
         return self.first_answers[~excluded[self.first_answers.person]]
@@ -113,6 +118,8 @@ class StudyData:
         """What a verdict on this many answers must say about which answers count, and which rule decides."""
         if not counted and len(self.first_answers):
             yield "Some have been given, but none counts: see who is excluded under “Who answered”."
+        if late := np.count_nonzero(self.answers.is_late):
+            yield f"Answers that came after the study had ended ({late:,}) are kept, and not counted."
         if counted and self.study.rule == Study.Rule.FIXED and self.rule == "sequential":
             why = "was ended well short of its planned answers" if self.study.cut_short else "went on past its verdict"
             yield f"This fixed-size study {why}, so the stricter rule of a sequential study decides."
@@ -133,7 +140,7 @@ def load_study(study: Study, detail: str = "") -> StudyData:
     study = Study.objects.select_related("corpus").get(pk=study.pk)
     complete = is_complete(study)
     skip = Case(*(When(skip=kind, then=Value(code)) for kind, code in SKIP_CODES.items()), default=Value(0))
-    columns = ["evaluator_id", "question_id", "choice", "place", "is_repeat", skip, "seconds"]
+    columns = ["evaluator_id", "question_id", "choice", "place", "is_repeat", "is_late", skip, "seconds"]
     table, details = _fetch(study.answers.order_by("pk"), columns, detail)
     if not complete and is_complete(study):
         # The last answer came meanwhile. With it counted but the study taken for open, no verdict would ever show.
@@ -142,15 +149,16 @@ def load_study(study: Study, detail: str = "") -> StudyData:
     questions = _load_questions(study)
 
     person = _positions(np.array([evaluator.pk for evaluator in evaluators]), table[0])
-    choice, place, is_repeat, skipped = np.nan_to_num(table[2:6], nan=-1).astype(np.int8)
+    choice, place, is_repeat, is_late, skipped = np.nan_to_num(table[2:7], nan=-1).astype(np.int8)
     answers = AnswerRows(
         person=person,
         question=_positions(questions.pk, table[1]),
         choice=choice,
         place=place,
         is_repeat=is_repeat == 1,
+        is_late=is_late == 1,
         skip=skipped,
-        seconds=table[6],
+        seconds=table[7],
         detail=details,
     )
     return StudyData(
