@@ -53,15 +53,14 @@ def test_a_burst_of_answers_makes_one_recomputation_and_quiet_makes_none(create,
 def test_costly_results_rest_while_people_answer_but_not_once_closed(create, run_jobs, no_charts):
     study = create()
 
-    def recomputed(seconds_ago):
+    def recomputed(seconds_ago, change=lambda: crowd.answer(study, crowd.choose_nearer, limit=1)):
         Snapshot.objects.update(cpu_seconds=2, computed_at=timezone.now() - timedelta(seconds=seconds_ago))
-        crowd.answer(study, crowd.choose_nearer, limit=1)
+        change()
         schedule.check()
         return len(run_jobs())
 
     assert [recomputed(0), recomputed(15), recomputed(30)] == [1, 0, 1]
-    close_study(study)
-    assert recomputed(0) == 1
+    assert recomputed(0, lambda: close_study(study)) == 1
 
 
 def test_a_failed_recomputation_is_shown_and_not_retried_at_once(create, run_jobs, researcher, monkeypatch):

@@ -9,7 +9,7 @@ from tests.results import crowd
 from triangle_app.results import decisions
 from triangle_app.results.models import Decision
 from triangle_app.results.services import current_results
-from triangle_app.studies.deletion import erase_evaluator
+from triangle_app.studies.erasure import erase_evaluator
 from triangle_app.studies.models import Study
 from triangle_app.studies.services import close_study, reopen_study, set_exclusion
 

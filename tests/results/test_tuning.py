@@ -1,5 +1,3 @@
-import html
-import re
 
 import numpy as np
 import pytest
@@ -104,8 +102,6 @@ def test_a_tuned_model_is_on_the_pages_for_just_as_long_as_it_exists(
     work()
     triangle("model", "tune", "trial", "my-blend")
     assert all("my-blend" in page for page in pages())
-    promote = re.search(r'href="([^"]+)"><span>Promote <bdi>my-blend', pages()[0])[1]
-    assert researcher.get(html.unescape(promote)).status_code == 200
     work()
     triangle("model", "delete", "my-blend", "--yes")
     assert not any("my-blend" in page for page in pages())

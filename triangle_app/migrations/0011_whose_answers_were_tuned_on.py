@@ -19,7 +19,7 @@ def fill_from_dates(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
 
     dependencies = [
-        ("triangle_app", "0009_assign_questions_on_arrival"),
+        ("triangle_app", "0010_job_next_url"),
     ]
 
     operations = [
