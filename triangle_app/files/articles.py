@@ -112,7 +112,7 @@ def feed_articles(content: bytes, *, address: str, content_type: str = "", repor
     """The articles of a downloaded feed, which may be none. Nothing is asked, since nobody is there to answer."""
 
     def tables(report: Report, progress: Progress) -> list[Iterator[Row]]:
-        return [feed_rows(Source("The feed", len(content), lambda: io.BytesIO(content)))]
+        return [feed_rows(Source("The feed", len(content), lambda: io.BytesIO(content)), UNAIDED, report)]
 
     return list(_articles(tables, Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, UNAIDED), report, quietly))
 

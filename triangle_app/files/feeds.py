@@ -10,7 +10,9 @@ from typing import IO, Any
 
 from evaluation.errors import Refusal
 from triangle_app.files.cleaning import clean_value
+from triangle_app.files.documents import whole_text
 from triangle_app.files.markup import html_to_text, without_markup
+from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report, Row
 from triangle_app.files.sources import Source, damaged
 
@@ -20,13 +22,17 @@ _SHORTCODE = re.compile(r"\[/?(?:caption|wp_caption|gallery|audio|video|embed|pl
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-def feed_rows(source: Source) -> Iterator[Row]:
+def feed_rows(source: Source, options: ReadOptions, report: Report) -> Iterator[Row]:
     import feedparser
 
-    content = source.whole()
+    # Decoded here, because feedparser answers one broken byte by reading the whole feed in another encoding.
+    content = whole_text(source, options, report).lstrip("\ufeff \n").encode()
+    headers = {"content-type": "application/xml; charset=utf-8"}
     # A stream, because feedparser would take bytes for the name of a file to open.
-    feed = feedparser.parse(io.BytesIO(content), sanitize_html=False, resolve_relative_uris=False)
-    if feed.bozo and not _FEED_END.search(content[-4096:].replace(b"\x00", b"")):
+    feed = feedparser.parse(
+        io.BytesIO(content), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
+    )
+    if feed.bozo and not _FEED_END.search(content[-4096:]):
         raise damaged(source.name)
     for number, entry in enumerate(feed.entries, 1):
         versions = [*entry.get("content", ()), entry.get("summary_detail")]

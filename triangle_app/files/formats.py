@@ -93,7 +93,7 @@ def _rows(source: Source, names: Names, report: Report) -> Iterator[Row]:
     elif kind in ("document", "html", "docx"):
         yield documents.document_row(source, kind, options, report)
     elif kind == "feed":
-        yield from feeds.feed_rows(source)
+        yield from feeds.feed_rows(source, options, report)
     else:
         with source.text(options, report) as text:
             if kind == "wordpress":

@@ -4,7 +4,6 @@ import gzip
 import io
 import os
 import posixpath
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -18,14 +17,10 @@ from isal import igzip, isal_zlib
 
 from evaluation.errors import Refusal
 from triangle_app.files import limits
+from triangle_app.files.encodings import EVIDENCE_BYTES, choose_encoding, encoding_question
 from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
 
-# Left where a system cut a text short. Just one would make a UTF-8 file look like some other encoding.
-_HALF_EMOJI = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]|\xf0\x9f(?![\x80-\xbf]{2})[\x80-\xbf]?")
-EVIDENCE_BYTES = 4 * 2**20
-# Plain ASCII can pass for the first two, and the others for cp850 and cp1252, which are what spreadsheets write.
-NEVER_MEANT = ("hz", "utf-7", "cp437", "hp-roman8")
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # Office files are zips too, and are told from an archive by these members.
 OFFICE_MEMBERS = {
@@ -61,7 +56,8 @@ class Source:
     opener: Callable[[], IO[bytes]]
     inside: bool = False  # In a zip or a folder.
     namesake: bool = False  # Another file's name differs from this one's only in its ending.
-    encoding: str = ""
+    charset: str = ""  # What the server that sent it called its encoding.
+    _decoding: tuple[str, str] | None = None
     _stored: IO[bytes] | None = None
 
     @property
@@ -106,54 +102,37 @@ class Source:
 
     @contextmanager
     def text(self, options: ReadOptions, report: Report) -> Iterator[IO[str]]:
-        self.encoding = self.encoding or options.encoding or self._detect_encoding(report)
+        if self._decoding is None:
+            self._decoding = self._choose_decoding(options, report)
         with self.binary() as stream:
             try:
-                # Whoever names the encoding has been told of the bytes that do not fit it, and wants the rest.
-                errors = "replace" if options.encoding else "surrogatepass"
-                text = io.TextIOWrapper(stream, self.encoding, errors)
+                text = io.TextIOWrapper(stream, *self._decoding)
             except LookupError:
-                raise Refusal(f"“{self.encoding}” is not an encoding; try a name like utf-8 or cp1252.") from None
+                raise Refusal(f"“{options.encoding}” is not an encoding; try a name like utf-8 or cp1252.") from None
             try:
                 yield text
+            except UnicodeDecodeError as error:
+                raise encoding_question(self.name, error.object, [self._decoding[0], "utf-8", "cp1252"]) from error
             except UnicodeError as error:
-                raise Refusal(
-                    f"{self.name} starts as {self.encoding} but has bytes that are not; save it again as UTF-8, "
-                    f"or pass --encoding {self.encoding} to read it with those bytes replaced."
-                ) from error
+                raise Refusal(f"{self.name} is not in {self._decoding[0]}; name another encoding.") from error
 
-    def _detect_encoding(self, report: Report) -> str:
-        import chardet
-
-        # ASCII says nothing about an encoding, so a long file is judged by its first block that has anything else.
+    def _choose_decoding(self, options: ReadOptions, report: Report) -> tuple[str, str]:
+        if options.encoding:  # Whoever names it has been shown the bytes that do not fit it, and wants the rest.
+            return options.encoding, "replace"
         with self.binary() as stream:
-            first = stream.read(EVIDENCE_BYTES)
-            rest = iter(partial(stream.read, EVIDENCE_BYTES), b"")
-            evidence = next((block for block in rest if not block.isascii()), first) if first.isascii() else first
-        encoding = chardet.detect(
-            _HALF_EMOJI.sub("\ufffd".encode(), evidence),
-            max_bytes=EVIDENCE_BYTES - 1,  # One short, which tells chardet that a full block may end mid-character.
-            prefer_superset=True,
-            compat_names=False,
-            exclude_encodings=NEVER_MEANT,
-        )["encoding"]
-        if encoding is None:
-            raise Unreadable(self.name, " If it is text with control characters in it, pass --encoding utf-8.")
-        if not encoding.startswith("utf") and not evidence.isascii():
-            report.note(
-                f"{self.name} was read as {encoding}. If its letters look wrong, save it again as UTF-8, "
-                "or name its encoding with --encoding."
-            )
-        return encoding
+            decoding = choose_encoding(self.name, iter(partial(stream.read, EVIDENCE_BYTES), b""), report, self.charset)
+        if decoding is None:
+            raise Unreadable(self.name)
+        return decoding
 
 
 class Unreadable(Refusal):
     """Not one of the formats that are read."""
 
-    def __init__(self, name: str, advice: str = "") -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(
             f"{name} is not a kind of file that Triangle reads; use CSV, Excel, JSON, JSON Lines, RSS, Atom, "
-            f"a WordPress export, or text, HTML or docx files in a folder or zip.{advice}"
+            f"a WordPress export, or text, HTML or docx files in a folder or zip."
         )
 
 
