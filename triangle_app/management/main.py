@@ -1,5 +1,6 @@
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -10,6 +11,8 @@ def main() -> None:
     # Starting up makes many objects and no garbage, and collecting at exit frees nothing that exit would not.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An ASCII locale must not turn finished work into a failure.
     os.environ["DJANGO_SETTINGS_MODULE"] = "triangle_app.settings"
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured

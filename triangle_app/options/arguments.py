@@ -7,6 +7,9 @@ from typing import Any
 
 from evaluation.errors import OptionRefusal
 from evaluation.options import REQUIRED, Option, Options
+from triangle_app.files.options import Ambiguity, Choice
+
+MOST_WAYS = 60
 
 
 def flag(name: str) -> str:
@@ -35,10 +38,18 @@ def given_options(args: Namespace, schema: type[Options]) -> dict[str, Any]:
 
 def advice(refusal: OptionRefusal) -> str:
     """How to set, on a command line, the option that a refusal names."""
+    if isinstance(refusal, Ambiguity):
+        return f"Pass {' or '.join(_way(refusal.option, choice) for choice in refusal.choices[:MOST_WAYS])}."
     if refusal.value is None:
         return f"The option is {flag(refusal.option)}."
     value = "" if refusal.value is True else f" {shlex.quote(str(refusal.value))}"
     return f"{refusal.label}: pass {flag(refusal.option)}{value}."
+
+
+def _way(option: str, choice: Choice) -> str:
+    # The name of an encoding says little without the text that it gives.
+    preview = f" (“{choice.examples[-1]}”)" if option == "encoding" and choice.examples else ""
+    return f"{flag(option)} {shlex.quote(choice.value)}{preview}"
 
 
 def _parsing(option: Option) -> dict[str, Any]:
