@@ -37,6 +37,7 @@ def sample_lists(
     count: int,
     rng: np.random.Generator,
     progress: Progress = quietly,
+    least: int = MIN_ANCHORS,
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Ask each model for the lists of random anchors, until they can supply `count` questions for every pair.
 
@@ -45,7 +46,7 @@ def sample_lists(
     """
     order, tried = rng.permutation(articles), 0
     found_anchors, found_lists = [], []
-    enough, most = max(MIN_ANCHORS, count), max(MIN_ANCHORS, MOST_ANCHORS_PER_QUESTION * count)
+    enough, most = max(least, count), max(least, MOST_ANCHORS_PER_QUESTION * count)
     wanted, covered = enough, 0
     while covered < wanted and tried < len(order):
         # Where lists cover few of the articles, more must be tried for each that is kept.
@@ -83,6 +84,15 @@ def only_in(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return kept & ~shared
 
 
+def overlaps(lists: np.ndarray) -> np.ndarray:
+    """For each two models, the share of their links that both show."""
+    overlap = np.ones((len(lists), len(lists)))
+    for x, y in combinations(range(len(lists)), 2):
+        shown = ((lists[x] != NO_LINK) & (lists[y] != NO_LINK)).sum()
+        overlap[x, y] = overlap[y, x] = 1 - only_in(lists[x], lists[y]).sum() / max(shown, 1)
+    return overlap
+
+
 def draw_stock(
     anchors: np.ndarray, lists: np.ndarray, count: int, rng: np.random.Generator, *, baseline: int = 0
 ) -> Stock:
@@ -92,10 +102,7 @@ def draw_stock(
     under its own number even if other models are identical to it.
     """
     check_count(count)
-    overlap = np.ones((len(lists), len(lists)))
-    for x, y in combinations(range(len(lists)), 2):
-        shown = ((lists[x] != NO_LINK) & (lists[y] != NO_LINK)).sum()
-        overlap[x, y] = overlap[y, x] = 1 - only_in(lists[x], lists[y]).sum() / max(shown, 1)
+    overlap = overlaps(lists)
     groups: dict[int, list[int]] = {}
     for model in sorted(range(len(lists)), key=lambda model: model != baseline):
         groups.setdefault(next((first for first in groups if overlap[first, model] == 1), model), []).append(model)

@@ -5,11 +5,13 @@ import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
 
 from evaluation.errors import Refusal
+from evaluation.statistics.comparison import MIXTURE, SEQUENTIAL_ALPHA
 from evaluation.statistics.odd_one_out import CHANCE, critical_count
 
 CONTESTED_QUOTA = 0.8  # The least share of a contested study's questions on which the models differ.
@@ -18,6 +20,9 @@ SAME_PERSON_CORRELATION = 0.03
 SAFETY = 1.1  # The corrected test never takes a design effect below 1, which costs a little power.
 MIN_SEPARATING_QUESTIONS = 10
 MIN_READERS = 5
+MOST_ANSWERS = 10**8
+# What a race gains, in standard errors, by checking its rule after every answer. Fitted to simulated races.
+LOOKING_OFTEN = 0.3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +34,10 @@ class Contrast:
     differing_asked: float  # The same share among the questions asked.
     evaluators: int
     answers_per_question: float = 1
-    pairs: int = 1  # Pairs of models in the study, for Holm's correction.
+    pairs: int = 1  # The comparisons that the test corrects for.
+    sequential: bool = False
+    raced: bool = False  # Head to head and sequential: it is enough that the rule is met once.
+    questions: float = math.inf  # If there are only so many, further answers go to the same questions.
 
     def __post_init__(self) -> None:
         if self.evaluators < 1:
@@ -57,39 +65,30 @@ class Contrast:
         """
         if not 0.05 < power < 1:
             raise Refusal(f"Power must be above 5% and below 100%, not {power:.0%}. The usual choice is 80%.")
-        independent = ((self._critical_t + special.stdtrit(self._df, power)) * self.differing / self.gap) ** 2
-        room = 1 - independent * self._person_load
-        if room <= 0:
+        if self.power(MOST_ANSWERS) < power:
             return math.inf
-        return math.ceil(max(independent * self._cost / room, self._fewest_answers))
+        return bisect.bisect_left(range(MOST_ANSWERS), power, key=self.power)
 
     def power(self, answers: float) -> float:
         """The chance that this many answers find the gap."""
-        if answers < self._fewest_answers:
+        per_question = max(self.answers_per_question, answers / self.questions)
+        separating = answers / per_question * self.differing_asked
+        if round(separating, 9) < MIN_SEPARATING_QUESTIONS:
             return 0.0
-        independent = answers / (self._cost + answers * self._person_load)
-        return float(special.stdtr(self._df, math.sqrt(independent) * self.gap / self.differing - self._critical_t))
-
-    @property
-    def _df(self) -> int:
-        return 30 if self.panel else self.evaluators - 1
-
-    @property
-    def _critical_t(self) -> float:
-        return special.stdtrit(self._df, 1 - 0.025 / self.pairs)
-
-    @property
-    def _person_load(self) -> float:
-        return 0 if self.panel else SAME_PERSON_CORRELATION / self.evaluators
-
-    @property
-    def _cost(self) -> float:
-        """Answers to collect for each independent answer on which the pair differs."""
-        return SAFETY * (1 + SAME_QUESTION_CORRELATION * (self.answers_per_question - 1)) / self.differing_asked
-
-    @property
-    def _fewest_answers(self) -> float:
-        return round(MIN_SEPARATING_QUESTIONS * self.answers_per_question / self.differing_asked, 9)
+        # Answers to collect for each independent answer on which the pair differs.
+        cost = SAFETY * (1 + SAME_QUESTION_CORRELATION * (per_question - 1)) / self.differing_asked
+        load, df = (0, 30) if self.panel else (SAME_PERSON_CORRELATION / self.evaluators, self.evaluators - 1)
+        effect, alpha = self.gap / self.differing, SEQUENTIAL_ALPHA if self.sequential else 0.05
+        corrections = 1 if self.raced else self.pairs
+        margin = effect * math.sqrt(answers / (cost + answers * load)) - special.stdtrit(
+            df, 1 - alpha / 2 / corrections
+        )
+        if self.sequential:
+            # The e-value must be large as well. It counts one answer to each question, and is large from this lead on.
+            spread = separating + MIXTURE
+            lead = math.sqrt(2 * spread * math.log(self.pairs / 0.05 * math.sqrt(spread / MIXTURE)))
+            margin = min(margin, (effect * separating - lead) / math.sqrt(separating * (1 + separating * load)))
+        return float(special.stdtr(df, margin + LOOKING_OFTEN * self.raced))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,10 +118,14 @@ def plan_study(
     evaluators: int,
     design: str = "contested",
     power: float = 0.8,
+    sequential: bool = False,
+    everyone_answers_all: bool | None = None,
+    questions: float = math.inf,
 ) -> Plan:
     """Plan for a given number of people, from the figures of a `Disagreement` or a `Draw`.
 
-    `gap` is a share: 0.05 for five points. In the "graded" design everyone answers the same questions.
+    `gap` is a share: 0.05 for five points. Unless told otherwise, everyone answers the same questions in the "graded"
+    design only. For "head-to-head", `disagreement` is 1 minus the overlap, and a gap of 0.3 means 65 to 35.
     """
     shares = np.asarray(disagreement, dtype=float)
     if len(shares) < 2:
@@ -132,6 +135,12 @@ def plan_study(
     if not pairs:
         raise Refusal("These models make the same choice on every question, so no study can tell them apart.")
     boost = max(CONTESTED_QUOTA, contested_share) / contested_share if design == "contested" else 1
+    raced = design == "head-to-head" and sequential
+    comparisons = len(distinct) - 1 if raced else len(pairs)
+    if design == "head-to-head":
+        # Every question separates one pair. A race spreads them over the leader's pairs, and a fixed size over all.
+        shares, boost = np.ones_like(shares), 1 / comparisons
+    everyone = design == "graded" if everyone_answers_all is None else everyone_answers_all
     # A pair that differs on less than the gap cannot be that far apart. If none can, the widest says so.
     possible = [pair for pair in pairs if shares[pair] >= gap] or [max(pairs, key=lambda pair: shares[pair])]
     contrasts = {
@@ -140,8 +149,11 @@ def plan_study(
             differing=float(shares[pair]),
             differing_asked=float(shares[pair] * boost),
             evaluators=evaluators,
-            answers_per_question=1 if design == "contested" else evaluators,
-            pairs=len(pairs),
+            answers_per_question=evaluators if everyone else 1,
+            pairs=comparisons,
+            sequential=sequential,
+            raced=raced,
+            questions=questions,
         )
         for pair in possible
     }
@@ -159,21 +171,18 @@ def plan_study(
 
 
 def plan_people(
-    disagreement: np.ndarray,
-    contested_share: float,
-    *,
-    gap: float,
-    each: float = math.inf,
-    design: str = "contested",
-    power: float = 0.8,
+    disagreement: np.ndarray, contested_share: float, *, each: float = math.inf, most: int = 10_000, **study: Any
 ) -> Plan | None:
-    """The plan with the fewest people, five or more, who answer at most `each` questions. None if 10,000 won't do."""
+    """The plan with the fewest people, five or more, who answer at most `each` questions. None if `most` won't do.
+
+    The other arguments are those of `plan_study`.
+    """
 
     def plan_for(evaluators: int) -> Plan | None:
-        plan = plan_study(disagreement, contested_share, gap=gap, evaluators=evaluators, design=design, power=power)
+        plan = plan_study(disagreement, contested_share, evaluators=evaluators, **study)
         return plan if plan.each is not None and plan.each <= each else None
 
-    crowds = range(MIN_READERS, 10_001)
+    crowds = range(MIN_READERS, most + 1)
     fewest = bisect.bisect_left(crowds, True, key=lambda evaluators: plan_for(evaluators) is not None)
     return plan_for(crowds[fewest]) if fewest < len(crowds) else None
 

@@ -5,7 +5,7 @@ row a whole number (its category or strongest topic) and makes the anchors cover
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +33,10 @@ MIN_ARTICLES = len(BAND_SHARES) + 1
 MIN_RANKINGS = 1_000
 POOL_SCORES = 8_000_000
 
+# For triplets (n, 3), the distances (n_judges, n, 2) of judges that cannot rank a corpus, such as text metrics. They
+# help to decide which triplets are contested, and come after the models in every table.
+Others = Callable[[np.ndarray], np.ndarray] | None
+
 
 @dataclass(frozen=True, kw_only=True)
 class Disagreement:
@@ -57,10 +61,12 @@ def triplet_distances(geometries: Sequence[Geometry], triplets: np.ndarray) -> n
     return np.array([geometry.between(anchors, candidates).reshape(-1, 2) for geometry in geometries])
 
 
-def disagreement(geometries: Sequence[Geometry], sections: np.ndarray, rng: np.random.Generator) -> Disagreement:
+def disagreement(
+    geometries: Sequence[Geometry], sections: np.ndarray, rng: np.random.Generator, others: Others = None
+) -> Disagreement:
     """A quick estimate for planning, good to a point or two."""
     count_articles(geometries, at_least=MIN_ARTICLES)
-    return _summarise(_predictions(geometries, _graded(geometries, sections, 300, 10, rng)))
+    return _summarise(_predictions(geometries, _graded(geometries, sections, 300, 10, rng), others))
 
 
 def draw_graded(
@@ -88,29 +94,30 @@ def draw_contested(
     count: int,
     rng: np.random.Generator,
     progress: Progress = quietly,
+    others: Others = None,
 ) -> Draw:
     """Graded questions, at least 80% of them ones on which the models differ.
 
     Weigh their answers by `contested` and `contested_share`, or agreement will look lower than it is.
     """
     articles = _check_request(geometries, count)
-    share = disagreement(geometries, sections, rng).contested_share
+    share = disagreement(geometries, sections, rng, others).contested_share
     # With this many anchors, even one whose every triplet is contested is owed at most one question.
     anchors = min(articles, math.ceil(count * max(CONTESTED_QUOTA, share) / share) if share else count)
     pool = _pool(geometries, sections, max(MIN_RANKINGS, anchors), rng, progress)
-    predictions = _predictions(geometries, pool)
+    predictions = _predictions(geometries, pool, others)
     _check_supply(len(pool), count)
     return _draw(pool, predictions, choose_contested(pool[:, 0], is_contested(predictions), count, rng), rng)
 
 
 def choose_contested(anchors: np.ndarray, contested: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """The rows of a pool that a contested study asks. If contested rows run out, it asks them all."""
-    supply, others = int(contested.sum()), int((~contested).sum())
+    supply, agreed = int(contested.sum()), int((~contested).sum())
     wanted = round(count * max(CONTESTED_QUOTA, supply / len(contested)))
-    if others and count > 1:
+    if agreed and count > 1:
         # A stratum without a question could never be given its weight.
         wanted = min(wanted, count - 1)
-    wanted = max(min(wanted, supply), count - others)
+    wanted = max(min(wanted, supply), count - agreed)
     return sample_strata(anchors, contested, (wanted, count - wanted), rng)
 
 
@@ -121,6 +128,7 @@ def draw_replacement(
     rng: np.random.Generator,
     *,
     contested: bool | None = None,
+    others: Others = None,
 ) -> tuple[np.ndarray, bool]:
     """One triplet that is not among `existing` (n, 3), on a new anchor if possible, and whether it is contested.
 
@@ -133,7 +141,7 @@ def draw_replacement(
         options = rng.permutation(_distinct(np.concatenate([existing, options]))[len(existing) :])
         if not len(options):
             continue
-        strata = is_contested(_predictions(geometries, options))
+        strata = is_contested(_predictions(geometries, options, others))
         suitable = np.flatnonzero(strata == contested) if contested is not None else np.arange(len(options))
         if len(suitable):
             best = suitable[np.isin(options[suitable, 0], existing[:, 0]).argmin()]
@@ -201,8 +209,10 @@ def _distinct(triplets: np.ndarray) -> np.ndarray:
     return triplets[np.sort(np.unique(keys, axis=0, return_index=True)[1])]
 
 
-def _predictions(geometries: Sequence[Geometry], triplets: np.ndarray) -> np.ndarray:
+def _predictions(geometries: Sequence[Geometry], triplets: np.ndarray, others: Others = None) -> np.ndarray:
     distances = triplet_distances(geometries, triplets)
+    if others:
+        distances = np.concatenate([distances, others(triplets)])
     return predict(distances[..., 0], distances[..., 1])
 
 

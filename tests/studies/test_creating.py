@@ -6,6 +6,7 @@ from scipy.special import rel_entr
 
 from evaluation.errors import Refusal
 from tests.support import news
+from tests.support.evaluators import answer_all
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Assignment, Question, Study
 from triangle_app.studies.selectors import study_named
@@ -23,12 +24,14 @@ def test_the_published_design_gives_everyone_the_same_questions_in_their_own_ord
     assert set(Counter(Assignment.objects.values_list("evaluator", "arrangement")).values()) == {8}
 
 
-def test_the_default_design_is_contested_and_gives_most_questions_to_one_person(make_study):
-    study = make_study("--questions", 8, "--evaluators", 5)
+def test_the_contested_design_gives_most_questions_to_one_person(make_study, client):
+    study = make_study("--design", "contested", "--questions", 8, "--evaluators", 5)
     first, second = (judge.distances.argmin(axis=1) for judge in study.judges.all())
     assert study.design == "contested"
     assert read_sheet(study).contested == set(np.flatnonzero(first != second))
     assert (first != second).mean() >= 0.8 > study.contested_share
+    for person in study.evaluators.all():
+        answer_all(client, person.get_absolute_url())
     assert Counter(Counter(Assignment.objects.values_list("question")).values()) == {1: 32, 2: 4}
 
 
@@ -68,7 +71,7 @@ def test_editing_the_corpus_changes_no_question(triangle, study, client, link, t
 
 
 def test_a_draft_question_can_be_replaced_until_launch(triangle, make_study):
-    study = make_study("--draft", "--questions", 4, "--evaluators", 2)
+    study = make_study("--design", "contested", "--draft", "--questions", 4, "--evaluators", 2)
     before, distances = read_sheet(study), study.judges.first().distances
     triangle("study", "replace", "study", 2)
     after = read_sheet(study)
@@ -89,7 +92,7 @@ def test_a_draft_question_can_be_replaced_until_launch(triangle, make_study):
         (["--questions", 0], "must be from 1 to 2,000"),
         (["--questions", 2000, "--evaluators", 10], "too few articles"),
         (["--repeats", 2, "--questions", 4], "at least 10"),
-        (["--protocol", "rating", "--design", "contested"], "triplet studies only"),
+        (["--protocol", "rating", "--design", "contested"], "only where “What to ask” is triplet"),
     ],
 )
 def test_a_bad_request_names_its_cause_and_leaves_nothing(make_study, options, cause):
@@ -138,7 +141,7 @@ def test_a_later_model_is_marked_and_a_second_round_takes_it_from_the_start(tria
 
 def test_the_planner_asks_for_fewer_answers_with_the_contested_design(triangle, spaces):
     plan = ["study", "plan", "--corpus", "news", "--models", "lda-3,lda-8", "--evaluators", 60, "--gap", 15]
-    contested, graded = triangle(*plan), triangle(*plan, "--design", "graded")
+    contested, graded = triangle(*plan, "--design", "contested"), triangle(*plan, "--design", "graded")
     assert f"about {contested['answers']:,} answers" in contested["text"]
     assert contested["answers"] * 5 < graded["answers"]
 
@@ -146,7 +149,7 @@ def test_the_planner_asks_for_fewer_answers_with_the_contested_design(triangle, 
 def test_deleting_a_study_with_answers_must_be_meant(triangle, study, client, link):
     client.post(link, {"start": "yes"})
     client.post(link, {"position": 1, "choice": "left"})
-    with pytest.raises(Refusal, match="destroys its 1 answers"):
+    with pytest.raises(Refusal, match="destroys its 1 answer "):
         triangle("study", "delete", "study")
     triangle("study", "delete", "study", "--yes")
     assert not Study.objects.exists()

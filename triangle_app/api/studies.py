@@ -9,11 +9,13 @@ from pydantic import BaseModel, ConfigDict
 from triangle_app.api import jobs
 from triangle_app.api.access import WRITE
 from triangle_app.api.privacy import as_the_caller_may_see
-from triangle_app.api.shapes import Page, Paging, Request, page
+from triangle_app.api.shapes import Page, Paging, page
 from triangle_app.corpora.models import Revision
-from triangle_app.corpora.selectors import corpus_named
 from triangle_app.database import batches
+from triangle_app.options.api import request_model
 from triangle_app.studies import models, services
+from triangle_app.studies.judging import checked_recipe
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import study_named, visible_studies
 
@@ -36,18 +38,10 @@ class StudyWithCounts(Study):
     answers: int
 
 
-class NewStudy(Request):
+class NewStudy(request_model("StudyOptions", Recipe)):  # type: ignore[misc]
     name: str
     corpus: str
-    models: list[str]
-    protocol: str = Field("triplet", description="triplet, odd-one-out, odd-of-three or rating.")
-    design: str = Field("", description="contested or graded.")
-    questions: int | None = Field(None, description="For each evaluator; 16 unless given.")
-    evaluators: int = 10
-    rule: str = Field("fixed", description="fixed or sequential.")
-    open_link: bool = False
-    seed: int = 0
-    draft: bool = Field(False, description="Otherwise it is launched at once.")
+    models: list[str] = Field(description="The names of models, imported lists or text metrics.")
 
 
 class Link(BaseModel):
@@ -58,8 +52,8 @@ class Link(BaseModel):
     url: str
 
 
-class Links(BaseModel):
-    links: list[Link]
+class Links(Page[Link]):
+    links: list[Link] = Field(description="All of them, on whichever page.")
     open_link: str | None
 
 
@@ -72,8 +66,9 @@ class Answer(BaseModel):
     choice: str | None = Field(description="The id of the article that was chosen.")
     side: str | None = Field(description="Where it stood.")
     ratings: list[float | None] | None = Field(description="In a rating study, one for each of the articles.")
-    skip: str | None = Field(description="unsure, broken or tie.")
+    skip: str | None = Field(description="unsure, neither, broken, withdrawn or tie.")
     excluded: bool = Field(description="The evaluator was excluded by hand.")
+    late: bool = Field(description="It came after the verdict could be read, and does not count.")
     position: int | None
     seconds: float | None
     answered_at: datetime
@@ -113,11 +108,7 @@ def list_studies(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
 
 @router.post("/studies", response={202: jobs.Job}, auth=WRITE, summary="Create a study")
 def create(request: HttpRequest, body: NewStudy) -> Status[Any]:
-    from triangle_app.studies.building import free_name
-    from triangle_app.studies.judging import judges_named
-
-    recipe = Recipe(name=free_name(body.name), **body.model_dump(exclude={"name"}))
-    judges_named(recipe.models, corpus_named(recipe.corpus))
+    recipe = checked_recipe(Recipe(**body.model_dump(exclude_unset=True)))
     return jobs.started("studies.create", f"Create the study “{recipe.name}”", {"recipe": recipe.to_json()})
 
 
@@ -129,7 +120,9 @@ def get_study(request: HttpRequest, study: str) -> dict[str, Any]:
 
 @router.post("/studies/{study}/launch", response=Study, auth=WRITE, summary="Launch a draft")
 def launch(request: HttpRequest, study: str) -> dict[str, Any]:
-    services.launch_study(found := study_named(study))
+    from triangle_app.studies.amending import launch_study
+
+    launch_study(found := study_named(study))
     return _describe(found)
 
 
@@ -140,21 +133,21 @@ def close(request: HttpRequest, study: str) -> dict[str, Any]:
 
 
 @router.get("/studies/{study}/links", response=Links, auth=WRITE, summary="The evaluators' links")
-def links(request: HttpRequest, study: str) -> dict[str, Any]:
+def links(request: HttpRequest, study: str, paging: Query[Paging]) -> dict[str, Any]:
     """Whoever has a link can answer as that evaluator, so this takes a write token."""
     from triangle_app.studies import recruiting
 
     found = study_named(study)
-    return {"links": recruiting.personal_links(found), "open_link": recruiting.open_link(found)}
+    every = {link["evaluator"]: link for link in recruiting.personal_links(found)}
+    listed = page(request, paging, found.evaluators.filter(via_open_link=False), lambda person: every[person.name])
+    return listed | {"links": list(every.values()), "open_link": recruiting.open_link(found)}
 
 
 @router.get("/studies/{study}/answers", response=Page[Answer], summary="Every answer, counted or not")
 def answers(request: HttpRequest, study: str, paging: Query[Paging]) -> dict[str, Any]:
     """A read-only token sees a stand-in wherever an evaluator's e-mail address would appear."""
-    from triangle_app.studies.protocols import PROTOCOLS
-
     found = study_named(study)
-    places = PROTOCOLS[found.protocol].places
+    places = protocol_of(found).places
     rows = found.answers.select_related("evaluator", "question")
     listed = page(request, paging, rows, lambda answer: _describe_answer(answer, places))
     article_of: dict[int, str] = {}
@@ -179,6 +172,7 @@ def _describe_answer(answer: models.Answer, places: tuple[str, ...]) -> dict[str
         "ratings": answer.ratings,
         "skip": answer.skip or None,
         "excluded": answer.evaluator.excluded_at is not None,
+        "late": answer.is_late,
         "position": answer.position,
         "seconds": answer.seconds,
         "answered_at": answer.created_at,

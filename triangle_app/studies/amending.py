@@ -1,123 +1,170 @@
-"""Adding to a study that exists: another question in a draft, a later model, more places."""
+"""Changing a draft until it is launched, and adding a later model or more places to any study."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
-from django.db.models import Count
+from django.db import IntegrityError
+from django.utils import timezone
 
-from evaluation.design.assignment import questions_to_draw
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.studies.assignments import deal_out, new_evaluators
-from triangle_app.studies.building import read_sheet, write_questions
-from triangle_app.studies.eligible import EligibleArticles, eligible_articles
-from triangle_app.studies.judging import judges_named, predict, record_predictions, spaces_of
-from triangle_app.studies.models import Evaluator, Study, StudyJudge
-from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.database import delete_rows
+from triangle_app.studies.assignments import create_places
+from triangle_app.studies.building import free_name, read_sheet, save_judges, write_questions
+from triangle_app.studies.drawing import Contents, apply_recipe, bring_up_to_date, draw_contents, original_articles
+from triangle_app.studies.judging import judges_named, predictions, record_predictions
+from triangle_app.studies.models import Assignment, Evaluator, Study, StudyJudge
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Sheet
-from triangle_app.studies.recipe import LIMITS, MAX_JUDGES, Recipe, recipe_of
-from triangle_app.studies.services import changing
+from triangle_app.studies.recipe import MAX_EVALUATORS, MAX_JUDGES, recipe_of
+from triangle_app.studies.services import changing, count_outdated, open_draft
 
 # New places are written in one transaction, which evaluators of an open study have to wait for.
 MAX_SCREENS_ADDED = 20_000
+# What a redrawn draft may differ in.
+DRAWN_FIELDS = ("name", "recipe", "pool", "planned_answers", "corpus_version")
+
+
+def launch_study(study: Study, progress: Progress = quietly) -> str:
+    """Freeze a draft's questions as the corpus has them now, and open it. Says what had to change, if anything."""
+    if study.state != Study.State.DRAFT or not count_outdated(study):
+        open_draft(study)
+        return ""
+    contents = _contents(study)
+    changes = bring_up_to_date(study, contents, _rng(study), progress)
+    with _rewriting(study, contents):
+        study.state, study.launched_at = Study.State.OPEN, timezone.now()
+    return changes
 
 
 def replace_question(study: Study, number: int) -> None:
     """Swap a draft's question for another of its kind. ``number`` counts from 0."""
-    if study.state != Study.State.DRAFT:
-        raise Refusal(f"The questions of “{study.name}” were frozen at launch. Copy the study to change them.")
+    contents = _contents(study)
     if study.design == Study.Design.UPLOADED:
         raise Refusal("These questions came from your file. Change the file, and create the study again.")
-    edition, sheet, judges = study.edition, read_sheet(study), list(study.judges.select_related("space"))
+    sheet, eligible = contents.sheet, original_articles(study, contents.judges)
     if not 0 <= number < len(sheet.texts) or number in sheet.checks:
         raise Refusal(f"Choose a question from 1 to {len(sheet.texts) - len(sheet.checks):,}.")
-    rng = np.random.default_rng([study.seed, edition, number])
-    protocol = PROTOCOLS[study.protocol]
-    texts, contested = protocol.replacement(_original_stock(study, judges), recipe_of(study), sheet, number, rng)
-    for judge, row in zip(judges, predict(study, judges, [texts]), strict=True):
-        distances = judge.distances
-        distances[number] = row[0]
-        judge.distances = distances
-    with changing(study):
-        _refuse_if_changed(study, edition)
-        anchor, a, b = [*texts, None][:3]
-        more = {"more": texts[3:]} if texts[3:] else {}
-        study.questions.filter(number=number).update(anchor=anchor, a=a, b=b, contested=contested, **more)
-        StudyJudge.objects.bulk_update(judges, ["packed_distances"])
+    if not (found := protocol_of(study).replacements(eligible, contents.recipe, sheet, [number], _rng(study))):
+        raise Refusal("The corpus has no other question of this kind. Keep this one, or add articles and start again.")
+    sheet.texts[number] = found[number]
+    record_predictions(study, contents.judges, sheet, quietly)
+    with _rewriting(study, contents):
         study.recipe["replaced"] = study.recipe.get("replaced", 0) + 1
 
 
+def edit_draft(
+    study: Study,
+    *,
+    name: str | None = None,
+    evaluators: int | None = None,
+    questions: int | None = None,
+    progress: Progress = quietly,
+) -> bool:
+    """Rename or resize a draft. Returns whether the new size took new questions."""
+    contents = _contents(study)
+    old, protocol = contents.recipe, protocol_of(study)
+    name = old.name if name in (None, old.name) else free_name(name)
+    sizes = {"evaluators": evaluators, "questions": questions}
+    recipe = replace(old, name=name, **{key: value for key, value in sizes.items() if value is not None})
+    redrawn = protocol.count_to_draw(recipe, recipe.evaluators) != protocol.count_to_draw(old, old.evaluators)
+    if study.design == Study.Design.UPLOADED:
+        recipe, redrawn = recipe.for_given(len(contents.sheet.texts) - len(contents.sheet.checks)), False
+    if redrawn:
+        contents = draw_contents(study, recipe, contents.judges, np.random.default_rng(study.seed), progress)
+    else:
+        contents.recipe = recipe
+        apply_recipe(study, recipe, study.design)
+    try:
+        with _rewriting(study, contents):
+            return redrawn
+    except IntegrityError:
+        free_name(name)
+        raise
+
+
 def add_judge(study: Study, name: str, progress: Progress = quietly) -> StudyJudge:
-    """Judge a later model on the questions, and so on the answers, in hand."""
-    edition, (judge,) = study.edition, judges_named([name], study.corpus)
+    """A draft takes a model as if it had been there from the start. Later, it is judged on the answers in hand."""
+    (judge,) = judges_named([name], study.corpus)
     if study.judges.filter(name=judge.name).exists():
         raise Refusal(f"“{judge.name}” is in “{study.name}” already.")
     if study.judges.count() >= MAX_JUDGES:
         raise Refusal(f"A study compares at most {MAX_JUDGES} models. Copy it, or import its answers as a new study.")
-    record_predictions(study, [judge], read_sheet(study).texts, progress)
-    with changing(study):
-        _refuse_if_changed(study, edition)
-        judge.study, judge.added_afterwards = study, True
-        judge.save()
+    is_draft = study.state == Study.State.DRAFT
+    if is_draft and study.design in (Study.Design.HEAD_TO_HEAD, Study.Design.CONTESTED):
+        judges, rng = [*_contents(study).judges, judge], np.random.default_rng(study.seed)
+        with _rewriting(study, draw_contents(study, recipe_of(study), judges, rng, progress)):
+            return judge
+    if protocol_of(study).compares_links:
+        raise Refusal(
+            f"The questions of “{study.name}” show its own models' links, so “{judge.name}” needs new ones. "
+            "Copy the study for a second round, and name it among that round's models."
+        )
+    record_predictions(study, [judge], read_sheet(study), progress)
+    with _unless_changed(study):
+        judge.added_afterwards = not is_draft
+        save_judges(study, [judge])
     return judge
 
 
 def add_places(study: Study, places: int, *, via_open_link: bool, progress: Progress = quietly) -> list[Evaluator]:
-    """Seat more evaluators. Where each question goes to one person, they get new questions drawn the same way."""
+    """Make room for more evaluators. Where questions are shared out, further ones are drawn in the same way."""
     if study.design == Study.Design.IMPORTED or study.state == Study.State.CLOSED:
         raise Refusal(f"“{study.name}” is closed. Reopen or copy it before adding places.")
-    recipe, edition, seated = recipe_of(study), study.edition, study.evaluators.count()
-    most = min(MAX_SCREENS_ADDED // recipe.each, LIMITS["evaluators"][1] - seated)
+    recipe, protocol, rng = recipe_of(study), protocol_of(study), _rng(study)
+    most = min(MAX_SCREENS_ADDED // recipe.each, MAX_EVALUATORS - study.evaluators.count())
     if not 1 <= places <= most:
         raise Refusal(f"Add from 1 to {most:,} places at a time, not {places:,}.")
-    rng = np.random.default_rng([study.seed, edition, seated])
-    old, judges = read_sheet(study), list(study.judges.select_related("space"))
-    count = questions_to_draw(places, recipe.each, everyone_answers_all=bool(recipe.everyone_answers_all))
-    new = None
+    asked, further, judges = read_sheet(study), Sheet([]), list(study.judges.select_related("space"))
     if not recipe.everyone_answers_all and study.design != Study.Design.UPLOADED:
-        new = _further_questions(_original_stock(study, judges), recipe, old, count, rng, progress)
-        for judge, rows in zip(judges, predict(study, judges, new.texts, progress), strict=True):
+        count = protocol.count_to_draw(recipe, places)
+        further = protocol.draw_further(original_articles(study, judges), recipe, asked, count, rng, progress)
+    if further.texts:
+        for judge, rows in zip(judges, predictions(study, judges, further, progress), strict=True):
             judge.distances = np.concatenate([judge.distances, rows])
-    with changing(study):
-        _refuse_if_changed(study, edition)
-        if new:
-            questions = write_questions(study, new, first_number=len(old.texts))
-            StudyJudge.objects.bulk_update(judges, ["packed_distances"])
-        else:
-            by_use = study.questions.filter(is_check=False).annotate(uses=Count("assignments")).order_by("uses", "pk")
-            questions = list(by_use.values_list("pk", flat=True)[:count])
-        checks = list(study.questions.filter(is_check=True).values_list("pk", flat=True)[: recipe.attention_checks])
+    with _unless_changed(study):
+        write_questions(study, further, first_number=len(asked.texts))
+        StudyJudge.objects.bulk_update(judges, ["packed_distances"])
         study.planned_answers += places * recipe.each
-        evaluators = new_evaluators(study, places, via_open_link=via_open_link)
-        deal_out(
-            recipe,
-            evaluators,
-            questions=questions,
-            checks=checks,
-            texts=len(old.texts[0]),
-            rng=rng,
-            balance_with_earlier=new is None,
-        )
-    return evaluators
+        return create_places(study, places, rng, via_open_link=via_open_link)
 
 
-def _further_questions(
-    eligible: EligibleArticles, recipe: Recipe, old: Sheet, count: int, rng: np.random.Generator, progress: Progress
-) -> Sheet:
-    drawn = PROTOCOLS[recipe.protocol].draw(eligible, recipe, count + len(old.texts), rng, progress)
-    asked, anchors = {frozenset(texts) for texts in old.texts}, {texts[0] for texts in old.texts}
-    fresh = [number for number, texts in enumerate(drawn.texts) if frozenset(texts) not in asked]
-    kept = sorted(fresh, key=lambda number: drawn.texts[number][0] in anchors)[:count]
-    contested = {place for place, number in enumerate(kept) if number in drawn.contested}
-    return Sheet([drawn.texts[number] for number in kept], contested)
+def _rng(study: Study) -> np.random.Generator:
+    return np.random.default_rng([study.seed, study.edition + 1])
 
 
-def _original_stock(study: Study, judges: list[StudyJudge]) -> EligibleArticles:
-    """The articles and models that the study was drawn from, so that its strata keep their meaning."""
-    drew = study.pool.get("judges") or [judge.name for judge in judges if not judge.added_afterwards]
-    return eligible_articles(
-        study.corpus, spaces_of([judge for judge in judges if judge.name in drew]), study.corpus_version
-    )
+def _contents(draft: Study) -> Contents:
+    if draft.state != Study.State.DRAFT:
+        raise Refusal(f"The questions of “{draft.name}” were frozen at launch. Copy the study to change them.")
+    return Contents(recipe_of(draft), read_sheet(draft), list(draft.judges.select_related("space")))
 
 
-def _refuse_if_changed(study: Study, edition: int) -> None:
-    if study.edition != edition:
-        raise Refusal(f"Somebody changed “{study.name}” at the same moment, so this was not done. Try again.")
+@contextmanager
+def _unless_changed(study: Study) -> Iterator[None]:
+    """Work that was prepared outside the transaction holds only for the study as it was loaded."""
+    edition = study.edition
+    with changing(study):
+        if study.edition != edition:
+            raise Refusal(f"Somebody changed “{study.name}” at the same moment, so this was not done. Try again.")
+        yield
+
+
+@contextmanager
+def _rewriting(draft: Study, contents: Contents) -> Iterator[None]:
+    """Put these contents in place of a draft's. Its people keep their names and links."""
+    drawn = {name: getattr(draft, name) for name in DRAWN_FIELDS}
+    with _unless_changed(draft):
+        vars(draft).update(drawn)
+        total, shared = contents.recipe.evaluators, draft.evaluators.filter(via_open_link=True).count()
+        people = list(draft.evaluators.filter(via_open_link=False).values("id", "name", "email", "group", "token"))
+        if any(person["email"] for person in people[total:]):
+            raise Refusal(f"More than {total:,} people have been named for “{draft.name}”. Erase some of them first.")
+        contents.people, contents.open_places = people, max(0, total - len(people)) if shared else 0
+        delete_rows(Assignment.objects.filter(evaluator__study=draft))
+        for rows in (draft.evaluators, draft.questions, draft.judges):
+            delete_rows(rows.all())
+        contents.write(draft, _rng(draft))
+        save_judges(draft, contents.judges)
+        yield

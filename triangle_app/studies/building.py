@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 
 from django.db import IntegrityError
 from django.utils import timezone
 
 from evaluation.errors import Refusal
+from triangle_app.corpora.models import Corpus
 from triangle_app.database import insert_rows, interactive_transaction
 from triangle_app.jobs.commit import committing
 from triangle_app.names import clean_name
@@ -25,6 +27,11 @@ def free_name(name: str) -> str:
     return name
 
 
+def unused_name(stem: str) -> str:
+    taken = set(Study.objects.filter(name__startswith=stem).values_list("name", flat=True))
+    return next(name for number in count(1) if (name := f"{stem} {number}".removesuffix(" 1")) not in taken)
+
+
 @contextmanager
 def building(study: Study, judges: Sequence[StudyJudge], state: Study.State) -> Iterator[None]:
     """Save an unsaved study for the block to fill, and give it its name, judges and state if the block ends well."""
@@ -32,6 +39,8 @@ def building(study: Study, judges: Sequence[StudyJudge], state: Study.State) -> 
     name, study.name = study.name, f"/{new_token()}"
     study.created_at = timezone.now()  # Its age tells workers whether it was abandoned.
     with interactive_transaction():
+        if not Corpus.objects.select_for_update(no_key=True).filter(pk=study.corpus_id, version__gt=0).first():
+            raise Refusal(f"The corpus “{study.corpus.name}” was deleted meanwhile, so no study was made.")
         study.save()
     try:
         yield
@@ -39,18 +48,27 @@ def building(study: Study, judges: Sequence[StudyJudge], state: Study.State) -> 
         now = timezone.now()
         study.launched_at = None if state == Study.State.DRAFT else now
         study.closed_at = now if state == Study.State.CLOSED else None
-        for judge in judges:
-            judge.study = study
-        try:
-            with committing():
-                study.save(force_update=True)
-                StudyJudge.objects.bulk_create(judges)
-        except IntegrityError:
-            free_name(name)
-            raise Refusal("One of the study's models was deleted meanwhile. Choose the models again.") from None
-    except BaseException:
+        with committing():
+            study.save(force_update=True)
+            save_judges(study, judges)
+    except BaseException as error:
         discard(study)
+        if isinstance(error, IntegrityError):
+            free_name(name)
+            raise Refusal(
+                "The corpus changed while the study was being made, so it was not saved. Try again."
+            ) from None
         raise
+
+
+def save_judges(study: Study, judges: Sequence[StudyJudge]) -> None:
+    """Call it inside a transaction."""
+    from triangle_app.spaces.services import hold
+
+    hold(*(judge.space for judge in judges if judge.space))
+    for judge in judges:
+        judge.pk, judge.study = None, study
+    StudyJudge.objects.bulk_create(judges)
 
 
 def write_questions(study: Study, sheet: Sheet, first_number: int = 0) -> list[int]:

@@ -1,30 +1,38 @@
 """Making a study that people will answer."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 
-from evaluation.design.assignment import questions_to_draw
-from evaluation.design.triplets import draw_attention_checks
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
+from evaluation.spaces import Settings
 from triangle_app.accounts.models import User
 from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.selectors import corpus_named, showable_revisions
+from triangle_app.corpora.services import store_articles
+from triangle_app.files.articles import ArticleRecord
+from triangle_app.files.options import shortened
+from triangle_app.jobs.commit import in_steps
+from triangle_app.names import MAX_NAME
+from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.spaces.training import train_models
 from triangle_app.studies.articles import ArticleIndex, study_corpus
-from triangle_app.studies.assignments import deal_out, new_evaluators, save_evaluators
-from triangle_app.studies.building import building, free_name, read_sheet, write_questions
-from triangle_app.studies.eligible import EligibleArticles, eligible_articles
-from triangle_app.studies.judging import judges_named, record_predictions, spaces_of
-from triangle_app.studies.models import Evaluator, Study, StudyJudge
-from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.studies.building import building, free_name, read_sheet, unused_name
+from triangle_app.studies.deletion import discard_own_texts
+from triangle_app.studies.drawing import Contents, add_attention_checks, apply_recipe, bring_up_to_date, draw_contents
+from triangle_app.studies.judges import judge_of
+from triangle_app.studies.judging import judges_for_a_copy, judges_named, record_predictions
+from triangle_app.studies.models import Study, new_token
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Sheet
-from triangle_app.studies.recipe import Recipe, recipe_of
+from triangle_app.studies.recipe import DESIGNS, GRADED, Recipe, recipe_of
+from triangle_app.studies.uploads import Upload
 
 MAX_GIVEN = 100_000
-CARRIED_TO_A_COPY = ("wording", "participant_parameter")
 
 
 def create_study(
@@ -33,162 +41,171 @@ def create_study(
     given: Sequence[Sequence[str]] | None = None,
     row_numbers: Sequence[int] | None = None,
     metric_settings: dict[str, Any] | None = None,
-    original: Study | None = None,
     owner: User | None = None,
     progress: Progress = quietly,
 ) -> Study:
-    """Draw questions from the corpus, or take the ``given`` ones (article ids), and deal them to evaluators."""
+    """Draw questions from the corpus, or take the ``given`` ones (article ids), and make the evaluators' places."""
     recipe = replace(recipe, name=free_name(recipe.name))
-    corpus = study_corpus(recipe.corpus)
-    judges = judges_named(recipe.models, corpus)
-    spaces = [space for space in spaces_of(judges) if space.corpus_id == corpus.pk]
-    rng = np.random.default_rng(recipe.seed)
-    progress("Reading the models", 0, 0)
-    eligible = eligible_articles(corpus, spaces) if spaces and (given is None or recipe.attention_checks) else None
+    study = Study(corpus=study_corpus(recipe.corpus), owner=owner, recipe={"metric_settings": metric_settings or {}})
+    judges, rng = judges_named(recipe.judge_names, study.corpus), np.random.default_rng(recipe.seed)
     if given is None:
-        recipe = recipe.for_drawing(spaces=len(spaces), metrics=len(judges) - len(spaces))
-        assert eligible is not None
-        count = questions_to_draw(
-            recipe.evaluators, recipe.each, everyone_answers_all=bool(recipe.everyone_answers_all)
-        )
-        sheet = PROTOCOLS[recipe.protocol].draw(eligible, recipe, count, rng, progress)
-    else:
-        if not judges and recipe.protocol != Study.Protocol.ODD_ONE_OUT:
-            raise Refusal("A study needs at least one model or metric to judge. Name one.")
-        sheet = _given_sheet(ArticleIndex(corpus), given, row_numbers or range(1, len(given) + 1))
-        recipe = recipe.for_given(len(sheet.texts))
-    _add_attention_checks(sheet, eligible, recipe.attention_checks, rng)
+        return _store(study, draw_contents(study, recipe, judges, rng, progress), rng, progress)
 
-    study = _unsaved(recipe, corpus, sheet, metric_settings, original, owner)
-    record_predictions(study, judges, sheet.texts, progress)
-    if given is not None:
-        _refuse_unplaced(judges)
-    return _store(study, recipe, sheet, judges, original, rng, progress)
-
-
-def copy_study(
-    original: Study,
-    name: str,
-    *,
-    same_questions: bool = False,
-    seed: int | None = None,
-    draft: bool = False,
-    owner: User | None = None,
-    progress: Progress = quietly,
-) -> Study:
-    """A second round, with the same models, wording and people, new links, and by default new questions."""
-    judges = list(original.judges.select_related("space"))
-    imported = original.design == Study.Design.IMPORTED
-    if imported and original.protocol != Study.Protocol.TRIPLET:
-        raise Refusal("Imported ratings have no screens to show again. Create a new rating study instead.")
-    recipe = replace(
-        recipe_of(original),
-        name=free_name(name),
-        models=[judge.name for judge in judges],
-        seed=(original.seed + 1) % 2**63 if seed is None else seed,
-        draft=draft,
-    )
-    if not imported:
-        recipe = replace(recipe, evaluators=max(1, _people_to_carry(original, recipe).count()))
-    settings = original.recipe.get("metric_settings")
-    if not (same_questions or imported or original.design == Study.Design.UPLOADED):
-        if any(judge.space is None for judge in judges):
-            recipe = replace(recipe, design=Study.Design.GRADED)
-        return create_study(recipe, metric_settings=settings, original=original, owner=owner, progress=progress)
-
-    sheet = read_sheet(original)
-    if imported:
-        recipe = recipe.for_given(len(sheet.texts) - len(sheet.checks))
-        if original.contested_share is not None:
-            recipe = replace(recipe, design=Study.Design.CONTESTED)
-    study = _unsaved(recipe, original.corpus, sheet, settings, original, owner)
-    study.corpus_version = original.corpus_version
+    if not judges and recipe.kind.needs_judges:
+        raise Refusal("A study needs at least one model or metric to judge. Name one.")
+    sheet = given_sheet(study.corpus, given, row_numbers or range(1, len(given) + 1))
+    contents = Contents(recipe.for_given(len(sheet.texts)), sheet, judges)
+    apply_recipe(study, contents.recipe, Study.Design.UPLOADED)
+    add_attention_checks(study, contents, recipe.attention_checks, rng)
+    record_predictions(study, judges, sheet, progress)
     for judge in judges:
-        judge.pk = None
-    return _store(study, recipe, sheet, judges, original, np.random.default_rng(recipe.seed), progress)
+        if judge_of(judge).knows_every_pair and len(unplaced := np.flatnonzero(np.isnan(judge.distances).any(axis=1))):
+            raise Refusal(
+                f"“{judge.name}” cannot place a text of question {unplaced[0] + 1}, as it knows none of its words. "
+                "Remove that question, or leave the model out."
+            )
+    return _store(study, contents, rng, progress)
 
 
-def _people_to_carry(original: Study, recipe: Recipe) -> QuerySet[Evaluator]:
-    return original.evaluators.filter(via_open_link=recipe.open_link, dropped_out_at=None)
+def create_from_file(recipe: Recipe, upload: Upload, owner: User | None, progress: Progress) -> Study:
+    """The cells are article ids. Some protocols also take whole texts, such as an article and its rewrite."""
+    name, rows = free_name(recipe.name), own_questions(recipe, upload)
+    if not recipe.kind.takes_texts or _are_ids(recipe, rows):
+        return create_study(recipe, given=list(rows.values()), row_numbers=list(rows), owner=owner, progress=progress)
+
+    if blank := [row for row, cells in rows.items() if not all(cells)]:
+        raise Refusal(f"Row {blank[0]} lacks one of its two texts. Fill it in, or remove the row.")
+    given = [[f"row-{row}-{column}" for column in recipe.kind.columns] for row in rows]
+    texts = [
+        ArticleRecord(id=article_id, text=text)
+        for ids, cells in zip(given, rows.values(), strict=True)
+        for article_id, text in zip(ids, cells, strict=True)
+    ]
+    with in_steps():
+        corpus = store_articles(f"{name[:80]} texts {new_token()[:6]}", texts, listed=False, progress=progress).corpus
+    try:
+        recipe = replace(recipe, corpus=corpus.name)
+        return create_study(recipe, given=given, row_numbers=list(rows), owner=owner, progress=progress)
+    finally:
+        discard_own_texts(corpus)
 
 
-def _given_sheet(index: ArticleIndex, given: Sequence[Sequence[str]], row_numbers: Sequence[int]) -> Sheet:
+def create_published_study(corpus_name: str, *, owner: User | None = None, progress: Progress = quietly) -> Study:
+    """As in the paper: LDA with 30, 50 and 75 topics, trained unless they exist, and 16 graded questions for 10."""
+    corpus = corpus_named(corpus_name)
+    wanted = {f"{corpus.name[: MAX_NAME - 7]}-lda-{topics}": Settings(topics=topics) for topics in (30, 50, 75)}
+    if missing := [(name, one) for name, one in wanted.items() if not ready_spaces().filter(name=name).exists()]:
+        with in_steps():
+            train_models(corpus, missing, progress=progress)
+    name = unused_name(f"{corpus.name[:80]} as published")
+    recipe = Recipe(name=name, corpus=corpus.name, models=list(wanted), design=GRADED, questions=16, evaluators=10)
+    return create_study(recipe, owner=owner, progress=progress)
+
+
+def own_questions(recipe: Recipe, upload: Upload) -> dict[int, list[str]]:
+    if not recipe.kind.columns:
+        raise Refusal(f"{recipe.kind.label} screens are always drawn from the corpus. Leave the file out.")
+    return upload.questions(recipe.kind.columns)
+
+
+def _are_ids(recipe: Recipe, rows: dict[int, list[str]]) -> bool:
+    """One known id settles it, and so do cells that are all single words: a mistyped id must not be shown as a text."""
+    cells = [cell for row in rows.values() for cell in row]
+    if all(cell.isascii() and " " not in cell for cell in cells):
+        return True
+    return bool(recipe.corpus) and not ArticleIndex(study_corpus(recipe.corpus)).revisions.keys().isdisjoint(cells)
+
+
+def given_sheet(corpus: Corpus, given: Sequence[Sequence[str]], row_numbers: Sequence[int]) -> Sheet:
     if not 1 <= len(given) <= MAX_GIVEN:
         raise Refusal(f"A study takes 1 to {MAX_GIVEN:,} questions of your own, not {len(given):,}.")
+    index, showable = ArticleIndex(corpus), set(showable_revisions(corpus).values_list("article_id", flat=True))
     questions: dict[tuple[int, ...], list[int]] = {}
     for row, article_ids in zip(row_numbers, given, strict=True):
         texts = [index.revision(article_id, row) for article_id in article_ids]
+        if hidden := [article_id for article_id in article_ids if article_id not in showable]:
+            raise Refusal(f"Row {row} names “{shortened(hidden[0])}”, which is under embargo. Remove that row.")
         if len({index.digests[text] for text in texts}) < len(texts):
             raise Refusal(f"Row {row} holds two copies of one text, which nobody could judge. Remove that row.")
         questions.setdefault((*texts[:-2], *sorted(texts[-2:])), texts)
     return Sheet(list(questions.values()))
 
 
-def _refuse_unplaced(judges: Sequence[StudyJudge]) -> None:
-    for judge in judges:
-        if len(unplaced := np.flatnonzero(np.isnan(judge.distances).any(axis=1))):
-            raise Refusal(
-                f"“{judge.name}” cannot place a text of question {unplaced[0] + 1}, as it knows none of its words. "
-                "Remove that question, or leave the model out."
-            )
-
-
-def _add_attention_checks(
-    sheet: Sheet, eligible: EligibleArticles | None, count: int, rng: np.random.Generator
-) -> None:
-    if not count:
-        return
-    if eligible is None:
-        raise Refusal("An attention check needs a model of the corpus to find an unrelated article. Leave them out.")
-    sheet.checks.update(range(len(sheet.texts), len(sheet.texts) + count))
-    sheet.texts += eligible.ids[draw_attention_checks(eligible.geometries, count, rng)].tolist()
-
-
-def _unsaved(
-    recipe: Recipe,
-    corpus: Corpus,
-    sheet: Sheet,
-    metric_settings: dict[str, Any] | None,
-    original: Study | None,
-    owner: User | None,
+def copy_study(
+    original: Study,
+    name: str,
+    *,
+    models: Sequence[str] | None = None,
+    same_questions: bool = False,
+    seed: int | None = None,
+    draft: bool = False,
+    owner: User | None = None,
+    progress: Progress = quietly,
 ) -> Study:
-    shared = ("name", "protocol", "material", "design", "rule", "close_when_decided", "seed", "allow_unsure")
-    return Study(
-        corpus=corpus,
-        corpus_version=corpus.version,
-        owner=owner,
-        recipe=recipe.to_json() | {"metric_settings": metric_settings or {}},
-        pool=sheet.pool,
-        planned_answers=recipe.evaluators * recipe.each,
-        one_at_a_time=recipe.one_at_a_time,
-        **{field: getattr(recipe, field) for field in shared},
-        **{field: getattr(original, field) for field in CARRIED_TO_A_COPY if original},
+    """A second round, with the same design, size, wording and people, new links, and by default new questions."""
+    name, imported = free_name(name), original.design == Study.Design.IMPORTED
+    protocol = protocol_of(original)
+    if imported and protocol.rates:
+        raise Refusal("Imported ratings have no screens to show again. Create a new rating study instead.")
+    same_questions |= original.drawn_as in (Study.Design.IMPORTED, Study.Design.UPLOADED)
+    names = list(models or judges_for_a_copy(original, same_questions=same_questions))
+    recipe = replace(
+        recipe_of(original),
+        name=name,
+        models=names,
+        # No two studies share a name, so no two copies share their new questions.
+        seed=int(hashlib.sha256(f"{original.seed}/{name}".encode()).hexdigest()[:8], 16) if seed is None else seed,
+        draft=draft,
+        **({"design": original.drawn_as} if protocol.compares_links else {}),
+        baseline=original.baseline if original.baseline in names else "",
     )
+    study = Study(
+        corpus=original.corpus,
+        owner=owner,
+        recipe={"metric_settings": original.recipe.get("metric_settings", {})},
+        wording=original.wording,
+        participant_parameter=original.participant_parameter,
+    )
+    judges, rng = judges_named(names, original.corpus), np.random.default_rng(recipe.seed)
+    if same_questions:
+        contents = _same_questions(original, study, Contents(recipe, read_sheet(original), judges), rng, progress)
+    else:
+        contents = draw_contents(study, recipe, judges, rng, progress)
+    if not imported:
+        personal = original.evaluators.filter(via_open_link=False)
+        # The places of people who were excluded or dropped out stay, without a name.
+        contents.people = list(personal.filter(dropped_out_at=None, excluded_at=None).values("name", "email", "group"))
+        if original.evaluators.filter(via_open_link=True).exists():
+            contents.open_places = max(1, recipe.evaluators - personal.count())
+    return _store(study, contents, rng, progress)
 
 
-def _store(
-    study: Study,
-    recipe: Recipe,
-    sheet: Sheet,
-    judges: Sequence[StudyJudge],
-    original: Study | None,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Study:
-    progress("Dealing the questions", 0, 0)
-    people = []
-    if original and original.design != Study.Design.IMPORTED and not recipe.open_link:
-        people = list(_people_to_carry(original, recipe).values("name", "email", "group"))
-    with building(study, judges, Study.State.DRAFT if recipe.draft else Study.State.OPEN):
-        keys = write_questions(study, sheet)
-        evaluators = save_evaluators([Evaluator(study=study, **person) for person in people])
-        deal_out(
-            recipe,
-            evaluators or new_evaluators(study, recipe.evaluators, via_open_link=recipe.open_link),
-            questions=[key for number, key in enumerate(keys) if number not in sheet.checks],
-            checks=[keys[number] for number in sorted(sheet.checks)][: recipe.attention_checks],
-            texts=len(sheet.texts[0]),
-            rng=rng,
+def _same_questions(
+    original: Study, study: Study, contents: Contents, rng: np.random.Generator, progress: Progress
+) -> Contents:
+    drawn_with, names = original.pool.get("judges"), [judge.name for judge in contents.judges]
+    if protocol_of(original).compares_links and set(names) != set(drawn_with):
+        raise OptionRefusal(
+            "Head-to-head questions belong to the models whose links they show, so other models need new questions.",
+            "same_questions",
         )
-        progress("Saving the study", 0, 0)
+    design = original.drawn_as
+    if design == Study.Design.IMPORTED:
+        design = Study.Design.UPLOADED if original.contested_share is None else Study.Design.CONTESTED
+    if original.design == Study.Design.IMPORTED:
+        count = len(contents.sheet.texts) - len(contents.sheet.checks)
+        contents.recipe = contents.recipe.for_given(count, design if design in DESIGNS else "")
+    apply_recipe(study, contents.recipe, design)
+    study.pool = original.pool
+    for judge in contents.judges:
+        # It had no part in deciding which questions are contested.
+        judge.added_afterwards = bool(design == Study.Design.CONTESTED and drawn_with and judge.name not in drawn_with)
+    bring_up_to_date(study, contents, rng, progress, replacing=False)
+    return contents
+
+
+def _store(study: Study, contents: Contents, rng: np.random.Generator, progress: Progress) -> Study:
+    progress("Saving the study", 0, 0)
+    with building(study, contents.judges, Study.State.DRAFT if contents.recipe.draft else Study.State.OPEN):
+        contents.write(study, rng)
     return study

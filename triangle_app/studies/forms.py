@@ -4,109 +4,82 @@ from django import forms
 
 from evaluation.metrics.judges import METRIC_JUDGES, default_judges
 from triangle_app.corpora.models import Corpus
+from triangle_app.names import MAX_NAME
+from triangle_app.options.forms import OptionsForm
 from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.studies.building import unused_name
+from triangle_app.studies.judging import judges_for_a_copy
 from triangle_app.studies.models import Study
-from triangle_app.studies.planner import seconds_per_question
-from triangle_app.studies.protocols import PROTOCOLS
-from triangle_app.studies.recipe import DEFAULT_QUESTIONS, LIMITS, Recipe
-from triangle_app.studies.wording import PHRASES, default_wording, keys_in_use, wording_of
+from triangle_app.studies.recipe import DEFAULT_QUESTIONS, DESIGNS, HEAD_TO_HEAD, Recipe
+from triangle_app.web.forms import EditForm
 
-DESIGNS = [
-    ("", "Contested: mostly questions on which the models differ, one person each. Needs far fewer answers."),
-    ("graded", "Graded: everyone gets the same questions, at a range of distances, as in the published study."),
-]
-RULES = [
-    ("fixed", "Fixed size: you see the leader as answers come in, but a winner only at the end."),
-    (
-        "sequential",
-        "Sequential: you may stop as soon as a winner shows. It asks for stronger evidence, to stay honest.",
-    ),
-]
+# With more models than this, a form ticks none of them.
+MOST_TICKED = 5
 
 
-def _count(name: str, initial: int | None, label: str, help_text: str = "") -> forms.IntegerField:
-    low, high = LIMITS[name]
-    return forms.IntegerField(
-        label=label, help_text=help_text, initial=initial, min_value=low, max_value=high, required=False
-    )
+def ticks(label: str, **details: Any) -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(label=label, widget=forms.CheckboxSelectMultiple, required=False, **details)
 
 
-def _tick(label: str, help_text: str = "") -> forms.BooleanField:
-    return forms.BooleanField(label=label, help_text=help_text, required=False)
+def offer(field: Any, names: list[str], *first: tuple[str, str]) -> None:
+    field.choices = [*first, *((name, name) for name in names)]
 
 
-def _ticks(label: str) -> forms.MultipleChoiceField:
-    return forms.MultipleChoiceField(label=label, widget=forms.CheckboxSelectMultiple, required=False)
+def model_names(corpus: Corpus) -> list[str]:
+    """The models that can judge a study of this corpus. Any model can judge a study's own texts."""
+    spaces = ready_spaces().filter(corpus=corpus) if corpus.listed else ready_spaces()
+    return list(spaces.values_list("name", flat=True))
 
 
 class JudgesForm(forms.Form):
-    name = forms.CharField(max_length=100)
-    models = _ticks("Models to compare")
-    metrics = _ticks("Text metrics to judge as well")
+    name = forms.CharField(max_length=MAX_NAME)
+    models = ticks("Models to compare")
+    metrics = ticks(
+        "Text metrics to judge as well", choices=[(name, METRIC_JUDGES[name].label) for name in default_judges()]
+    )
 
     def __init__(self, *args: Any, corpus: Corpus, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.corpus = corpus
-        names = list(ready_spaces().filter(corpus=corpus).order_by("name").values_list("name", flat=True))
-        self.has_models = bool(names)
-        self.fields["models"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
-        self.fields["models"].initial = names if len(names) <= 5 else []
-        metrics = [(name, METRIC_JUDGES[name].label) for name in default_judges()]
-        self.fields["metrics"].choices = metrics  # type: ignore[attr-defined]
+        self.corpus, self.model_names = corpus, model_names(corpus)
+        offer(self.fields["models"], self.model_names)
+        self.fields["models"].initial = self.model_names if len(self.model_names) <= MOST_TICKED else []
 
     @property
     def judges(self) -> list[str]:
         return self.cleaned_data["models"] + self.cleaned_data["metrics"]
 
 
-class StudyForm(JudgesForm):
-    protocol = forms.ChoiceField(label="What to ask", initial="triplet", widget=forms.RadioSelect)
-    design = forms.ChoiceField(
-        label="Which triplets", choices=DESIGNS, initial="", widget=forms.RadioSelect, required=False
-    )
-    evaluators = _count("evaluators", 10, "Evaluators")
-    questions = _count("questions", None, "Questions for each")
-    gap = forms.FloatField(label="Gap to find, in points", initial=5, min_value=0.1, max_value=99, required=False)
-    rule = forms.ChoiceField(label="When to stop", choices=RULES, initial="fixed", widget=forms.RadioSelect)
-    close_when_decided = _tick("Close a sequential study by itself, and tell me")
-    open_link = _tick(
-        "One open link, not personal ones", "For a crowd. It admits as many people as there are evaluators."
-    )
-    allow_unsure = _tick("Offer “can't tell”", "Such answers are reported, but not counted.")
-    one_at_a_time = _tick("Show the texts one at a time", "So that people compare what they read, not its shape.")
-    candidates = _count("candidates", 4, "Articles to rate on each screen", "Besides the two controls.")
-    repeats = _count("repeats", 0, "Repeated questions", "It takes 8 to flag somebody as inconsistent.")
-    attention_checks = _count("attention_checks", 0, "Attention checks", "One candidate is the anchor's own text.")
-    seed = _count("seed", 0, "Seed", "The same seed draws the same study.")
+class StudyForm(JudgesForm, OptionsForm):
+    schemas = (Recipe,)
+    without = ("draft",)
+
     file = forms.FileField(
         label="Your own questions",
         required=False,
-        help_text="Columns of article ids: anchor, a and b for triplets; a, b and c for three articles; a and b for "
-        "odd one out, where they may also be whole texts, such as an article and its rewrite.",
+        help_text="They replace the design. Columns of article ids: anchor, a and b for triplets; a, b and c for three "
+        "articles; a and b for odd one out, where they may also be whole texts, such as an article and its rewrite.",
+    )
+    baseline = forms.ChoiceField(
+        label=Recipe.declared()["baseline"].label, help_text=Recipe.declared()["baseline"].help, required=False
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        offer(self.fields["baseline"], self.model_names, ("", "None of these"))
+        # The page always shows which design it will use.
+        design: Any = self.fields["design"]
+        design.choices, design.help_text = list(DESIGNS.items()), ""
+        design.initial = HEAD_TO_HEAD if len(self.model_names) > 1 else Study.Design.GRADED
         self.fields["questions"].widget.attrs["placeholder"] = DEFAULT_QUESTIONS
-        choices = []
-        for name, protocol in PROTOCOLS.items():
-            seconds = seconds_per_question(self.corpus, Recipe(name="", corpus="", models=[], protocol=name))
-            label = Study.Protocol(name).label
-            choices.append((name, f"{label}. {protocol.summary} About {5 * round(seconds / 5)} seconds a question."))
-        self.fields["protocol"].choices = choices  # type: ignore[attr-defined]
+        self.fields["questions"].help_text = ""
 
     def recipe(self, *, draft: bool = False) -> Recipe:
-        data = {key: value for key, value in self.cleaned_data.items() if value is not None}
-        data["gap"] = data.get("gap", 5) / 100
-        # The page hides the options of other protocols, so what they still hold must not count.
-        hidden = ["one_at_a_time"] if data["protocol"] in (Study.Protocol.TRIPLET, Study.Protocol.RATING) else []
-        if data["protocol"] != Study.Protocol.TRIPLET:
-            hidden += ["design", "rule", "close_when_decided", "repeats", "attention_checks"]
-        if data["protocol"] == Study.Protocol.ODD_ONE_OUT:
-            hidden.append("allow_unsure")
-        for key in ["models", "metrics", "file", *hidden]:
-            data.pop(key, None)
-        return Recipe(corpus=self.corpus.name, models=self.judges, draft=draft, **data)
+        name = self.cleaned_data["name"]
+        return Recipe(name=name, corpus=self.corpus.name, models=self.judges, draft=draft, **self.values())
+
+    @property
+    def has_folded_errors(self) -> bool:
+        return any(name in self.errors for name in ("file", "metrics", *(one.name for one in self.advanced_fields())))
 
 
 class ImportForm(JudgesForm):
@@ -119,44 +92,28 @@ class ImportForm(JudgesForm):
     field_order = ["name", "file", "note"]
 
 
-class WordingForm(forms.Form):
-    def __init__(self, data: Any, *, study: Study) -> None:
-        super().__init__(data, initial=wording_of(study))
-        defaults = default_wording(study)
-        for key in keys_in_use(study):
-            widget = forms.Textarea({"rows": 5}) if len(defaults[key]) > 80 or key == "thanks" else forms.TextInput()
-            widget.attrs["dir"] = "auto"
-            self.fields[key] = forms.CharField(label=PHRASES[key][0], required=False, widget=widget)
+class DraftForm(EditForm, OptionsForm):
+    schemas = (Recipe,)
+    without = Recipe.declared().keys() - {"evaluators", "questions"}
 
+    name = forms.CharField(max_length=MAX_NAME)
 
-class CrowdForm(forms.Form):
-    participant_parameter = forms.CharField(help_text="The part of the address that names the participant.")
-    completion_code = forms.CharField(required=False, help_text="Shown once all of a person's answers are stored.")
-    completion_url = forms.CharField(label="Completion address", required=False, help_text="Where they go next.")
-
-
-class PlacesForm(forms.Form):
-    places = forms.IntegerField(min_value=1, initial=5, label="Places to add")
-    via_open_link = _tick("On the open link")
-
-
-class PeopleForm(forms.Form):
-    people = forms.CharField(
-        widget=forms.Textarea({"rows": 4, "dir": "auto"}),
-        required=False,
-        help_text="One to a line: name, e-mail address, group. Any of the three can be left out.",
-    )
-    file = forms.FileField(label="Or a file", required=False, help_text="With the columns name, email and group.")
-
-
-class PersonForm(forms.Form):
-    name = forms.CharField(max_length=200)
-    email = forms.EmailField(label="E-mail address", required=False, max_length=254)
-    group = forms.CharField(required=False, max_length=200, help_text="Results are also shown by group.")
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["evaluators"].required = self.fields["questions"].required = True
+        self.fields["questions"].help_text = ""
 
 
 class CopyForm(forms.Form):
-    name = forms.CharField(label="Name of the copy", max_length=100)
-    same_questions = _tick(
-        "Ask the same questions again", "Otherwise new ones are drawn, which a later model needs to win."
+    name = forms.CharField(label="Name of the copy", max_length=MAX_NAME)
+    models = ticks("Models to compare")
+    same_questions = forms.BooleanField(
+        label="Ask the same questions again",
+        help_text="Otherwise new ones are drawn, which a later model needs to win.",
+        required=False,
     )
+
+    def __init__(self, data: Any, *, study: Study, also: list[str]) -> None:
+        usual = judges_for_a_copy(study)
+        super().__init__(data, initial={"name": unused_name(study.name[: MAX_NAME - 4]), "models": usual + also})
+        offer(self.fields["models"], list(dict.fromkeys(usual + model_names(study.corpus))))

@@ -1,112 +1,70 @@
-"""Finding judges by name, and asking them for their predictions."""
+"""Finding judges by name, and recording their predictions."""
 
 from collections.abc import Sequence
-from functools import partial
-
-import numpy as np
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from evaluation.errors import Refusal
-from evaluation.metrics.judges import METRIC_JUDGES, metric_distances
 from evaluation.progress import Progress, quietly
-from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.database import batches
-from triangle_app.spaces import vectors
-from triangle_app.spaces.models import Space
-from triangle_app.spaces.selectors import space_named
+from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.selectors import corpus_named
+from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.studies.building import free_name
+from triangle_app.studies.judges import JUDGES, judge_of
 from triangle_app.studies.models import Study, StudyJudge
-from triangle_app.studies.protocols import PROTOCOLS
-from triangle_app.studies.protocols.base import NO_TEXT
-from triangle_app.studies.recipe import MAX_JUDGES
+from triangle_app.studies.protocols import Triplet, protocol_of
+from triangle_app.studies.protocols.base import Sheet
+from triangle_app.studies.recipe import MAX_JUDGES, Recipe
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def judges_named(names: Sequence[str], corpus: Corpus) -> list[StudyJudge]:
-    """Unsaved judges. A model goes before a metric of the same name."""
+    """Unsaved judges."""
     if len(names) > MAX_JUDGES:
         raise Refusal(f"A study compares at most {MAX_JUDGES} models, not {len(names)}. Leave some out.")
     judges: dict[str, StudyJudge] = {}
     for name in names:
-        is_metric = name in METRIC_JUDGES and not Space.objects.filter(name=name).exists()
-        space = None if is_metric else space_named(name)
-        if space and corpus.listed and space.corpus_id != corpus.pk:
-            raise Refusal(
-                f"“{space.name}” is a model of “{space.corpus.name}”, not of “{corpus.name}”. "
-                "Choose models of the study's own corpus."
-            )
-        judge = StudyJudge(name=space.name if space else name, space=space, kind="metric" if is_metric else "model")
+        judge = next(kind for kind in JUDGES.values() if kind.claims(name)).new_row(name, corpus)
         if judges.setdefault(judge.name, judge) is not judge:
             raise Refusal(f"“{judge.name}” is named twice. Name each model once.")
     return list(judges.values())
 
 
-def spaces_of(judges: Sequence[StudyJudge]) -> list[Space]:
-    return [judge.space for judge in judges if judge.space]
+def checked_recipe(recipe: Recipe, *, drawn: bool = True) -> Recipe:
+    """Refuse at once what its job would refuse before drawing anything."""
+    recipe, corpus = replace(recipe, name=free_name(recipe.name)), corpus_named(recipe.corpus)
+    judges = judges_named(recipe.judge_names, corpus)
+    if drawn:
+        recipe.for_drawing([judge_of(judge) for judge in judges])
+    return recipe
 
 
-def predict(
-    study: Study, judges: Sequence[StudyJudge], texts: Sequence[Sequence[int]], progress: Progress = quietly
-) -> list[np.ndarray]:
-    """Each judge's distances for these questions; NaN where it cannot place one of the texts."""
-    padded = np.full((len(texts), max(map(len, texts))), NO_TEXT, dtype=np.int64)
-    for row, ids in zip(padded, texts, strict=True):
-        row[: len(ids)] = ids
-    metrics = _Metrics(study, [judge.name for judge in judges if not judge.space], progress)
-    predictions = []
-    for done, judge in enumerate(judges):
-        progress("Recording each model's predictions", done, len(judges))
-        measure = partial(_by_space, study, judge.space) if judge.space else partial(metrics.measure, judge.name)
-        predictions.append(PROTOCOLS[study.protocol].predict(padded, measure))
-    return predictions
+def judges_for_a_copy(study: Study, *, same_questions: bool = False) -> list[str]:
+    """Its own, and the models that were tuned on its answers, since only new questions can show those to be better."""
+    names = list(study.judges.values_list("name", flat=True))
+    blends = () if same_questions else ready_spaces().filter(corpus=study.corpus).exclude(tuned_on="")
+    return names + [space.name for space in blends if study.pk in space.learned_from and space.name not in names]
+
+
+def predictions(study: Study, judges: Sequence[StudyJudge], sheet: Sheet, progress: Progress) -> "list[np.ndarray]":
+    return protocol_of(study).predictions(study, [judge_of(row) for row in judges], sheet, progress)
+
+
+def triplet_distances(study: Study, judges: Sequence[StudyJudge], texts: list[list[int]]) -> "list[np.ndarray]":
+    """Each judge's own distances from the anchor to a and to b, whatever the study stores as its predictions."""
+    return Triplet().predictions(study, [judge_of(row) for row in judges], Sheet(texts), quietly)
 
 
 def record_predictions(
-    study: Study, judges: Sequence[StudyJudge], texts: Sequence[Sequence[int]], progress: Progress
+    study: Study, judges: Sequence[StudyJudge], sheet: Sheet | list[list[int]], progress: Progress
 ) -> None:
-    for judge, distances in zip(judges, predict(study, judges, texts, progress), strict=True):
-        if np.isnan(distances).any(axis=1).all() and study.protocol != Study.Protocol.RATING:
+    """Give each judge its distances for these questions, without saving them."""
+    import numpy as np
+
+    sheet, protocol = sheet if isinstance(sheet, Sheet) else Sheet(sheet), protocol_of(study)
+    for judge, distances in zip(judges, predictions(study, judges, sheet, progress), strict=True):
+        if np.isnan(distances).any(axis=1).all() and not (protocol.rates or protocol.compares_links):
             raise Refusal(f"“{judge.name}” cannot place the articles of any question. Leave it out, or train it again.")
         judge.distances = distances
-
-
-def _revisions(ids: np.ndarray) -> dict[int, Revision]:
-    return {pk: row for batch in batches(ids.tolist(), 500) for pk, row in Revision.objects.in_bulk(batch).items()}
-
-
-def _by_space(study: Study, space: Space, anchors: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-    ids, rows = np.unique(np.stack([anchors, candidates]), return_inverse=True)
-    rows = rows.reshape(2, -1)
-    if space.corpus_id == study.corpus_id:
-        geometry, usable = vectors.geometry(space, ids), vectors.usable(space, ids)
-    else:
-        revisions = _revisions(ids)
-        geometry, usable = vectors.text_geometry(space, [revisions[pk].text for pk in ids.tolist()])
-    distances = np.full(len(anchors), np.nan)
-    placed = usable[rows].all(axis=0)
-    distances[placed] = geometry.between(rows[0, placed], rows[1, placed])
-    return distances
-
-
-class _Metrics:
-    """Scores all of a study's metrics together, and each distinct pair of texts once."""
-
-    def __init__(self, study: Study, names: list[str], progress: Progress) -> None:
-        self.study, self.names, self.progress = study, names, progress
-        self.scored: dict[bytes, dict[str, np.ndarray]] = {}
-
-    def measure(self, name: str, anchors: np.ndarray, candidates: np.ndarray) -> np.ndarray:
-        pairs, rows = np.unique(np.column_stack([anchors, candidates]), axis=0, return_inverse=True)
-        if (key := pairs.tobytes()) not in self.scored:
-            self.scored[key] = self._score(pairs)
-        return self.scored[key][name][rows.ravel()]
-
-    def _score(self, pairs: np.ndarray) -> dict[str, np.ndarray]:
-        revisions = _revisions(np.unique(pairs))
-        is_article = self.study.material == Study.Material.ARTICLES
-        anchors = [revisions[pk] for pk in pairs[:, 0].tolist()]
-        return metric_distances(
-            self.names,
-            [anchor.text if is_article else anchor.extra.get("references") or anchor.text for anchor in anchors],
-            [revisions[pk].text for pk in pairs[:, 1].tolist()],
-            keyphrases=self.study.material == Study.Material.KEYPHRASES,
-            progress=self.progress,
-            **self.study.recipe.get("metric_settings", {}),
-        )

@@ -1,28 +1,35 @@
 """How large a study must be, in people and minutes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from django.core.cache import cache
 from django.db.models.functions import Length
 
 from evaluation.errors import Refusal
+from evaluation.progress import quietly
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions
-from triangle_app.spaces.models import Space
-from triangle_app.studies.models import Study
-from triangle_app.studies.protocols import PROTOCOLS
-from triangle_app.studies.recipe import Recipe
+from triangle_app.studies.judges import judge_of
+from triangle_app.studies.judging import judges_named, predictions
+from triangle_app.studies.models import Study, StudyJudge
+from triangle_app.studies.protocols.base import Disagreement
+from triangle_app.studies.recipe import MAX_QUESTIONS, Recipe
+from triangle_app.studies.screens import LEAD_CHARACTERS
 
 if TYPE_CHECKING:
-    from evaluation.design.triplets import Disagreement
+    from evaluation.design.planning import Plan
 
-# Assumptions about readers: they skim the opening of each text, and then decide.
-CHARACTERS_SKIMMED = 1200
+# Assumptions about readers: they skim the opening of each text, or a headline and lead, and then decide.
+CHARACTERS_READ = {"whole": 1200, "lead": LEAD_CHARACTERS + 40}
 CHARACTERS_PER_SECOND = 60
 SECONDS_TO_DECIDE = 5
+# A difference that takes more than this to find is too small to matter.
+MOST_PEOPLE = 100
+MOST_MINUTES = 45
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,52 +45,51 @@ class Advice:
 
 def seconds_per_question(corpus: Corpus, recipe: Recipe) -> float:
     lengths = current_revisions(corpus).annotate(length=Length("text")).values_list("length", flat=True)[:200]
-    skimmed = fmean([min(length, CHARACTERS_SKIMMED) for length in lengths] or [0])
-    return SECONDS_TO_DECIDE + PROTOCOLS[recipe.protocol].texts_on_screen(recipe) * skimmed / CHARACTERS_PER_SECOND
+    most = CHARACTERS_READ[recipe.show or recipe.kind.defaults["show"]]
+    read = fmean([min(length, most) for length in lengths] or [0])
+    return SECONDS_TO_DECIDE + recipe.kind.texts_on_screen(recipe) * read / CHARACTERS_PER_SECOND
 
 
-def advise(corpus: Corpus, spaces: list[Space], recipe: Recipe) -> Advice:
-    from evaluation.design import planning
+def questions_in(minutes: float, corpus: Corpus, recipe: Recipe) -> int:
+    return min(max(1, math.floor(60 * minutes / seconds_per_question(corpus, recipe))), MAX_QUESTIONS)
 
+
+def advise(corpus: Corpus, recipe: Recipe, given: dict[int, list[str]] | None = None) -> Advice:
+    """Plan for the study that this recipe would make. ``given`` are the owner's own questions, by their rows."""
+    judges = judges_named(recipe.judge_names, corpus)
+    recipe = recipe.for_given(len(given)) if given else recipe.for_drawing([judge_of(judge) for judge in judges])
     seconds = seconds_per_question(corpus, recipe)
     minutes = math.ceil((recipe.each + recipe.repeats + recipe.attention_checks) * seconds / 60)
-    time = f"As set, each evaluator needs about {minutes} minutes."
-    if recipe.protocol == Study.Protocol.ODD_ONE_OUT:
-        half, third = planning.odd_one_out_people(0.5), planning.odd_one_out_people(0.3)
-        people = f"A difference that half of readers notice takes {half} people to show; one that 30% notice, {third}."
-        return Advice(text=f"{people} {time}", minutes=minutes, evaluators=half)
-    if recipe.protocol != Study.Protocol.TRIPLET or len(spaces) < 2:
-        return Advice(text=time, minutes=minutes)
+    time = f"As set, each evaluator needs about {_minutes(minutes)}."
+    if recipe.gap is None or len(judges) < 2:
+        text, people = recipe.kind.advice()
+        return Advice(text=f"{text} {time}".strip(), minutes=minutes, evaluators=people)
 
-    found = _disagreement(corpus, corpus.version, tuple((space, space.created_at) for space in spaces))
-    design = recipe.design or Study.Design.CONTESTED
-    pool = (found.disagreement, found.contested_share)
+    from evaluation.design import planning
+
+    shares, contested_share, differ = _disagreement(corpus, recipe, judges, given)
+    count = len(given) if given else math.inf
+    study: dict[str, Any] = {"gap": recipe.gap, "design": recipe.design, "questions": count}
+    study |= {"sequential": recipe.rule == Study.Rule.SEQUENTIAL, "everyone_answers_all": recipe.everyone_answers_all}
     try:
-        as_set = planning.plan_study(*pool, gap=recipe.gap, evaluators=recipe.evaluators, design=design)
+        as_set = planning.plan_study(shares, contested_share, evaluators=recipe.evaluators, **study)
     except Refusal as refusal:
         return Advice(text=f"{refusal} {time}", minutes=minutes)
     # With the people named if their share is bearable, and otherwise with as many more as it takes.
-    bearable = max(recipe.each, math.floor(45 * 60 / seconds))
+    bearable = min(max(recipe.each, math.floor(MOST_MINUTES * 60 / seconds)), count)
+    most = max(MOST_PEOPLE, recipe.evaluators)
     plan = as_set if as_set.each and as_set.each <= bearable else None
-    plan = plan or planning.plan_people(*pool, gap=recipe.gap, each=bearable, design=design)
+    plan = plan or planning.plan_people(shares, contested_share, each=bearable, most=most, **study)
     power = as_set.contrast.power(recipe.evaluators * recipe.each)
-    differ = f"These models differ on {found.contested_share:.0%} of questions."
-    chance = f"As set, the chance of finding it is about {power:.0%}, and each evaluator needs about {minutes} minutes."
-    gap = f"{100 * recipe.gap:g}-point gap"
-    remedy = "Try the contested design." if design == Study.Design.GRADED else "Look for a larger gap."
-    if plan is None or plan.answers is None or plan.each is None:
-        return Advice(
-            text=f"{differ} No practical number of people finds a {gap}. {remedy} {chance}",
-            minutes=minutes,
-            power=power,
-        )
-    need = (
-        f"To find a {gap} you need about {plan.answers:,} answers: {plan.evaluators:,} people for "
-        f"{math.ceil(plan.each * seconds / 60)} minutes each ({plan.each:,} questions)."
+    chance = (
+        f"As set, the chance of finding it is {_chance(power)}, and each evaluator needs about {_minutes(minutes)}."
     )
-    panel = " With fewer than five people, the verdict holds for them only." if plan.panel else ""
+    gap = recipe.kind.gap_in_words(recipe.gap)
+    if plan is None:
+        out_of_reach = f"Finding {gap} would take more than {most:,} people. {_remedy(recipe, bool(given))}"
+        return Advice(text=f"{differ} {out_of_reach} {chance}", minutes=minutes, power=power)
     return Advice(
-        text=f"{differ} {need}{panel} {chance}",
+        text=f"{differ} To find {gap} you need {_needs(plan, seconds)} {chance}",
         minutes=minutes,
         answers=plan.answers,
         evaluators=plan.evaluators,
@@ -93,13 +99,52 @@ def advise(corpus: Corpus, spaces: list[Space], recipe: Recipe) -> Advice:
     )
 
 
-@lru_cache(maxsize=64)
-def _disagreement(corpus: Corpus, version: int, spaces: tuple[tuple[Space, object], ...]) -> "Disagreement":
-    """Cached, because the form asks again whenever one of its numbers changes."""
+def _minutes(minutes: int) -> str:
+    return "a minute" if minutes == 1 else f"{minutes:,} minutes"
+
+
+def _chance(power: float) -> str:
+    return "under 5%" if power < 0.05 else "over 95%" if power > 0.95 else f"about {power:.0%}"
+
+
+def _needs(plan: "Plan", seconds: float) -> str:
+    assert plan.each is not None
+    people = "one person" if plan.evaluators == 1 else f"{plan.evaluators:,} people"
+    time = _minutes(math.ceil(plan.each * seconds / 60))
+    panel = " With fewer than five people, the verdict holds for them only." if plan.panel else ""
+    return f"about {plan.answers:,} answers: {people} for {time} each ({plan.each:,} questions).{panel}"
+
+
+def _remedy(recipe: Recipe, given: bool) -> str:
+    if given:
+        return "On these questions the models are too close to tell apart. Add questions on which they differ."
+    if recipe.design == Study.Design.GRADED:
+        return "The other designs need far fewer answers."
+    close = "Models that differ by so little are too close to matter"
+    return f"{close}." if recipe.kind.compares_links else f"{close} here; compare their links head to head."
+
+
+def _disagreement(
+    corpus: Corpus, recipe: Recipe, judges: Sequence[StudyJudge], given: dict[int, list[str]] | None
+) -> Disagreement:
     import numpy as np
 
-    from evaluation.design.triplets import disagreement
-    from triangle_app.studies.eligible import eligible_articles
+    from evaluation.statistics.predictions import is_contested, predict
+    from triangle_app.studies.creation import given_sheet
+    from triangle_app.studies.eligible import EligibleArticles
 
-    eligible = eligible_articles(corpus, [space for space, _ in spaces])
-    return disagreement(eligible.geometries, eligible.sections, np.random.default_rng(0))
+    study = Study(corpus=corpus, recipe=recipe.to_json())
+    if given:
+        sheet = given_sheet(corpus, list(given.values()), list(given))
+        choices = predict(*np.moveaxis(predictions(study, judges, sheet, quietly), -1, 0))
+        share = float(is_contested(choices).mean())
+        shares = np.array([(choices != own).mean(axis=1) for own in choices])
+        return Disagreement(shares, share, f"These models differ on {share:.0%} of your questions.")
+    # The form asks again whenever one of its numbers changes.
+    models = [(judge.name, judge.space and judge.space.created_at) for judge in judges]
+    about = (corpus.created_at, corpus.version, models, recipe.kind.compares_links, recipe.top, recipe.language)
+    found: Any = cache.get_or_set(
+        f"disagreement/{hash(str(about))}",
+        lambda: recipe.kind.disagreement(EligibleArticles(study, judges), recipe, np.random.default_rng(0)),
+    )
+    return found

@@ -1,110 +1,231 @@
-"""Everything that it takes to draw a study, checked before any work is done."""
+"""A study's options, declared once for the form, the command and the API, and checked before any work is done."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
+from evaluation.options import Options, option
+from triangle_app.studies.judges import Judge
 from triangle_app.studies.models import Study
+from triangle_app.studies.protocols import PROTOCOLS, Protocol, protocol_named
 
 DEFAULT_QUESTIONS = 16
-LIMITS = {
-    "questions": (1, 2_000),
-    "evaluators": (1, 10_000),
-    "repeats": (0, 100),
-    "attention_checks": (0, 100),
-    "candidates": (3, 8),
-    "seed": (0, 2**63 - 1),
-}
+MAX_QUESTIONS = 2_000
+MAX_EVALUATORS = 10_000
 MAX_SCREENS = 2_000_000
 MAX_JUDGES = 30
+# A repeat comes at least this many screens after its original.
+REPEAT_DISTANCE = 10
+
+HEAD_TO_HEAD, CONTESTED, GRADED = "head-to-head", "contested", "graded"
+AS_SUITS = {"": "As suits the rest."}
+DESIGNS = {
+    HEAD_TO_HEAD: "Head to head: a link that only one model would show, against one that only another would. "
+    "Use it to choose a recommender.",
+    CONTESTED: "Contested: articles at all distances, mostly where the models differ. It measures the whole space.",
+    GRADED: "Graded: everyone gets the same questions, at a range of distances, as in the published study.",
+}
+RULES = {
+    "fixed": "Fixed size: you see the leader as answers come in, but a winner only at the end.",
+    "sequential": "Sequential: you may stop as soon as a winner shows. It needs stronger evidence.",
+}
+SHOWN = {"lead": "Headline, date and lead, with the whole text one tap away.", "whole": "The whole text."}
+
+
+def _where(name: str, **others: Sequence[str]) -> dict[str, Sequence[str] | Callable[[], list[str]]]:
+    """An option applies to the protocols that list it."""
+    return {"protocol": [key for key, protocol in PROTOCOLS.items() if name in protocol.options], **others}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class Recipe(Options):
+    """An empty text, or None, leaves an option to be settled by the others."""
+
     name: str
     corpus: str
-    models: Sequence[str]  # Names of models or of text metrics.
-    protocol: str = Study.Protocol.TRIPLET
+    models: Sequence[str]  # The names of its judges.
     material: str = Study.Material.ARTICLES
-    design: str = ""  # Empty: contested where that is possible, and otherwise graded.
-    questions: int | None = None  # For each evaluator.
-    evaluators: int = 10
-    everyone_answers_all: bool | None = None  # None: as suits the design.
-    rule: str = Study.Rule.FIXED
-    close_when_decided: bool = False
-    gap: float = 0.05  # The difference in agreement that the study is planned to find.
-    repeats: int = 0
-    attention_checks: int = 0
-    candidates: int = 4  # On a rating screen, besides its two controls.
-    allow_unsure: bool = False
-    one_at_a_time: bool = False
-    open_link: bool = False
-    seed: int = 0
-    draft: bool = False
+
+    protocol: str = option(
+        "triplet",
+        "What to ask",
+        choices={name: f"{kind.label}. {kind.summary}" for name, kind in PROTOCOLS.items()},
+        advanced=True,
+    )
+    design: str = option(
+        "",
+        "Which questions",
+        "Unless chosen: head to head, if there are two or more models and no text metric; otherwise contested.",
+        choices=AS_SUITS | DESIGNS,
+        when=_where("design"),
+    )
+    baseline: str = option(
+        "",
+        "What you run now",
+        "The verdict says first whether any model beats it.",
+        when=_where("design", design=["", HEAD_TO_HEAD]),
+    )
+    evaluators: int = option(10, "Evaluators", limits=(1, MAX_EVALUATORS))
+    questions: int | None = option(
+        None, "Questions for each", f"{DEFAULT_QUESTIONS} unless given.", limits=(1, MAX_QUESTIONS)
+    )
+    top: int = option(
+        5,
+        "Links that a reader sees",
+        "How many of each model's links are compared.",
+        limits=(1, 20),
+        when=_where("design", design=["", HEAD_TO_HEAD]),
+        advanced=True,
+    )
+    show: str = option(
+        "",
+        "What evaluators read",
+        "Unless chosen: the lead in a head-to-head study, and otherwise the whole text.",
+        choices=AS_SUITS | SHOWN,
+        when=_where("show"),
+        advanced=True,
+    )
+    language: str = option(
+        "", "Only articles in this language", "A code such as en or ar. Unless given, any language.", advanced=True
+    )
+    rule: str = option(
+        "",
+        "When to stop",
+        "Unless chosen: sequential in a head-to-head study, and otherwise fixed.",
+        choices=AS_SUITS | RULES,
+        when=_where("rule"),
+        advanced=True,
+    )
+    close_when_decided: bool = option(
+        False, "Close by itself on a winner, and tell me", when=_where("rule", rule=["", "sequential"]), advanced=True
+    )
+    gap: float | None = option(
+        None,
+        "Gap to find, in points",
+        "It only guides the plan. Unless given: 5 points of agreement, or head to head 30, a preference of 65 to 35.",
+        limits=(0.001, 0.99),
+        percent=True,
+        when=_where("gap"),
+        advanced=True,
+    )
+    everyone_answers_all: bool | None = option(
+        None,
+        "Everyone answers the same questions",
+        "Unless chosen: only in a graded study, or with few questions of your own.",
+        when={"design": ["", CONTESTED, GRADED]},
+        advanced=True,
+    )
+    open_link: bool = option(
+        False,
+        "One open link, not personal ones",
+        "For a crowd. It admits as many people as there are evaluators.",
+        advanced=True,
+    )
+    allow_unsure: bool = option(
+        False,
+        "Offer “can't tell”",
+        "Such answers are reported, but not counted.",
+        when=_where("allow_unsure"),
+        advanced=True,
+    )
+    one_at_a_time: bool = option(
+        False,
+        "Show the texts one at a time",
+        "So that people compare what they read, not its shape.",
+        when=_where("one_at_a_time"),
+        advanced=True,
+    )
+    candidates: int = option(
+        4,
+        "Articles to rate on each screen",
+        "Besides the two controls.",
+        limits=(3, 8),
+        when=_where("candidates"),
+        advanced=True,
+    )
+    repeats: int = option(
+        0,
+        "Repeated questions",
+        "It takes 8 to flag somebody as inconsistent.",
+        limits=(0, 100),
+        when=_where("repeats"),
+        advanced=True,
+    )
+    attention_checks: int = option(
+        0,
+        "Attention checks",
+        "One candidate is the anchor's own text.",
+        limits=(0, 100),
+        when=_where("attention_checks"),
+        advanced=True,
+    )
+    seed: int = option(0, "Seed", "The same seed draws the same study.", limits=(0, 2**63 - 1), advanced=True)
+    draft: bool = option(False, "Keep it as a draft", "Otherwise it is launched at once.")
 
     def __post_init__(self) -> None:
-        for field, (low, high) in LIMITS.items():
-            if (value := getattr(self, field)) is not None and not low <= value <= high:
-                raise Refusal(f"“{field.replace('_', ' ')}” must be from {low:,} to {high:,}, not {value:,}.")
-        choices = {"protocol": Study.Protocol.values, "material": Study.Material.values, "rule": Study.Rule.values}
-        for field, allowed in (choices | {"design": ["", "contested", "graded", "uploaded"]}).items():
-            if getattr(self, field) not in allowed:
-                raise Refusal(f"“{getattr(self, field)}” is not a {field}; choose {', '.join(filter(None, allowed))}.")
-        if self.evaluators * (self.questions or DEFAULT_QUESTIONS) > MAX_SCREENS:
+        # A protocol without these options is always graded and fixed, so it is no mistake to ask for that.
+        for name, implied in (("design", GRADED), ("rule", Study.Rule.FIXED)):
+            if getattr(self, name) == implied and self._unmet(self.declared()[name], vars(self)):
+                object.__setattr__(self, name, "")
+        super().__post_init__()
+        if self.evaluators * self.each > MAX_SCREENS:
             raise Refusal(f"A study can ask for at most {MAX_SCREENS:,} answers. Ask fewer people or fewer questions.")
-        if not 0 < self.gap < 1:
-            raise Refusal("The gap to find must be more than 0 and less than 100 points.")
-        self._check_combinations()
-
-    def _check_combinations(self) -> None:
-        if self.protocol != Study.Protocol.TRIPLET:
-            triplets_only = {
-                "The contested design": self.design == Study.Design.CONTESTED,
-                "A repeat or attention check": self.repeats or self.attention_checks,
-                "Stopping early": self.rule == Study.Rule.SEQUENTIAL,
-            }
-            for feature, wanted in triplets_only.items():
-                if wanted:
-                    raise Refusal(f"{feature} is for triplet studies only. Leave it out, or choose that protocol.")
-        if self.close_when_decided and self.rule != Study.Rule.SEQUENTIAL:
-            raise Refusal("Only a sequential study can close itself when decided. Choose that rule too.")
-        if self.one_at_a_time and self.protocol not in (Study.Protocol.ODD_ONE_OUT, Study.Protocol.ODD_OF_THREE):
-            raise Refusal("Showing texts one at a time is for odd-one-out studies. Leave it out.")
-        if self.allow_unsure and self.protocol == Study.Protocol.ODD_ONE_OUT:
-            raise Refusal("The odd-one-out test counts on people guessing, so it cannot offer “can't tell”.")
+        if self.repeats and self.questions and self.questions < (needed := max(REPEAT_DISTANCE, self.repeats)):
+            raise OptionRefusal(
+                f"Repeating {self.repeats} of the questions needs at least {needed} for each evaluator, because a "
+                f"repeat comes {REPEAT_DISTANCE} or more screens later. Ask more questions or fewer repeats.",
+                "repeats",
+            )
 
     @property
     def each(self) -> int:
         return self.questions or DEFAULT_QUESTIONS
 
-    def for_drawing(self, *, spaces: int, metrics: int) -> Self:
-        """Settle the defaults for questions that are drawn from the corpus."""
-        if not spaces:
-            raise Refusal("Drawing questions takes at least one trained model. Add one, or upload your own questions.")
-        if self.design == Study.Design.CONTESTED and metrics:
-            raise Refusal("A text metric cannot rank a corpus, so it needs the graded design. Choose that.")
-        is_triplet = self.protocol == Study.Protocol.TRIPLET
-        design = self.design or (Study.Design.CONTESTED if is_triplet and not metrics else Study.Design.GRADED)
-        everyone = self.everyone_answers_all
-        if everyone is None:
-            everyone = self.design == Study.Design.GRADED or not is_triplet
-        return replace(self, design=design, questions=self.each, everyone_answers_all=everyone)
+    @property
+    def kind(self) -> Protocol:
+        return protocol_named(self.protocol, self.design)
 
-    def for_given(self, count: int) -> Self:
-        """Settle the defaults for the owner's own questions: all of a few for everyone, or a share of many."""
+    @property
+    def judge_names(self) -> list[str]:
+        """The baseline competes without being named twice."""
+        return [*self.models, *([self.baseline] if self.baseline and self.baseline not in self.models else [])]
+
+    def for_drawing(self, judges: Sequence[Judge]) -> Self:
+        """Settle the options for questions that are drawn from the corpus."""
+        suits = len(judges) > 1 and all(judge.has_links for judge in judges) and self.everyone_answers_all is None
+        recipe = self._with(design=self.design or (HEAD_TO_HEAD if suits and self.baseline else CONTESTED))
+        recipe.kind.check_judges(judges)
+        everyone = recipe.design in ("", GRADED) if self.everyone_answers_all is None else self.everyone_answers_all
+        return recipe._settled(self.each, everyone)
+
+    def for_given(self, count: int, design: str = "") -> Self:
+        """Settle the options for questions that exist already: all of a few for everyone, or a share of many."""
         if self.questions and self.questions > count:
             raise Refusal(f"There are only {count:,} questions, so nobody can answer {self.questions:,}. Ask fewer.")
         share = max(DEFAULT_QUESTIONS, -(-count * 11 // (10 * self.evaluators)))
         each = self.questions or (count if count <= 50 or self.everyone_answers_all else min(count, share))
-        each = min(each, LIMITS["questions"][1], MAX_SCREENS // self.evaluators)
-        return replace(self, design=Study.Design.UPLOADED, questions=each, everyone_answers_all=each == count)
+        each = min(each, MAX_QUESTIONS, MAX_SCREENS // self.evaluators)
+        return self._with(design=design)._settled(each, each == count)
+
+    def _settled(self, each: int, everyone_answers_all: bool) -> Self:
+        defaults = {name: getattr(self, name) or value for name, value in self.kind.defaults.items()}
+        return self._with(questions=each, everyone_answers_all=everyone_answers_all, **defaults)
+
+    def _with(self, **values: Any) -> Self:
+        """Set those of these options that apply."""
+        applicable = self.applicable(vars(self) | values)
+        return replace(self, **{name: value for name, value in values.items() if name in applicable})
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"models": list(self.models)}
 
 
 def recipe_of(study: Study) -> Recipe:
-    known = {field.name for field in fields(Recipe)}
-    stored: dict[str, Any] = study.recipe | {"corpus": study.corpus.name}
-    return Recipe(**{key: value for key, value in stored.items() if key in known})
+    stored = {field.name: study.recipe[field.name] for field in fields(Recipe) if field.name in study.recipe}
+    stored |= {"name": study.name, "corpus": study.corpus.name}
+    if stored.get("design") not in DESIGNS:
+        stored["design"] = ""
+    if study.planned_answers:
+        stored["evaluators"] = min(study.planned_answers, MAX_SCREENS) // (stored["questions"] or DEFAULT_QUESTIONS)
+    return Recipe(**Recipe.applicable(stored))

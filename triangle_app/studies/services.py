@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.mail import send_mail
-from django.core.validators import URLValidator
 from django.db.models import Max
 from django.utils import timezone
 
 from evaluation.errors import Refusal
+from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.jobs.commit import committing
 from triangle_app.studies.models import Evaluator, Study
 from triangle_app.studies.selectors import is_complete, visible_studies
@@ -40,13 +39,16 @@ def changing(study: Study) -> Iterator[Study]:
         if was_readable != is_complete(study):
             study.cut_short = not was_readable and is_short(study)
             if was_readable and study.last_answer_read is None:
-                study.last_answer_read = study.answers.aggregate(last=Max("pk"))["last"]
+                study.last_answer_read = study.answers.filter(is_late=False).aggregate(last=Max("pk"))["last"]
         study.edition += 1
         study.save()
 
 
 def is_short(study: Study) -> bool:
-    return study.answers.filter(is_repeat=False, question__is_check=False).count() < ENOUGH * study.planned_answers
+    return (
+        study.answers.filter(is_repeat=False, is_late=False, question__is_check=False).count()
+        < ENOUGH * study.planned_answers
+    )
 
 
 def warning_before_more_answers(study: Study) -> str:
@@ -68,11 +70,24 @@ def warning_before_closing(study: Study) -> str:
     )
 
 
-def launch_study(study: Study) -> None:
+def count_outdated(draft: Study) -> int:
+    """How many questions show an article that has since been corrected, withdrawn or put under embargo."""
+    showable = set(showable_revisions(draft.corpus).values_list("pk", flat=True))
+    rows = draft.questions.values_list("anchor", "a", "b", "more")
+    return sum(not showable.issuperset(filter(None, [*texts, *(more or [])])) for *texts, more in rows)
+
+
+def open_draft(study: Study) -> None:
     with changing(study):
         if study.state != Study.State.DRAFT:
             raise Refusal(f"“{study.name}” has been launched already, and is {study.state}.")
         study.state, study.launched_at = Study.State.OPEN, timezone.now()
+
+
+def launch_study(study: Study) -> None:
+    from triangle_app.studies import amending
+
+    amending.launch_study(study)
 
 
 def close_study(study: Study) -> None:
@@ -101,21 +116,6 @@ def set_exclusion(evaluator: Evaluator, excluded: bool, reason: str = "") -> Non
         evaluator.exclusion_reason = reason.replace("\x00", "").strip()[:500] if excluded else ""
         evaluator.kept_despite_screening = not excluded
         evaluator.save(update_fields=["excluded_at", "exclusion_reason", "kept_despite_screening"])
-
-
-def set_crowd_options(study: Study, *, participant_parameter: str, completion_code: str, completion_url: str) -> None:
-    if not participant_parameter.replace("-", "_").isidentifier() or len(participant_parameter) > 60:
-        raise Refusal("The participant parameter is one word of a URL, such as PROLIFIC_PID or workerId.")
-    if len(completion_code) > 200 or len(completion_url) > 1000:
-        raise Refusal("A completion code has at most 200 characters, and a completion address 1,000.")
-    try:
-        if completion_url:
-            URLValidator(schemes=["http", "https"])(completion_url)
-    except ValidationError:
-        raise Refusal("The completion address must be a whole address that starts with https://.") from None
-    with changing(study):
-        study.participant_parameter = participant_parameter
-        study.completion_code, study.completion_url = completion_code, completion_url
 
 
 def notify_owner(study: Study, subject: str, body: str) -> None:

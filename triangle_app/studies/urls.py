@@ -1,21 +1,22 @@
-from django.urls import include, path
+from django.urls import path
 
-from triangle_app.studies.views import managing, questionnaire, recruiting
+from triangle_app.studies import recruiting_urls
+from triangle_app.studies.views import designing, managing
 
 app_name = "studies"
 urlpatterns = [
-    path("q/<slug:token>/", questionnaire.questionnaire, name="questionnaire"),
-    path("join/<slug:token>/", questionnaire.join, name="join"),
-    path("studies/", include("triangle_app.studies.designing_urls")),
-    path("studies/<int:pk>/wording/", managing.wording, name="wording"),
-    path("studies/<int:pk>/answers.csv", managing.export, name="export"),
-    path("studies/<int:pk>/links/", recruiting.links, name="links"),
-    path("studies/<int:pk>/links.csv", recruiting.links_csv, name="links_csv"),
-    path("studies/<int:pk>/links/send/", recruiting.send_links, name="send_links"),
-    path("studies/evaluators/<int:pk>/", recruiting.evaluator, name="evaluator"),
-    path("studies/evaluators/<int:pk>/exclude/", recruiting.exclude, name="exclude"),
-    path("studies/evaluators/<int:pk>/drop-out/", recruiting.drop_out, name="drop_out"),
-    path("studies/evaluators/<int:pk>/renew/", recruiting.renew_link, name="renew_link"),
-    path("studies/evaluators/<int:pk>/data.json", recruiting.evaluator_data, name="evaluator_data"),
-    path("studies/evaluators/<int:pk>/erase/", recruiting.erase, name="erase"),
+    *recruiting_urls.urlpatterns,
+    path("studies/", designing.study_list, name="list"),
+    path("studies/new/", designing.new_study, name="new"),
+    path("studies/published/", designing.published_study, name="published"),
+    path("studies/import/", designing.import_study, name="import"),
+    path("studies/<int:pk>/", managing.study_home, name="study"),
+    path("studies/<int:pk>/draft/", managing.draft, name="draft"),
+    path("studies/<int:pk>/draft/<int:number>/replace/", managing.replace_question, name="replace_question"),
+    path("studies/<int:pk>/launch/", managing.launch, name="launch"),
+    path("studies/<int:pk>/manage/", managing.manage, name="manage"),
+    path("studies/<int:pk>/manage/delete/", managing.delete, name="delete"),
+    path("studies/<int:pk>/close/", managing.close, name="close"),
+    path("studies/<int:pk>/reopen/", managing.reopen, name="reopen"),
+    path("studies/<int:pk>/add-model/", managing.add_model, name="add_model"),
 ]

@@ -1,17 +1,16 @@
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from dataclasses import asdict, fields
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from typing import Any
 
 from evaluation.errors import Refusal
-from triangle_app.corpora.models import Revision
-from triangle_app.corpora.selectors import corpus_named
+from triangle_app.corpora.selectors import corpus_named, revision_column
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Column
 from triangle_app.management.base import TriangleCommand, run_task
 from triangle_app.management.output import Output, Table
-from triangle_app.options.arguments import comma_separated
+from triangle_app.options.arguments import add_options, comma_separated, given_options
 from triangle_app.storage import command_file
 from triangle_app.studies.building import read_sheet
-from triangle_app.studies.models import Study
 from triangle_app.studies.planner import advise
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import study_named
@@ -21,13 +20,13 @@ def add_actions(command: TriangleCommand) -> None:
     parser = command.action("create", create, "Draw a study's questions and open it.")
     parser.add_argument("name", metavar="STUDY")
     _add_recipe_arguments(parser)
-    parser.add_argument("--draft", action="store_true", help="do not launch it yet")
-    parser.add_argument(
-        "--from", dest="file", metavar="FILE", help="your own questions: columns anchor, a, b (or a, b)"
-    )
-    add_read_arguments(parser, map(Column, ("anchor", "a", "b", "c")))
 
-    _add_recipe_arguments(command.action("plan", plan, "Say how many answers a study needs."))
+    _add_recipe_arguments(command.action("plan", plan, "Say how many answers a study needs."), "draft")
+
+    parser = command.action("edit", edit, "Rename or resize a draft.")
+    parser.add_argument("study", metavar="STUDY")
+    parser.add_argument("--name")
+    add_options(parser, Recipe, without=Recipe.declared().keys() - {"evaluators", "questions"})
 
     command.action("preview", preview, "List a study's questions.").add_argument("study", metavar="STUDY")
 
@@ -48,6 +47,7 @@ def add_actions(command: TriangleCommand) -> None:
     parser = command.action("copy", copy, "Copy a study for a second round.")
     parser.add_argument("study", metavar="STUDY")
     parser.add_argument("name", metavar="COPY")
+    parser.add_argument("--models", type=comma_separated, metavar="M1,M2", help="default: its own, and any tuned on it")
     parser.add_argument("--same-questions", action="store_true")
     parser.add_argument("--seed", type=int)
     parser.add_argument("--draft", action="store_true")
@@ -57,34 +57,24 @@ def add_actions(command: TriangleCommand) -> None:
     parser.add_argument("model", metavar="MODEL")
 
 
-def _add_recipe_arguments(parser: ArgumentParser) -> None:
+def _add_recipe_arguments(parser: ArgumentParser, *without: str) -> None:
     parser.add_argument("--corpus", default="")
     parser.add_argument("--models", type=comma_separated, default=[], metavar="M1,M2", help="models, or metrics")
-    parser.add_argument("--questions", type=int, help="for each evaluator (default: 16)")
-    parser.add_argument("--evaluators", type=int, help="default: 10")
-    parser.add_argument("--design", choices=["contested", "graded"], help="default: contested")
-    parser.add_argument("--protocol", choices=Study.Protocol.values, help="default: triplet")
-    parser.add_argument("--rule", choices=Study.Rule.values, help="sequential may stop early (default: fixed)")
-    parser.add_argument("--close-when-decided", action="store_true", help="a sequential study closes itself")
-    parser.add_argument("--gap", type=lambda points: float(points) / 100, help="to find, in points (default: 5)")
-    parser.add_argument("--everyone-answers-all", action=BooleanOptionalAction, help="default: only if graded")
-    parser.add_argument("--repeats", type=int, help="questions that each evaluator sees twice")
-    parser.add_argument("--attention-checks", type=int)
-    parser.add_argument("--candidates", type=int, help="on a rating screen (default: 4)")
-    parser.add_argument("--allow-unsure", action="store_true", help="offer “can't tell”")
-    parser.add_argument("--one-at-a-time", action="store_true", help="odd one out: show the texts in turn")
-    parser.add_argument("--open-link", action="store_true", help="one link with --evaluators places")
-    parser.add_argument("--seed", type=int, help="default: 0")
+    add_options(parser, Recipe, without=without)
+    parser.add_argument(
+        "--from", dest="file", metavar="FILE", help="your own questions: columns anchor, a, b (or a, b)"
+    )
+    add_read_arguments(parser, map(Column, ("anchor", "a", "b", "c")))
 
 
-def _recipe(args: Namespace) -> Recipe:
-    if not args.corpus and not (args.protocol == Study.Protocol.ODD_ONE_OUT and getattr(args, "file", None)):
+def _recipe(args: Namespace, name: str = "") -> Recipe:
+    recipe = Recipe(name=name, corpus=args.corpus, models=args.models, **given_options(args, Recipe))
+    if not recipe.corpus and not (recipe.kind.takes_texts and args.file):
         raise Refusal("Name the corpus with --corpus; “triangle corpus list” shows which there are.")
-    given = {field.name: getattr(args, field.name, None) for field in fields(Recipe)}
-    return Recipe(**{"name": ""} | {key: value for key, value in given.items() if value is not None})  # type: ignore[arg-type]
+    return recipe
 
 
-def file_arguments(args: Namespace) -> dict[str, object]:
+def file_arguments(args: Namespace) -> dict[str, Any]:
     file = args.file and command_file(args.file)
     return {"file": file, "options": ReadOptions.from_arguments(vars(args)).to_json()}
 
@@ -95,28 +85,37 @@ def run(task: str, title: str, **arguments: object) -> Output:
 
 
 def create(args: Namespace) -> Output:
-    return run("create", f"Create the study “{args.name}”", recipe=_recipe(args).to_json(), **file_arguments(args))
+    return run(
+        "create", f"Create the study “{args.name}”", recipe=_recipe(args, args.name).to_json(), **file_arguments(args)
+    )
 
 
 def plan(args: Namespace) -> Output:
-    from triangle_app.studies.judging import judges_named, spaces_of
+    from triangle_app.studies.creation import own_questions
+    from triangle_app.studies.uploads import Upload
 
     recipe = _recipe(args)
-    corpus = corpus_named(recipe.corpus)
-    advice = advise(corpus, spaces_of(judges_named(recipe.models, corpus)), recipe)
+    given = own_questions(recipe, Upload(**file_arguments(args))) if args.file else None
+    advice = advise(corpus_named(recipe.corpus), recipe, given)
     curve = Table(["Answers", "Power"], [[answers, f"{power:.0%}"] for answers, power in advice.curve[4::5]])
     return Output(asdict(advice), advice.text, *([curve] if advice.curve else []))
 
 
+def edit(args: Namespace) -> Output:
+    study = study_named(args.study)
+    changes = {key: getattr(args, key) for key in ("name", "evaluators", "questions")}
+    return run("edit_draft", f"Change the draft “{study.name}”", study=study.pk, **changes)
+
+
 def preview(args: Namespace) -> Output:
     sheet = read_sheet(study_named(args.study))
-    revisions = Revision.objects.only("article_id", "title").in_bulk({text for texts in sheet.texts for text in texts})
+    shown = {text for texts in sheet.texts for text in texts}
+    ids, titles = revision_column("article_id", shown), revision_column("title", shown)
     questions = [
-        {"number": number + 1, "articles": [revisions[text].article_id for text in texts]}
-        for number, texts in enumerate(sheet.texts)
+        {"number": number + 1, "articles": [ids[text] for text in texts]} for number, texts in enumerate(sheet.texts)
     ]
     rows = [
-        [number + 1, "\n".join(f"{revisions[text].article_id}  {revisions[text].title}" for text in texts)]
+        [number + 1, "\n".join(f"{ids[text]}  {titles[text]}" for text in texts)]
         for number, texts in enumerate(sheet.texts)
     ]
     return Output({"questions": questions}, Table(["Question", "Articles"], rows))
@@ -136,7 +135,7 @@ def import_file(args: Namespace) -> Output:
 
 def copy(args: Namespace) -> Output:
     study = study_named(args.study)
-    choices = {key: getattr(args, key) for key in ("name", "same_questions", "seed", "draft")}
+    choices = {key: getattr(args, key) for key in ("name", "models", "same_questions", "seed", "draft")}
     return run("copy", f"Copy “{study.name}” as “{args.name}”", study=study.pk, **choices)
 
 

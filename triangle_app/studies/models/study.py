@@ -28,12 +28,6 @@ class Study(models.Model):
         OPEN = "open"
         CLOSED = "closed"
 
-    class Protocol(models.TextChoices):
-        TRIPLET = "triplet"
-        ODD_ONE_OUT = "odd-one-out", "Odd one out"
-        ODD_OF_THREE = "odd-of-three", "Odd one of three articles"
-        RATING = "rating"
-
     class Design(models.TextChoices):
         HEAD_TO_HEAD = "head-to-head", "Head to head"
         CONTESTED = "contested"
@@ -118,17 +112,19 @@ class Study(models.Model):
     @property
     def reopened(self) -> bool:
         """Whether answers have followed a verdict that could be read."""
-        return self.last_answer_read is not None and self.answers.filter(pk__gt=self.last_answer_read).exists()
+        last = self.last_answer_read
+        return last is not None and self.answers.filter(pk__gt=last, is_late=False).exists()
 
     @property
     def is_sequential(self) -> bool:
         """Whether the sequential rule decides. It does so in a fixed study too, once a look could steer its size."""
         return self.rule == Study.Rule.SEQUENTIAL or self.cut_short or self.reopened
 
-    def get_protocol_display(self) -> str:
+    @property
+    def kind_label(self) -> str:
         from triangle_app.studies.protocols import PROTOCOLS
 
-        return PROTOCOLS[self.protocol].label
+        return f"{PROTOCOLS[self.protocol].label}, {self.get_design_display().lower()}"
 
 
 class StudyJudge(models.Model):
@@ -193,7 +189,6 @@ class Question(models.Model):
         indexes = [
             models.Index(
                 fields=["study", "judge_a", "judge_b", "uses", "number"],
-                condition=models.Q(judge_a__isnull=False),
                 name="question_by_pair",
             )
         ]

@@ -1,21 +1,21 @@
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
+from triangle_app.studies.judges import Judge, measures_of
 
 if TYPE_CHECKING:
     import numpy as np
 
     from triangle_app.studies.eligible import EligibleArticles
+    from triangle_app.studies.judges import Measure
+    from triangle_app.studies.models import Study
     from triangle_app.studies.recipe import Recipe
-
-    # A judge's distances from each revision of the first array to its partner in the second.
-    Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 NO_TEXT = 0  # Pads the rows of questions that have fewer texts than others.
 
@@ -31,6 +31,31 @@ class Sheet:
     pairs: dict[int, tuple[int, int]] = field(
         default_factory=dict
     )  # Head to head: each question's judge_a and judge_b.
+
+    def add(self, source: Sheet, numbers: Iterable[int]) -> Sheet:
+        """Append these questions of another sheet."""
+        for number in numbers:
+            place = len(self.texts)
+            self.texts.append(source.texts[number])
+            self.contested.update({place} if number in source.contested else ())
+            self.checks.update({place} if number in source.checks else ())
+            self.pairs.update({place: source.pairs[number]} if number in source.pairs else {})
+        return self
+
+    def unasked(self, asked: Sheet) -> list[int]:
+        """Its questions that another sheet lacks, those with an anchor that is new to their pair of judges first."""
+        questions = {(asked.pairs.get(number), frozenset(texts)) for number, texts in enumerate(asked.texts)}
+        anchors = {(asked.pairs.get(number), texts[0]) for number, texts in enumerate(asked.texts)}
+        fresh = [n for n, texts in enumerate(self.texts) if (self.pairs.get(n), frozenset(texts)) not in questions]
+        return sorted(fresh, key=lambda number: (self.pairs.get(number), self.texts[number][0]) in anchors)
+
+
+class Disagreement(NamedTuple):
+    """How much a study's judges differ, as a plan needs it."""
+
+    by_pair: np.ndarray
+    contested_share: float
+    in_words: str
 
 
 @dataclass(frozen=True)
@@ -54,6 +79,8 @@ class Protocol:
     orders: tuple[str, ...]  # Every arrangement.
     options: frozenset[str]  # Those of a recipe's options that suit it but not every protocol.
     phrases: ClassVar[Mapping[str, str]] = {}  # Where its questionnaire's words differ from a triplet's.
+    # The values of the options that a recipe left open.
+    defaults: ClassVar[Mapping[str, Any]] = {"rule": "fixed", "show": "whole", "gap": 0.05}
 
     # What the rest of the app may ask, so that nothing tests for a protocol by name.
     shows_anchor = False
@@ -70,20 +97,59 @@ class Protocol:
         """The class ``Analysis`` of its folder's ``analysis.py``, which is loaded late because it needs scipy."""
         return import_module(f"{type(self).__module__}.analysis").Analysis
 
+    def check_judges(self, judges: Sequence[Judge]) -> None:
+        """Refuse judges with which its questions cannot be drawn."""
+        for judge in judges:
+            if not judge.knows_every_pair:
+                raise OptionRefusal(
+                    f"“{judge.name}” only has lists of links, and says nothing of other articles. "
+                    "Compare it head to head, or leave it out.",
+                    "design",
+                )
+        if not any(judge.has_vectors for judge in judges):
+            raise Refusal("Drawing questions takes at least one trained model. Add one, or upload your own questions.")
+
+    def count_to_draw(self, recipe: Recipe, places: int) -> int:
+        from evaluation.design.assignment import questions_to_draw
+
+        return questions_to_draw(places, recipe.each, everyone_answers_all=bool(recipe.everyone_answers_all))
+
     def draw(
         self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
     ) -> Sheet:
         raise NotImplementedError
 
-    def replacement(
-        self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, number: int, rng: np.random.Generator
-    ) -> tuple[list[int], bool]:
-        """A question to stand in for one of a draft's, and whether it is contested."""
-        taken = {frozenset(texts) for texts in sheet.texts}
-        options = self.draw(eligible, recipe, min(len(eligible.ids), len(taken) + 1), rng, quietly).texts
-        if fresh := [texts for texts in options if frozenset(texts) not in taken]:
-            return fresh[0], False
-        raise Refusal("The corpus has no other question of this kind. Keep this one, or add articles and start again.")
+    def draw_further(
+        self,
+        eligible: EligibleArticles,
+        recipe: Recipe,
+        asked: Sheet,
+        count: int,
+        rng: np.random.Generator,
+        progress: Progress,
+    ) -> Sheet:
+        drawn = self.draw(eligible, recipe, count + len(asked.texts), rng, progress)
+        return Sheet([]).add(drawn, drawn.unasked(asked)[:count])
+
+    def replacements(
+        self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, numbers: list[int], rng: np.random.Generator
+    ) -> dict[int, list[int]]:
+        """New texts for these questions of a draft, each of the same kind, as far as the corpus has any."""
+        drawn = self.draw(eligible, recipe, min(len(eligible.ids), len(sheet.texts) + len(numbers)), rng, quietly)
+        return {number: drawn.texts[fresh] for number, fresh in zip(numbers, drawn.unasked(sheet), strict=False)}
+
+    def predictions(self, study: Study, judges: Sequence[Judge], sheet: Sheet, progress: Progress) -> list[np.ndarray]:
+        """Each judge's distances for these questions; NaN where it cannot place one of the texts."""
+        import numpy as np
+
+        padded = np.full((len(sheet.texts), max(map(len, sheet.texts))), NO_TEXT, dtype=np.int64)
+        for row, ids in zip(padded, sheet.texts, strict=True):
+            row[: len(ids)] = ids
+        predictions = []
+        for done, measure in enumerate(measures_of(judges, study, progress)):
+            progress("Recording each model's predictions", done, len(judges))
+            predictions.append(self.predict(padded, measure))
+        return predictions
 
     def predict(self, texts: np.ndarray, measure: Measure) -> np.ndarray:
         """A judge's distances, a row per question: by default, from the first text to each of the others."""
@@ -106,6 +172,17 @@ class Protocol:
 
     def texts_on_screen(self, recipe: Recipe) -> int:
         return 3
+
+    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> Disagreement:
+        """A quick estimate. Only a protocol with the option "gap" needs it."""
+        raise NotImplementedError
+
+    def gap_in_words(self, gap: float) -> str:
+        return f"a {100 * gap:g}-point gap"
+
+    def advice(self) -> tuple[str, int | None]:
+        """How many people to ask, in words and as a number, where no gap between models decides that."""
+        return "", None
 
     def read(self, posted: Sequence[str], arrangement: str) -> Response | None:
         """Understand the form's ``choice`` values, or return None if they are not a whole answer."""

@@ -1,84 +1,131 @@
-"""Changing, copying, exporting and deleting a study."""
+"""A study that exists: reviewing and launching its draft, and closing, copying or deleting it."""
+
+from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from evaluation.errors import Refusal
 from evaluation.metrics.judges import default_judges
 from triangle_app.accounts.access import signed_in
+from triangle_app.corpora.models import Revision
 from triangle_app.jobs.services import enqueue
-from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.studies import services
 from triangle_app.studies.building import free_name
-from triangle_app.studies.exporting import answers_csv
-from triangle_app.studies.forms import CopyForm, WordingForm
+from triangle_app.studies.forms import CopyForm, DraftForm, model_names
 from triangle_app.studies.models import Study
-from triangle_app.studies.selectors import visible_studies
-from triangle_app.studies.wording import set_wording
+from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.recipe import recipe_of
+from triangle_app.studies.selectors import DRAFT_PAGE, visible_studies
 from triangle_app.web.forms import refusals_shown_on
-from triangle_app.web.responses import download, render_form
+from triangle_app.web.responses import page_of, render_form
+
+
+def _study(pk: int) -> Study:
+    return get_object_or_404(visible_studies(), pk=pk)
+
+
+def _start(request: HttpRequest, study: Study, task: str, title: str, quick: bool = False, **arguments: Any) -> Any:
+    arguments["study"] = study.pk
+    return redirect(enqueue(f"studies.{task}", title, arguments, owner=signed_in(request), quick=quick))
+
+
+def study_home(request: HttpRequest, pk: int) -> HttpResponse:
+    study = _study(pk)
+    return redirect(study.get_absolute_url() + ("draft/" if study.state == Study.State.DRAFT else "results/"))
+
+
+def draft(request: HttpRequest, pk: int) -> HttpResponse:
+    study = _study(pk)
+    if study.state != Study.State.DRAFT:
+        if request.method == "POST":
+            messages.warning(request, f"“{study.name}” has been launched meanwhile, so it was not changed.")
+        return redirect(study)
+    recipe = recipe_of(study)
+    stored = {"name": study.name, "evaluators": recipe.evaluators, "questions": recipe.each}
+    form = DraftForm(request.POST or None, initial=stored)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            if not (changes := form.changes()):
+                return redirect("studies:draft", pk)
+            if "name" in changes:
+                free_name(changes["name"])
+            return _start(request, study, "edit_draft", f"Change the draft “{study.name}”", **changes)
+    page = page_of(request, study.questions.filter(is_check=False).order_by("number"), DRAFT_PAGE)
+    revisions = Revision.objects.in_bulk({text for question in page for text in question.text_ids})
+    return render_form(
+        request,
+        "studies/draft.html",
+        form,
+        study=study,
+        page=page,
+        questions=[(question, [revisions[text] for text in question.text_ids]) for question in page],
+        judges=study.judges.values_list("name", flat=True),
+        protocol=protocol_of(study),
+        recipe=recipe,
+        outdated=services.count_outdated(study),
+    )
+
+
+@require_POST
+def replace_question(request: HttpRequest, pk: int, number: int) -> HttpResponse:
+    study = _study(pk)
+    title = f"Replace question {number} of “{study.name}”"
+    return _start(request, study, "replace_question", title, quick=True, number=number)
+
+
+@require_POST
+def launch(request: HttpRequest, pk: int) -> HttpResponse:
+    study = _study(pk)
+    if study.state != Study.State.DRAFT:
+        messages.info(request, f"“{study.name}” had been launched already, and is {study.state}.")
+    elif services.count_outdated(study):
+        return _start(request, study, "launch", f"Launch “{study.name}”")
+    else:
+        services.open_draft(study)
+    return redirect("studies:links", pk)
 
 
 def manage(request: HttpRequest, pk: int) -> HttpResponse:
-    study, owner = get_object_or_404(visible_studies(), pk=pk), signed_in(request)
-    form = CopyForm(request.POST or None, initial={"name": f"{study.name} 2"})
+    study = _study(pk)
+    form = CopyForm(request.POST or None, study=study, also=request.GET.getlist("add"))
     if form.is_valid():
         with refusals_shown_on(form):
-            name = free_name(form.cleaned_data["name"])
-            arguments = form.cleaned_data | {"study": pk, "owner": owner.pk, "draft": True}
-            return redirect(enqueue("studies.copy", f"Copy “{study.name}” as “{name}”", arguments, owner=owner))
-    judges = list(study.judges.defer("packed_distances"))
-    spaces = ready_spaces().filter(corpus=study.corpus) if study.corpus.listed else ready_spaces()
-    names = [*spaces.values_list("name", flat=True), *default_judges(study.material == Study.Material.KEYPHRASES)]
-    addable = [name for name in names if name not in {judge.name for judge in judges}]
-    return render_form(request, "studies/manage.html", form, study=study, judges=judges, addable=addable)
-
-
-def wording(request: HttpRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(visible_studies(), pk=pk)
-    form = WordingForm(request.POST or None, study=study)
-    if form.is_valid():
-        with refusals_shown_on(form):
-            set_wording(study, form.cleaned_data)
-            messages.success(request, "The wording is saved, and evaluators see it from now on.")
-            return redirect("studies:wording", pk)
-    return render_form(request, "studies/wording.html", form, study=study)
+            title = f"Copy “{study.name}” as “{free_name(form.cleaned_data['name'])}”"
+            return _start(request, study, "copy", title, owner=signed_in(request).pk, draft=True, **form.cleaned_data)
+    judges, protocol = list(study.judges.defer("packed_distances")), protocol_of(study)
+    metrics = [] if protocol.compares_links else default_judges(study.material == Study.Material.KEYPHRASES)
+    addable = [name for name in model_names(study.corpus) + metrics if name not in {judge.name for judge in judges}]
+    warn = services.warning_before_closing if study.state == Study.State.OPEN else services.warning_before_more_answers
+    context = {"study": study, "protocol": protocol, "judges": judges, "addable": addable, "warning": warn(study)}
+    return render_form(request, "studies/manage.html", form, **context)
 
 
 @require_POST
 def close(request: HttpRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(visible_studies(), pk=pk)
-    services.close_study(study)
+    services.close_study(study := _study(pk))
     return redirect(study)
 
 
 @require_POST
 def reopen(request: HttpRequest, pk: int) -> HttpResponse:
-    services.reopen_study(get_object_or_404(visible_studies(), pk=pk))
+    services.reopen_study(_study(pk))
     return redirect("studies:links", pk)
 
 
 @require_POST
 def add_model(request: HttpRequest, pk: int) -> HttpResponse:
-    study, model = get_object_or_404(visible_studies(), pk=pk), request.POST.get("model", "")
+    study, model = _study(pk), request.POST.get("model", "")
     if not model.isprintable():
         raise Refusal("Go back and choose one of the models.")
-    title, arguments = f"Add “{model}” to “{study.name}”", {"study": pk, "model": model}
-    return redirect(enqueue("studies.add_model", title, arguments, owner=signed_in(request)))
-
-
-def export(request: HttpRequest, pk: int) -> HttpResponseBase:
-    study = get_object_or_404(visible_studies(), pk=pk)
-    return download(answers_csv(study), f"{study.name} answers.csv")
+    return _start(request, study, "add_model", f"Add “{model}” to “{study.name}”", model=model)
 
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(visible_studies(), pk=pk)
-    if request.method == "POST" and request.POST.get("name", "").strip() == study.name:
-        return redirect(enqueue("studies.delete", f"Delete “{study.name}”", {"study": pk}, owner=signed_in(request)))
-    mistyped = request.method == "POST"
-    return render(
-        request, "studies/delete.html", {"study": study, "mistyped": mistyped}, status=400 if mistyped else 200
-    )
+    study, sent = _study(pk), request.method == "POST"
+    # A page shows any run of spaces as one.
+    if sent and request.POST.get("name", "").split() == study.name.split():
+        return _start(request, study, "delete", f"Delete “{study.name}”")
+    return render(request, "studies/delete.html", {"study": study, "mistyped": sent}, status=400 if sent else 200)

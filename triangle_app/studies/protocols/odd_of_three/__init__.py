@@ -9,7 +9,7 @@ from triangle_app.studies.protocols.triplet import Triplet
 if TYPE_CHECKING:
     import numpy as np
 
-    from triangle_app.studies.protocols.base import Measure
+    from triangle_app.studies.judges import Measure
 
 
 class OddOfThree(Triplet):

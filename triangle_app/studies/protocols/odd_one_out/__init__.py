@@ -42,6 +42,15 @@ class OddOneOut(Protocol):
 
         return Sheet(eligible.ids[draw_pairs(eligible.geometries, eligible.sections, count, rng, progress)].tolist())
 
+    def advice(self) -> tuple[str, int | None]:
+        from evaluation.design.planning import odd_one_out_people
+
+        half, third = odd_one_out_people(0.5), odd_one_out_people(0.3)
+        return (
+            f"A difference that half of readers notice takes {half} people to show; one that 30% notice, {third}.",
+            half,
+        )
+
     @property
     def export_columns(self) -> tuple[str, ...]:
         return (*super().export_columns, "order", "correct")

@@ -1,10 +1,12 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
+from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from triangle_app.studies.models import Study
-from triangle_app.studies.protocols.base import Protocol, Sheet
+from triangle_app.studies.protocols.base import Disagreement, Protocol, Sheet
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,29 +25,46 @@ class Triplet(Protocol):
     orders: tuple[str, ...] = ("12", "21")
     shows_anchor = True
     gives_triplets = True
-    options = frozenset({"allow_unsure", "design", "rule", "gap", "repeats", "attention_checks"})
+    options = frozenset({"allow_unsure", "design", "show", "rule", "gap", "repeats", "attention_checks"})
 
     def draw(
         self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
     ) -> Sheet:
         from evaluation.design.triplets import draw_contested, draw_graded
 
-        draw = draw_contested if recipe.design == Study.Design.CONTESTED else draw_graded
-        drawn = draw(eligible.geometries, eligible.sections, count, rng, progress=progress)
+        names, source = [model.name for model in eligible.models], (eligible.geometries, eligible.sections, count, rng)
+        if recipe.design == Study.Design.CONTESTED:
+            names += [judge.name for judge in eligible.others]
+            drawn = draw_contested(*source, progress=progress, others=eligible.other_distances)
+        else:
+            drawn = draw_graded(*source, progress=progress)
         pool = {
-            "judges": eligible.names,
+            "judges": names,
             "contested_share": drawn.contested_share,
             "disagreement": drawn.disagreement.tolist(),
-            "identical": [[eligible.names[model] for model in group] for group in drawn.identical],
+            "identical": [[names[model] for model in group] for group in drawn.identical],
         }
         return Sheet(eligible.ids[drawn.triplets].tolist(), set(drawn.contested.nonzero()[0].tolist()), pool=pool)
 
-    def replacement(
-        self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, number: int, rng: np.random.Generator
-    ) -> tuple[list[int], bool]:
+    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> Disagreement:
+        from evaluation.design.triplets import disagreement
+
+        found = disagreement(eligible.geometries, eligible.sections, rng, eligible.other_distances)
+        share = found.contested_share
+        return Disagreement(found.disagreement, share, f"These models differ on {share:.0%} of questions.")
+
+    def replacements(
+        self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, numbers: list[int], rng: np.random.Generator
+    ) -> dict[int, list[int]]:
         from evaluation.design.triplets import draw_replacement
 
-        stratum = number in sheet.contested if recipe.design == Study.Design.CONTESTED else None
-        existing = eligible.rows_of([texts for other, texts in enumerate(sheet.texts) if other not in sheet.checks])
-        rows, contested = draw_replacement(eligible.geometries, eligible.sections, existing, rng, contested=stratum)
-        return eligible.ids[rows].tolist(), contested
+        found: dict[int, list[int]] = {}
+        asked = [texts for number, texts in enumerate(sheet.texts) if number not in sheet.checks]
+        for number in numbers:
+            existing = eligible.rows_of([*asked, *found.values()])
+            stratum = {"contested": number in sheet.contested, "others": eligible.other_distances}
+            with suppress(Refusal):
+                alike: dict[str, Any] = stratum if recipe.design == Study.Design.CONTESTED else {}
+                rows, _ = draw_replacement(eligible.geometries, eligible.sections, existing, rng, **alike)
+                found[number] = eligible.ids[rows].tolist()
+        return found
