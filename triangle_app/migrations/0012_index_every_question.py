@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ("triangle_app", "0010_job_next_url"),
+        ("triangle_app", "0011_whose_answers_were_tuned_on"),
     ]
 
     operations = [
