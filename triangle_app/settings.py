@@ -1,5 +1,6 @@
 """Django settings. Everything that an operator may change comes from the environment; see docs/deploying.md."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -80,8 +81,6 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "triangle_app.urls"
-# The API has its own table of URLs, so that a process loads it only when somebody calls it.
-API_URLCONF = "triangle_app.api.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -103,7 +102,8 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "triangle_app.web.forms.Renderer"
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS / "static"]
+# Ninja ships Swagger UI. Listing it as an app would load it in every process.
+STATICFILES_DIRS = [ASSETS / "static", Path(find_spec("ninja").origin).with_name("static")]  # type: ignore[union-attr, arg-type]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
 

@@ -6,6 +6,7 @@ urlpatterns = [
     path("", include("triangle_app.studies.urls")),  # First, because a crowd asks for its questionnaire.
     path("", views.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
+    path("", include("triangle_app.api.urls")),
     path("", include("triangle_app.site.urls")),
     path("", include("triangle_app.accounts.urls")),
     path("", include("triangle_app.jobs.urls")),

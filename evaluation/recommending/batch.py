@@ -96,7 +96,7 @@ class _Search:
             self.ranker.add_pins(listing, self._query([story]), self.keys[story])
         return listing
 
-    def _query(self, stories: ArrayLike) -> Query:
+    def _query(self, stories: np.ndarray | list[int]) -> Query:
         return self.ranker.measure.query_at(self.rows[stories])
 
     def _round(self, stories: np.ndarray, depth: int, report: Callable[[float], None]) -> np.ndarray:

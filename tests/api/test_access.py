@@ -42,7 +42,10 @@ def test_the_docs_are_for_signed_in_people_and_load_nothing_from_elsewhere(clien
     assert client.get("/api/docs").url.startswith("/login/")
     assert client.get("/api/openapi.json").status_code == 401
     page = researcher.get("/api/docs").text
-    assert "/api/models/{model}/recommendations" in page and "recommendations[].distance" in page
+    document = researcher.get("/api/openapi.json").json()
+    assert "/api/models/{model}/recommendations" in document["paths"]
+    assert "distance" in document["components"]["schemas"]["Recommendation"]["properties"]
+    assert all(client.get(script).status_code == 200 for script in re.findall(r'src="([^"]+)"', page))
     assert not re.search(r'(src|href)="(https?:)?//', page)
 
 

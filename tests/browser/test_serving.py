@@ -52,8 +52,10 @@ def test_a_model_is_promoted_given_rules_and_served(site, page, news_file):
     headers = {"Authorization": f"Bearer {page.locator('#secret').inner_text()}"}
 
     page.get_by_role("link", name="API", exact=True).click()
-    page.get_by_text("From the live model").click()
+    page.get_by_text("From the live model").wait_for()
     check_page(page, "serving-api")
+    page.get_by_text("From the live model").click()
+    expect(page.get_by_text("The id of the article that is being read.")).to_be_visible()
 
     def call(method, path, body=None):
         request = Request(f"{site.url}/api/corpora/news/{path}", body, headers, method=method)

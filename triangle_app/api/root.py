@@ -1,11 +1,13 @@
 """The API as a whole. Every error is {"detail": a sentence}."""
 
 import json
+from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
@@ -29,6 +31,12 @@ class ExplainingParser(Parser):
 api = NinjaAPI(title="Triangle", version="1", auth=READ, parser=ExplainingParser(), openapi_url=None, docs_url=None)
 for module in (recommending, corpora, models, lists, serving, studies, jobs):
     api.add_router("", module.router)
+urlpatterns = [path("api/", api.urls)]
+
+
+@cache
+def document() -> dict[str, Any]:
+    return api.get_openapi_schema(path_prefix="/api/")
 
 
 def failure(status: int, sentence: str) -> HttpResponse:
@@ -53,10 +61,10 @@ def refused(request: HttpRequest, error: HttpError) -> HttpResponse:
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     faults = []
     for fault in error.errors[:5]:
-        source, *path = fault["loc"]
+        source, *steps = fault["loc"]
         # A body's fields come under the name of the view's argument, which means nothing to the caller.
-        path = path[1:] if source == "body" else path
-        place = ".".join(str(step + 1) if isinstance(step, int) else step for step in path)
+        steps = steps[1:] if source == "body" else steps
+        place = ".".join(str(step + 1) if isinstance(step, int) else step for step in steps)
         faults.append(f"{f'“{place}” in the' if place else 'The'} {source}: {fault['msg']}.")
     return failure(422, " ".join(faults))
 

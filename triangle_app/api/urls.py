@@ -1,47 +1,37 @@
-"""The table of URLs for every path under /api/."""
-
-from functools import wraps
-from typing import Any
+"""The way into the API. Ninja and its schemas are slow to load, so a process loads them when they are first called."""
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponseBase
-from django.urls import include, path, re_path
-from django.views.generic import RedirectView
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path, re_path, resolve
+from django.views.decorators.csrf import csrf_exempt
+from django.views.generic import RedirectView, TemplateView
 
-from triangle_app import urls as site
-from triangle_app.accounts.access import View
-from triangle_app.api import docs
-from triangle_app.api.root import api, failure
+from triangle_app.web.errors import error_page
 
 
-def _guarded_by_token(view: View) -> View:
-    """Ninja's views check a token instead of a session. They refuse a wrong method in plain text, unlike the rest."""
-
-    @login_not_required
-    @wraps(view)
-    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        response = view(request, **arguments)
-        if response.status_code == 405:
-            allowed = response["Allow"]
-            response = failure(405, f"This address does not take {request.method}. Use one of: {allowed}.")
-            response["Allow"] = allowed
-        return response
-
-    return guarded
+@csrf_exempt
+@login_not_required
+def operation(request: HttpRequest) -> HttpResponse:
+    """Every operation checks a token, and none reads a cookie."""
+    request.resolver_match = match = resolve(request.path_info, "triangle_app.api.root")
+    response = match.func(request, **match.kwargs)
+    if response.status_code == 405:  # Ninja says this one in plain text.
+        allowed = response["Allow"]
+        response = error_page(request, 405, "", f"This address does not take {request.method}. Use one of: {allowed}.")
+        response["Allow"] = allowed
+    return response
 
 
-_operations: Any
-_operations, _application, _namespace = api.urls
-for _operation in _operations:
-    _operation.callback = _guarded_by_token(_operation.callback)
+@login_not_required
+def openapi(request: HttpRequest) -> HttpResponse:
+    from triangle_app.api.root import READ, document, unauthenticated
+
+    return JsonResponse(document()) if request.user.is_authenticated or READ(request) else unauthenticated(request)
+
 
 urlpatterns = [
     path("api/", RedirectView.as_view(url="/api/docs")),
-    re_path("^api/docs/?$", docs.reference),
-    path("api/openapi.json", docs.openapi),
-    path("api/", (_operations, _application, _namespace)),
-    # Never reached from here, but the docs page links to them, and sends strangers to sign in.
-    path("", include(site)),
+    re_path("^api/docs/?$", TemplateView.as_view(template_name="serving/api.html")),
+    path("api/openapi.json", openapi),
+    re_path("^api/", operation),
 ]
-
-handler400, handler403, handler404, handler500 = site.handler400, site.handler403, site.handler404, site.handler500

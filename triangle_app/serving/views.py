@@ -9,7 +9,6 @@ from django.db.models import Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
 from evaluation.errors import Refusal
@@ -102,7 +101,7 @@ def _head_to_head_address(space: Space, study: Study, live: Space | None) -> str
     judged = study.judges.filter(space__corpus=space.corpus_id).values_list("space__name", flat=True)
     baseline = {"baseline": live.name} if live and live != space else {}
     names = list(dict.fromkeys([space.name, *judged, *baseline.values()]))
-    return f"{reverse('studies:new')}?{urlencode({'corpus': space.corpus_id, 'models': names, **baseline}, True)}"
+    return reverse("studies:new", query={"corpus": space.corpus_id, "models": names, **baseline})
 
 
 @require_POST
@@ -185,7 +184,7 @@ def pin(request: HttpRequest, pk: int) -> HttpResponse:
     for sentence in idle_rules(selectors.serving_of(corpus)):
         messages.warning(request, sentence)
     asked = {"model": request.POST.get("model", ""), "article": story}
-    return redirect(f"{reverse('serving:try', args=[pk])}?{urlencode(asked)}")
+    return redirect(reverse("serving:try", args=[pk], query=asked))
 
 
 def headlines(request: HttpRequest, pk: int) -> HttpResponse:
