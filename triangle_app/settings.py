@@ -141,6 +141,7 @@ DATA_UPLOAD_MAX_NUMBER_FILES = 5000
 MAX_REQUEST_BYTES = 4 * 2**30
 # Counted per link and per web process, never per address: a newsroom shares one.
 LINK_REQUESTS_PER_MINUTE = env.int("TRIANGLE_LINK_RATE", 3000)
+TOKEN_REQUESTS_PER_MINUTE = env.int("TRIANGLE_TOKEN_RATE", 300_000)
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
 LONG_JOBS_AT_ONCE = env.int("TRIANGLE_LONG_JOBS", 2)

@@ -1,16 +1,21 @@
 """Who may call what."""
 
+from django.conf import settings
 from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from triangle_app.tokens.models import Token
 from triangle_app.tokens.services import token_for
+from triangle_app.web.rates import over_limit
 
 
 class AnyToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Token | None:
-        return token_for(token.strip())
+        found = token_for(token.strip())
+        if found and over_limit(found.digest, most := settings.TOKEN_REQUESTS_PER_MINUTE):
+            raise HttpError(429, f"The token “{found.name}” may make {most:,} requests a minute. Wait, then try again.")
+        return found
 
 
 class WriteToken(AnyToken):

@@ -11,12 +11,14 @@ from contextlib import suppress
 from urllib.parse import parse_qsl
 
 import orjson
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 
 from evaluation.errors import Refusal
 from triangle_app.recommendations.lookups import stamp_for_token
 from triangle_app.tokens.services import digest_of
+from triangle_app.web.rates import over_limit
 
 _PATH = re.compile(r"/api/(models|corpora)/([^/\0]+)/recommendations")
 _BEARER = "Bearer "
@@ -52,7 +54,9 @@ def _answer(request: HttpRequest, collection: str, name: str) -> bytes | None:
     article, n = asked.pop("article", None), asked.pop("n", "10")
     if asked or article is None or not (n.isascii() and n.isdecimal() and len(n) < 6):
         return None
-    if not (stamp := stamp_for_token(collection, name, digest_of(authorization.removeprefix(_BEARER)))):
+    digest = digest_of(authorization.removeprefix(_BEARER))
+    stamp = stamp_for_token(collection, name, digest)
+    if not stamp or over_limit(digest, settings.TOKEN_REQUESTS_PER_MINUTE):
         return None
     from triangle_app.recommendations.recommender import recommender_at
 

@@ -1,6 +1,6 @@
 """The API as a whole. Every error is {"detail": a sentence}."""
 
-import json
+import time
 from functools import cache
 from typing import Any
 
@@ -10,25 +10,17 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import path
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
-from ninja.parser import Parser
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from triangle_app.api import corpora, jobs, lists, models, recommending, serving, studies
 from triangle_app.api.access import READ
+from triangle_app.api.limits import LimitingParser, refusing_unknown_parameters
 from triangle_app.corpora.versions import CorpusBusy
 from triangle_app.recommendations.selectors import NothingLive
 from triangle_app.spaces.selectors import StillTraining
 
-
-class ExplainingParser(Parser):
-    def parse_body(self, request: HttpRequest) -> Any:
-        try:
-            return json.loads(request.body)
-        except (ValueError, RecursionError) as error:
-            raise Refusal(f"The body is not valid JSON ({error}). Mend it and send it again.") from None
-
-
-api = NinjaAPI(title="Triangle", version="1", auth=READ, parser=ExplainingParser(), openapi_url=None, docs_url=None)
+api = NinjaAPI(title="Triangle", version="1", auth=READ, parser=LimitingParser(), openapi_url=None, docs_url=None)
+api.add_decorator(refusing_unknown_parameters(lambda: document()))
 for module in (recommending, corpora, models, lists, serving, studies, jobs):
     api.add_router("", module.router)
 urlpatterns = [path("api/", api.urls)]
@@ -54,7 +46,16 @@ def unauthenticated(request: HttpRequest, error: Exception | None = None) -> Htt
 @api.exception_handler(HttpError)
 def refused(request: HttpRequest, error: HttpError) -> HttpResponse:
     """Ninja hides why a body could not be parsed, but keeps it as the cause."""
-    return failure(error.status_code, str(error.__cause__ if isinstance(error.__cause__, Refusal) else error))
+    cause = error.__cause__ if isinstance(error.__cause__, Refusal | HttpError) else error
+    response = failure(getattr(cause, "status_code", 400), str(cause))
+    if response.status_code == 429:
+        response["Retry-After"] = str(60 - int(time.time() % 60))
+    return response
+
+
+@api.exception_handler(OptionRefusal)
+def bad_option(request: HttpRequest, error: OptionRefusal) -> HttpResponse:
+    return JsonResponse({"detail": str(error), "option": error.option}, status=400)
 
 
 @api.exception_handler(ValidationError)

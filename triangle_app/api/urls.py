@@ -6,6 +6,7 @@ from django.urls import path, re_path, resolve
 from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView, TemplateView
 
+from triangle_app.tokens.services import token_for
 from triangle_app.web.errors import error_page
 
 
@@ -24,9 +25,10 @@ def operation(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def openapi(request: HttpRequest) -> HttpResponse:
-    from triangle_app.api.root import READ, document, unauthenticated
+    from triangle_app.api.root import document, unauthenticated
 
-    return JsonResponse(document()) if request.user.is_authenticated or READ(request) else unauthenticated(request)
+    known = request.user.is_authenticated or token_for(request.headers.get("Authorization", "").rpartition(" ")[2])
+    return JsonResponse(document()) if known else unauthenticated(request)
 
 
 urlpatterns = [
