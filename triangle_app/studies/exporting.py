@@ -1,73 +1,138 @@
-"""A study's answers as a table, and everything that is stored about one evaluator."""
+"""A study's answers as a table, and everything that is stored about one evaluator.
 
+Each question's and each person's cells are quoted once, and lines are joined from them: the csv module and the ORM
+take five times as long over a million answers.
+"""
+
+import csv
+import io
+import json
+import re
 from collections.abc import Iterator
+from functools import lru_cache
+from types import SimpleNamespace
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 
 from triangle_app.corpora.selectors import revision_column
-from triangle_app.files.writing import csv_chunks
+from triangle_app.database import fetch_rows
+from triangle_app.files.writing import guarded, unguarded
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols import protocol_of
 
-FIELDS = ["pk", "evaluator", "question__number", "choice", "place", "arrangement", "ratings", "skip", "note"]
-FIELDS += ["is_repeat", "position", "seconds", "created_at"]
 TRAILING = ["position", "weight", "stratum", "kind", "question", "seconds", "answered_at", "group", "participant"]
-TRAILING += ["exclusion", "note"]
-PAGE_ROWS = 10_000
+TRAILING += ["exclusion", "note", "rule"]
+HEAD_TO_HEAD = ["model_a", "model_b", "baseline"]
+# In one evaluator's record these are numbers or null, and all else is text.
+NUMBERS = {"position": int, "question": int, "correct": int, "weight": float, "seconds": float, "rating": float}
+PAGE = """
+    SELECT id, evaluator_id, question_id, choice, place, skip, arrangement, CAST(ratings AS TEXT),
+           CASE WHEN is_late THEN 'late' WHEN is_repeat THEN 'repeat' END, position, seconds,
+           REPLACE(SUBSTR(CAST(created_at AS TEXT), 1, 19), ' ', 'T'), note
+    FROM triangle_app_answer WHERE {owner} = %s AND id > %s AND id <= %s ORDER BY id LIMIT 5000
+"""
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
 def answers_csv(study: Study) -> Iterator[bytes]:
-    rows = answer_rows(study)
-    return csv_chunks(next(rows), rows)
+    """UTF-8, with the byte-order mark that Excel needs."""
+    yield "\ufeff".encode()
+    yield from (chunk.encode(errors="ignore") for chunk in _csv_text(study))
 
 
-def answer_rows(study: Study, only: Evaluator | None = None) -> Iterator[list[Any]]:
+def evaluator_record(evaluator: Evaluator) -> dict[str, Any]:
+    rows = csv.DictReader(io.StringIO("".join(_csv_text(evaluator.study, only=evaluator)), newline=""))
+    about = ["name", "email", "group", "participant_id", "invited_at", "reminded_at", "started_at", "dropped_out_at"]
+    return {
+        "study": evaluator.study.name,
+        **{field: getattr(evaluator, field) for field in [*about, "excluded_at", "exclusion_reason"]},
+        "answers": [{column: _typed(column, cell) for column, cell in row.items()} for row in rows],
+    }
+
+
+def _typed(column: str, cell: str) -> Any:
+    if column in NUMBERS or column == "side":
+        return NUMBERS.get(column, str)(cell) if cell else None
+    return unguarded(cell)
+
+
+def _csv_text(study: Study, only: Evaluator | None = None) -> Iterator[str]:
     """A header, and then every answer in order of arrival, counted or not. Only counted answers have a weight."""
     protocol, answers = protocol_of(study), (only or study).answers.all()
-    answers = answers.filter(pk__lte=answers.aggregate(last=Max("pk"))["last"] or 0)
+    last = answers.aggregate(last=Max("pk"))["last"] or 0
+    answers = answers.filter(pk__lte=last)
     # Read once the last answer is known, so that no question or person is missing.
-    sheet, people = read_sheet(study), {person.pk: person for person in study.evaluators.all()}
-    article_ids = revision_column("article_id", {text for texts in sheet.texts for text in texts})
-    articles = [[article_ids[text] for text in texts] for texts in sheet.texts]
-    screened = {} if only else protocol.screened_out(_streamed(answers))
+    everybody = list(study.evaluators.all())
+    screened = {} if only else protocol.screened_out(_for_screening(answers))
     exclusions = {
-        pk: person.exclusion_reason or ("" if person.kept_despite_screening else screened.get(pk, ""))
-        for pk, person in people.items()
+        person.pk: person.exclusion_reason or ("" if person.kept_despite_screening else screened.get(person.pk, ""))
+        for person in everybody
     }
-    weights = {} if only else _weights(study, answers, exclusions)
+    people = {
+        person.pk: (_cells(person.name), _cells(person.group, person.participant_id, exclusions[person.pk]))
+        for person in everybody
+    }
+    questions = _questions(study, {} if only else _weights(study, answers, exclusions))
+
+    @lru_cache(maxsize=1000)
+    def patterns(texts: int, choice: int, place: int, skip: str, arrangement: str, ratings: str | None) -> list[str]:
+        """The protocol's cells for each row of such an answer, with {0}, {1} and so on for the articles."""
+        said = {"choice": choice, "place": place, "skip": skip, "arrangement": arrangement}
+        answer = SimpleNamespace(**said, ratings=ratings and json.loads(ratings))
+        return [_cells(*cells) for cells in protocol.export(answer, [f"{{{text}}}" for text in range(texts)])]
+
+    yield _cells("evaluator", *protocol.export_columns, *TRAILING, *HEAD_TO_HEAD * protocol.compares_links) + "\r\n"
+    sql, after = PAGE.format(owner="evaluator_id" if only else "study_id"), 0
+    while page := fetch_rows(sql, [(only or study).pk, after, last]):
+        lines, after = [], page[-1][0]
+        for _, person, question, choice, place, skip, order, ratings, kind, position, seconds, time, note in page:
+            if person not in people:
+                continue  # Erased meanwhile.
+            name, about = people[person]
+            articles, weight, stratum, own_kind, number, tail = questions[question]
+            for pattern in patterns(len(articles), choice, place, skip, order, ratings):
+                lines.append(
+                    f"{name},{pattern.format(*articles)},{'' if position is None else position},"
+                    f"{'' if kind or skip or exclusions[person] else weight},{stratum},{kind or own_kind},{number},"
+                    f"{'' if seconds is None else seconds},{time}+00:00,{about},{note and _cells(note)},{tail}\r\n"
+                )
+        yield "".join(lines)
+
+
+def _questions(study: Study, weights: dict[bool, float]) -> dict[int, tuple[Any, ...]]:
+    """By primary key: the cells of its articles, then its weight, stratum, kind, number and last cells."""
+    keys = list(study.questions.order_by("number").values_list("pk", flat=True))
+    sheet, compares_links = read_sheet(study), protocol_of(study).compares_links
+    ids = revision_column("article_id", {text for texts in sheet.texts for text in texts})
+    quoted = {revision: _cells(article_id) for revision, article_id in ids.items()}
     strata = {True: "", False: ""} if study.contested_share is None else {True: "contested", False: "agreed"}
+    # The rule in force, so that a study which was stopped on a good result is not imported as a fixed one.
+    rule = (Study.Rule.SEQUENTIAL if study.is_sequential else Study.Rule.FIXED).value
 
-    yield ["evaluator", *protocol.export_columns, *TRAILING]
-    for row in _streamed(answers):
-        if (person := people.get(row.evaluator)) is None:
-            continue  # Erased meanwhile.
-        number, exclusion = row.question__number, exclusions[row.evaluator]
-        contested = number in sheet.contested
-        kind = "check" if number in sheet.checks else "repeat" if row.is_repeat else "normal"
-        trailing = [
-            row.position,
-            weights.get(contested) if kind == "normal" and not (row.skip or exclusion) else None,
-            strata[contested],
-            kind,
-            number + 1,
-            row.seconds,
-            row.created_at.isoformat(timespec="seconds"),
-            person.group,
-            person.participant_id,
-            exclusion,
-            row.note,
-        ]
-        for cells in protocol.export(row, articles[number]):
-            yield [person.name, *cells, *trailing]
+    @lru_cache
+    def tail(pair: tuple[int, int] | None) -> str:
+        models = [study.pool["judges"][judge] for judge in pair] if pair else ["", ""]
+        return _cells(rule, *models, study.baseline) if compares_links else rule
+
+    found = {}
+    for number, (key, texts) in enumerate(zip(keys, sheet.texts, strict=False)):
+        contested, is_check = number in sheet.contested, number in sheet.checks
+        weight, kind = ("", "check") if is_check else (str(weights.get(contested, "")), "normal")
+        articles = tuple([quoted[text] for text in texts])
+        found[key] = articles, weight, strata[contested], kind, str(number + 1), tail(sheet.pairs.get(number))
+    return found
 
 
-def _streamed(answers: QuerySet[Answer]) -> Iterator[Any]:
-    after = 0
-    while page := list(answers.filter(pk__gt=after).order_by("pk").values_list(*FIELDS, named=True)[:PAGE_ROWS]):
-        yield from page
-        after = page[-1][0]
+def _cells(*values: Any) -> str:
+    texts = ["" if value is None else str(guarded(value)) for value in values]
+    return ",".join(['"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in texts])
+
+
+def _for_screening(answers: QuerySet[Answer]) -> Iterator[Any]:
+    fields = ["evaluator", "question__number", "arrangement", "ratings"]
+    yield from answers.filter(is_late=False).exclude(arrangement="").values_list(*fields, named=True)
 
 
 def _weights(study: Study, answers: QuerySet[Answer], exclusions: dict[int, str]) -> dict[bool, float]:
@@ -78,9 +143,10 @@ def _weights(study: Study, answers: QuerySet[Answer], exclusions: dict[int, str]
 
     from evaluation.statistics.answers import Answers
 
-    counted = answers.filter(skip="", is_repeat=False, question__is_check=False)
+    counted = answers.filter(skip="", is_repeat=False, is_late=False, question__is_check=False)
     counted = counted.exclude(evaluator__in=[pk for pk, reason in exclusions.items() if reason])
-    strata = np.repeat([0, 1], [counted.filter(question__contested=kind).count() for kind in (False, True)])
+    sizes = counted.aggregate(all=Count("pk"), contested=Count("pk", filter=Q(question__contested=True)))
+    strata = np.repeat([0, 1], [sizes["all"] - sizes["contested"], sizes["contested"]])
     weights = Answers(
         evaluator=strata,
         question=strata,
@@ -89,13 +155,3 @@ def _weights(study: Study, answers: QuerySet[Answer], exclusions: dict[int, str]
         contested_share=study.contested_share,
     ).weights
     return {} if weights is None else dict(zip(strata.astype(bool).tolist(), weights.tolist(), strict=True))
-
-
-def evaluator_record(evaluator: Evaluator) -> dict[str, Any]:
-    header, *rows = answer_rows(evaluator.study, only=evaluator)
-    about = ["name", "email", "group", "participant_id", "invited_at", "reminded_at", "started_at", "dropped_out_at"]
-    return {
-        "study": evaluator.study.name,
-        **{field: getattr(evaluator, field) for field in [*about, "excluded_at", "exclusion_reason"]},
-        "answers": [dict(zip(header, row, strict=True)) for row in rows],
-    }
