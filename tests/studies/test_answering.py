@@ -6,6 +6,7 @@ from django.db import IntegrityError, transaction
 from evaluation.errors import Refusal
 from tests.support.evaluators import answer_all, choices, has_question, hidden_fields
 from triangle_app.studies.models import Answer, Assignment
+from triangle_app.studies.screens import Text
 
 
 @pytest.fixture
@@ -144,3 +145,56 @@ def test_texts_shown_one_at_a_time_are_gone_when_the_choice_comes(make_study, cl
     assert [page.count('class="prose"') for page in pages] == [1, 1, 1, 0]
     assert [choices(page) for page in pages] == [[], [], [], ["first", "second", "third"]]
     assert len(set(re.findall(r"Text \d \((\d{3})\)", pages[3]))) == 3
+
+
+def test_in_a_right_to_left_study_the_first_candidate_is_stored_as_the_right_one(triangle, client, link):
+    triangle("study", "wording", "study", "--set", "language", "he")
+    page = answer_all(client, link, most=0)
+    assert choices(page) == ["right", "left"]
+    client.post(link, hidden_fields(page) | {"choice": "right"})
+    answer, first_title = Answer.objects.get(), re.findall(r'<h3 dir="auto">(.*?)</h3>', page)[1]
+    assert ([None, answer.question.a, answer.question.b][answer.choice].title, answer.place) == (first_title, 1)
+
+
+def test_total_is_filled_in_everywhere_and_errors_are_in_the_studys_words(triangle, client, link, settings):
+    keys = ["title", "consent", "prompt", "thanks", "no_question", "too_often"]
+    triangle("study", "wording", "study", *(part for key in keys for part in ("--set", key, key + " {total}")))
+    pages = [client.get(link).text, answer_all(client, link, most=0), answer_all(client, link)]
+    pages.append(client.post(link, {"position": 99}).text)
+    settings.LINK_REQUESTS_PER_MINUTE = 0
+    pages.append(client.get(link).text)
+    assert [key for key in keys if f"{key} 4" not in "".join(pages)] == []
+
+
+def test_a_stale_wording_page_saves_only_what_was_changed_on_it(triangle, researcher, study):
+    form = researcher.get(page := f"{study.get_absolute_url()}wording/").context["form"]
+    shown = {field.name: field.value() for field in form}
+    triangle("study", "wording", "study", "--set", "title", "Theirs")
+    researcher.post(page, shown | {"prompt": "Mine"})
+    assert researcher.post(page, shown | {"title": "Mine"}).status_code == 400
+    study.refresh_from_db()
+    assert study.wording == {"title": "Theirs", "prompt": "Mine"}
+
+
+def test_a_draft_can_be_previewed_by_its_owner_and_nothing_is_stored(make_study, researcher, client):
+    study = make_study("--draft", "--questions", 2)
+    page = f"{study.get_absolute_url()}preview/"
+    assert client.get(page).url.startswith("/login/")
+    assert "There are 2 questions" in researcher.get(page).text
+    assert "Question 2 of 2" in answer_all(researcher, page, most=1)
+    assert "Thank you" in answer_all(researcher, page)
+    assert not (Answer.objects.exists() or study.evaluators.exclude(started_at=None).exists())
+
+
+@pytest.mark.parametrize(
+    ("text", "lead"),
+    [
+        ("Short.\n\nWhole.", "Short. Whole."),
+        ("Word " * 50 + "ends.” " + "More " * 90, "Word " * 50 + "ends.”"),
+        ("Hi. " + "abcde " * 90, "Hi. " + "abcde " * 65 + "abcde…"),
+        ("字" * 500, "字" * 370 + "…"),
+    ],
+)
+def test_a_lead_ends_at_a_sentence_or_a_word(text, lead):
+    shown = Text("", None, "", text)
+    assert (shown.lead, shown.has_more) == (lead, len(text) > 400)

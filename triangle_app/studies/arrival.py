@@ -14,6 +14,7 @@ from django.db.models.functions import Coalesce
 from triangle_app.database import fetch_rows
 from triangle_app.studies.models import Assignment, Question, Study
 from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.recipe import REPEAT_DISTANCE
 
 # The questions that somebody has not had, least used first, and how often each was shown in a given arrangement.
 UNSEEN = """
@@ -69,8 +70,6 @@ class Chooser:
                 cursor.execute(USE, [question])
 
     def _to_repeat(self) -> tuple[int | None, str]:
-        from evaluation.design.assignment import REPEAT_DISTANCE
-
         own = Assignment.objects.filter(evaluator=self.blank.evaluator_id).exclude(question=None)
         earlier = own.filter(position__lte=self.blank.position - REPEAT_DISTANCE, question__is_check=False)
         once = earlier.exclude(question__in=own.filter(is_repeat=True).values("question")).order_by("position")

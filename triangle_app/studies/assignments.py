@@ -11,8 +11,8 @@ from evaluation.design.assignment import FREE, SECOND_OPINIONS, Slot, add_checks
 from triangle_app.database import batches, bulk_transaction, insert_rows
 from triangle_app.studies.models import Assignment, Evaluator, Study
 from triangle_app.studies.places import unused_names
-from triangle_app.studies.protocols import PROTOCOLS, Protocol, protocol_of
-from triangle_app.studies.recipe import Recipe, recipe_of
+from triangle_app.studies.protocols import Protocol, protocol_of
+from triangle_app.studies.recipe import recipe_of
 
 
 def create_places(
@@ -78,35 +78,6 @@ def save_evaluators(evaluators: list[Evaluator]) -> list[Evaluator]:
         with bulk_transaction():
             Evaluator.objects.bulk_create(batch)
     return evaluators
-
-
-def deal_out(
-    recipe: Recipe,
-    evaluators: Sequence[Evaluator],
-    *,
-    questions: Sequence[int],
-    checks: Sequence[int],
-    texts: int,
-    rng: np.random.Generator,
-    balance_with_earlier: bool = False,
-) -> None:
-    """Give every evaluator a sequence of these questions and attention checks (primary keys) of so many texts each."""
-    protocol = PROTOCOLS[recipe.protocol]
-    hands = deal(len(questions), len(evaluators), recipe.each, rng, arrangements=protocol.count_arrangements(texts))
-
-    if balance_with_earlier:
-        hands = _rebalanced(hands, protocol, questions, protocol.count_arrangements(texts), rng)
-
-    def rows() -> Iterator[tuple[int, int, int, str, bool]]:
-        for evaluator, hand in zip(evaluators, hands, strict=True):
-            if recipe.repeats or checks:
-                hand = add_checks(hand, rng, repeats=recipe.repeats, attention_checks=len(checks))
-            for position, slot in enumerate(hand, 1):
-                question = (checks if slot.kind == "attention" else questions)[slot.question]
-                arrangement = protocol.arrange(slot.arrangement, texts, rng)
-                yield evaluator.pk, question, position, arrangement, slot.kind == "repeat"
-
-    insert_rows(Assignment, ["evaluator", "question", "position", "arrangement", "is_repeat"], rows())
 
 
 def _rebalanced(

@@ -13,7 +13,6 @@ from triangle_app.addresses import site_url
 from triangle_app.database import interactive_transaction
 from triangle_app.files.options import shortened
 from triangle_app.files.writing import csv_chunks
-from triangle_app.studies.mailing import send_links  # noqa: F401
 from triangle_app.studies.models import Evaluator, Study, new_token
 from triangle_app.studies.places import add_replacements, vacancies
 from triangle_app.studies.services import changing, warning_before_more_answers

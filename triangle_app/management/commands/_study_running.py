@@ -75,8 +75,8 @@ def list_studies(args: Namespace) -> Output:
 
 
 def launch(args: Namespace) -> Output:
-    services.launch_study(study := study_named(args.study))
-    return _state(study)
+    study = study_named(args.study)
+    return run("launch", f"Launch “{study.name}”", study=study.pk)
 
 
 def _warn(sentence: str) -> None:
