@@ -6,9 +6,11 @@ from django.db import connection
 
 from evaluation.errors import Refusal
 from tests.support import news
+from triangle_app.corpora.conflicts import OnConflict
 from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import corpus_named, current_revisions, visible_corpora
 from triangle_app.corpora.services import article_from_mapping, store_articles
+from triangle_app.corpora.versions import VERSIONS_AHEAD
 from triangle_app.files.articles import ArticleRecord
 
 COUNTS = ("added", "updated", "duplicates", "skipped", "articles")
@@ -70,20 +72,25 @@ def test_a_failure_after_many_batches_undoes_them_all(load):
         raise Refusal("A bad row.")
 
     with pytest.raises(Refusal, match="A bad row"):
-        store_articles("c", articles(), update=True)
+        store_articles("c", articles(), on_conflict=OnConflict.REPLACE)
     assert list(Revision.objects.values_list("text", "removed_in")) == [("Kept", None)]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_two_imports_at_once_both_arrive_whole():
     def write(prefix):
-        store_articles("c", (ArticleRecord(id=f"{prefix}{n}", text=f"{prefix} {n}") for n in range(2000)))
+        articles = (ArticleRecord(id=f"{prefix}{n}", text=f"{prefix} {n}") for n in range(2000))
+        store_articles("c", articles, progress=lambda *_: None)
         connection.close()
 
     threads = [threading.Thread(target=write, args=[prefix]) for prefix in "ab"]
     [thread.start() for thread in threads]
     [thread.join() for thread in threads]
-    assert (len(texts()), corpus_named("c").article_count, corpus_named("c").version) == (4000, 4000, 2)
+    assert (len(texts()), corpus_named("c").article_count, corpus_named("c").version) == (
+        4000,
+        4000,
+        2 * VERSIONS_AHEAD,
+    )
 
 
 def test_withdrawing_an_original_promotes_its_copy(triangle, load):
@@ -103,7 +110,7 @@ def test_withdrawing_an_original_promotes_its_copy(triangle, load):
         (unicodedata.normalize("NFD", "éTÉ"), ["fr"]),
         ("rain 100%", ["en"]),
         ('"all rain"', []),
-        ("%", ["en"]),
+        ("%", []),
         ("[é*' \\", []),
         ("zh", ["zh"]),
     ],
@@ -146,7 +153,7 @@ def test_the_page_reports_skipped_rows_and_asks_before_replacing(admin, run_jobs
     assert "It has no text" in admin.get(upload("id,text\n1,Old words\n2,\n")).text
     asking = upload("id,text\n1,New words\n")
     assert "Replace those articles" in admin.get(asking).text
-    admin.post(f"{asking}retry/")
+    admin.post(f"{asking}retry/", {"answer": "replace"})
     run_jobs()
     assert texts() == {"1": "New words"}
 
@@ -161,7 +168,7 @@ def test_an_admin_edits_an_article_by_page(admin, load):
 
 @pytest.mark.parametrize(
     ("item", "cause"),
-    [({}, "no “text”"), ({"id": 3}, "no “text”"), ({"text": "Rain", "published": "03/04/2024"}, "2024-04-03")],
+    [({}, "no “text”"), ({"id": 3}, "no (“text”|text)"), ({"text": "Rain", "published": "03/04/2024"}, "2024-04-03")],
 )
 def test_an_api_item_is_refused_without_naming_a_commands_options(item, cause):
     with pytest.raises(Refusal, match=cause):

@@ -7,10 +7,17 @@ from ninja import Body, Field, Query, Router
 from pydantic import BaseModel
 
 from evaluation.errors import Refusal
-from triangle_app.api.access import WRITE
+from triangle_app.api.access import WRITE, token_of
 from triangle_app.api.shapes import Page, Paging, page
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.selectors import corpus_named, current_revisions, known_articles, visible_corpora
+from triangle_app.corpora.selectors import (
+    corpus_named,
+    current_revisions,
+    known_articles,
+    showable_revisions,
+    visible_corpora,
+    withdrawn_revisions,
+)
 from triangle_app.recommendations.selectors import no_such_article
 
 router = Router(tags=["Corpora and articles"])
@@ -32,6 +39,9 @@ class ArticleFacts(BaseModel):
     published: datetime | None
     category: str
     tags: list[str]
+    language: str
+    summary: str
+    image: str
     is_copy: bool = Field(description="It has another article's text.")
 
 
@@ -40,13 +50,16 @@ class Article(ArticleFacts):
 
 
 class NewArticle(BaseModel):
-    text: str
-    id: str = Field("", description="A known id edits that article. Without one, it gets an id from its content.")
+    id: str = Field("", description="A known id edits that article: only the fields that are sent change.")
+    text: str = Field("", description="Needed for a new article.")
     title: str = ""
-    url: str = ""
-    published: str = Field("", description="ISO 8601. It is not recommended before then.")
+    url: str = Field("", description="Without an id, this says which article is meant.")
+    published: str = Field("", description="ISO 8601. It is under embargo until then.")
     category: str = ""
     tags: list[str] = []
+    language: str = ""
+    summary: str = ""
+    image: str = Field("", description="A URL.")
 
 
 class Stored(BaseModel):
@@ -54,11 +67,16 @@ class Stored(BaseModel):
     updated: int
     duplicates: int
     skipped: int
+    withdrawn: int = Field(description="Left out, because they are withdrawn. Restore them first.")
     articles: int = Field(description="In the corpus now.")
 
 
 class Withdrawn(BaseModel):
     withdrawn: str
+
+
+class Restored(BaseModel):
+    restored: str
 
 
 def _corpora() -> QuerySet[Corpus]:
@@ -76,6 +94,16 @@ def _article_facts(revision: Revision) -> dict[str, Any]:
     return {"id": revision.article_id} | {name: getattr(revision, name) for name in names}
 
 
+def _readable(request: HttpRequest, corpus: Corpus) -> QuerySet[Revision]:
+    """A read-only token may be in a reader's hands, so it gets only what readers may see."""
+    return (current_revisions if token_of(request).can_write else showable_revisions)(corpus, by_lookup=True)
+
+
+def _check_known(corpus: Corpus, article: str) -> None:
+    if not known_articles(corpus.pk, corpus.version, [article]):
+        raise no_such_article(corpus, article)
+
+
 @router.get("/corpora", response=Page[CorpusFacts], summary="List the corpora")
 def list_corpora(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
     return page(request, paging, _corpora(), _corpus_facts)
@@ -89,9 +117,11 @@ def get_corpus(request: HttpRequest, corpus: str) -> dict[str, Any]:
 @router.get("/corpora/{corpus}/articles", response=Page[ArticleFacts], summary="List the articles, without their text")
 def list_articles(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict[str, Any]:
     found = corpus_named(corpus)
+    count = found.article_count if token_of(request).can_write else showable_revisions(found).count()
     # Put this way, the database walks the keys in order. Otherwise it sorts the whole corpus for every page.
-    rows = Revision.objects.filter(Exists(current_revisions(found, by_lookup=True).filter(pk=OuterRef("pk"))))
-    return page(request, paging, rows.defer("text", "extra"), _article_facts, found.article_count)
+    # The base manager does not load the texts.
+    rows = Revision._base_manager.filter(Exists(_readable(request, found).filter(pk=OuterRef("pk"))))
+    return page(request, paging, rows, _article_facts, count)
 
 
 @router.post(
@@ -111,6 +141,7 @@ def store(
     create: bool = Query(False, description="Make the corpus if there is none of that name."),
 ) -> dict[str, Any]:
     """Takes a list, and stores all of it or none. Sending it twice changes nothing."""
+    from triangle_app.corpora.conflicts import OnConflict
     from triangle_app.corpora.services import article_from_mapping, store_articles
 
     if not 1 <= len(body) <= MOST_ARTICLES_AT_ONCE:
@@ -121,7 +152,9 @@ def store(
             articles.append(article_from_mapping(item))
         except Refusal as refusal:
             raise Refusal(f"Nothing was stored, because of item {number}. {refusal}") from None
-    report = store_articles(corpus if create else corpus_named(corpus).name, articles, update=True)
+    report = store_articles(
+        corpus if create else corpus_named(corpus), articles, on_conflict=OnConflict.REPLACE, strict=True
+    )
     return {name: getattr(report, name) for name in Stored.model_fields}
 
 
@@ -129,20 +162,31 @@ def store(
 def get_article(request: HttpRequest, corpus: str, article: str) -> dict[str, Any]:
     found = corpus_named(corpus)
     known = known_articles(found.pk, found.version, [article])
-    if (key := known.get(article)) is None:
-        raise no_such_article(found, article, withdrawn=bool(known))
-    revision = Revision.objects.get(pk=key)
+    if not (revision := _readable(request, found).filter(pk=known.get(article) or 0).first()):
+        raise no_such_article(found, article, withdrawn=known == {article: None})
     return _article_facts(revision) | {"text": revision.text}
 
 
 @router.delete("/corpora/{corpus}/articles/{path:article}", response=Withdrawn, auth=WRITE, summary="Withdraw it")
 def withdraw(request: HttpRequest, corpus: str, article: str) -> dict[str, Any]:
-    """It is never recommended again, unless it is sent again. Withdrawing it twice changes nothing."""
+    """It stays withdrawn, even if it is sent again, until it is restored. Withdrawing it twice changes nothing."""
     from triangle_app.corpora.services import withdraw_articles
 
-    found = corpus_named(corpus)
-    if not (known := known_articles(found.pk, found.version, [article])):
-        raise no_such_article(found, article)
-    if known[article]:
-        withdraw_articles(found, [article])
+    _check_known(found := corpus_named(corpus), article)
+    withdraw_articles(found, [article])
     return {"withdrawn": article}
+
+
+@router.get("/corpora/{corpus}/withdrawn", response=Page[ArticleFacts], auth=WRITE, summary="List withdrawn articles")
+def list_withdrawn(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict[str, Any]:
+    return page(request, paging, withdrawn_revisions(corpus_named(corpus)), _article_facts)
+
+
+@router.post("/corpora/{corpus}/withdrawn/{path:article}", response=Restored, auth=WRITE, summary="Restore it")
+def restore(request: HttpRequest, corpus: str, article: str) -> dict[str, Any]:
+    """Brings a withdrawn article back as it was. Restoring it twice changes nothing."""
+    from triangle_app.corpora.services import restore_articles
+
+    _check_known(found := corpus_named(corpus), article)
+    restore_articles(found, [article])
+    return {"restored": article}

@@ -5,19 +5,23 @@ from typing import Any
 
 import orjson
 
+from evaluation.errors import Refusal
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import batches
 from triangle_app.files.writing import csv_chunks
 
-STORED = ("article_id", "title", "text", "url", "published", "category", "tags", "is_copy", "extra")
-COLUMNS = ("id", "title", "text", "url", "published", "category", "tags", "author", "source", "is_copy", "text_format")
+_AS_STORED = ("title", "text", "url", "published", "category", "tags")
+STORED = ("article_id", *_AS_STORED, "is_copy", "language", "summary", "image", "extra")
+COLUMNS = ("id", *_AS_STORED, "author", "source", "is_copy", "text_format", "language", "summary", "image")
 
 
 def articles_of(corpus: Corpus) -> Iterator[dict[str, Any]]:
     keys = list(current_revisions(corpus).order_by("pk").values_list("pk", flat=True))
     for batch in batches(keys, 500):
-        for row in Revision.objects.filter(pk__in=batch).order_by("pk").values(*STORED):
+        if len(rows := Revision.objects.filter(pk__in=batch).order_by("pk").values(*STORED)) < len(batch):
+            raise Refusal(f"“{corpus.name}” changed too much while it was being exported. Export it again.")
+        for row in rows:
             row |= {
                 "id": row["article_id"],
                 "published": row["published"] and row["published"].isoformat(),

@@ -1,6 +1,11 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
+
+from triangle_app.files.cleaning import clean_text
+from triangle_app.files.limits import MAX_CELL_CHARACTERS
+from triangle_app.web.forms import EditForm
 
 
 class ManyFiles(forms.ClearableFileInput):
@@ -25,7 +30,25 @@ class UploadForm(forms.Form):
     )
 
 
-class EditForm(forms.Form):
+class ArticleForm(EditForm):
     title = forms.CharField(required=False, max_length=2000, widget=forms.TextInput({"dir": "auto"}))
-    text = forms.CharField(widget=forms.Textarea({"rows": 18, "dir": "auto"}))
-    category = forms.CharField(required=False, max_length=200)
+    text = forms.CharField(max_length=MAX_CELL_CHARACTERS, widget=forms.Textarea({"rows": 18, "dir": "auto"}))
+    published = forms.DateTimeField(
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local", "step": 1}, format="%Y-%m-%dT%H:%M:%S"),
+        help_text=f"In {settings.TIME_ZONE} time. Until then the article is under embargo.",
+    )
+    url = forms.CharField(label="URL", required=False, max_length=2000)
+    category = forms.CharField(required=False, max_length=200, widget=forms.TextInput({"dir": "auto"}))
+    tags = forms.CharField(required=False, help_text="One a line.", widget=forms.Textarea({"rows": 3, "dir": "auto"}))
+    summary = forms.CharField(required=False, max_length=2000, widget=forms.Textarea({"rows": 3, "dir": "auto"}))
+    image = forms.CharField(label="URL of its image", required=False, max_length=2000)
+    language = forms.CharField(required=False, max_length=200, help_text="Such as en or cy. Detected if left empty.")
+
+    def changes(self) -> dict[str, Any]:
+        """Cleaned as a file's fields are. A field that the request does not have is not changed."""
+        changes = {name: value for name, value in super().changes().items() if name in self.data}
+        changes |= {name: clean_text(value) for name, value in changes.items() if isinstance(value, str)}
+        if "tags" in changes:
+            changes["tags"] = list(dict.fromkeys(filter(None, map(str.strip, changes["tags"].splitlines()))))
+        return changes

@@ -1,69 +1,130 @@
-"""Finding articles by what they say.
-
-This reads the texts instead of keeping an index. So an article is searchable the moment that it is published, an
-import costs nothing extra, and scripts without spaces between words work like any other.
-"""
+"""Finding articles by what they say."""
 
 import re
 import unicodedata
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
 
-from django.db import connection
-from django.db.models import BooleanField, Q, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import Exists, OuterRef, QuerySet
 
+from triangle_app.corpora import search_index
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.selectors import current_revisions
+from triangle_app.corpora.search_index import HEADLINE, Phrase
+from triangle_app.corpora.selectors import current_revisions, is_storable
+from triangle_app.corpora.words import UNSPACED_RUN, fold, split_words
 
 MAX_TERMS = 10
 MAX_QUERY = 300
-EXCERPT_BEFORE, EXCERPT_LENGTH = 60, 240
+SHORTEST_BEGINNING = 3
+# Counting takes time for each match, and nobody reads this far.
+MOST_COUNTED = 10_000
+# A search indexes this many new articles itself, so that it needs no worker. A worker indexes larger imports.
+INDEXED_BY_A_SEARCH = 3000
+EXCERPT_BEFORE, EXCERPT_LENGTH, EXCERPT_WITHIN = 60, 240, 20_000
+
+
+@dataclass(frozen=True)
+class Found:
+    articles: list[Revision]
+    count: int  # Of all pages. A count of words' matches stops one above MOST_COUNTED.
+    not_indexed: int  # Articles that the search could not see yet.
 
 
 def terms_of(query: str) -> list[str]:
     """Words, and phrases in double quotes."""
-    query = unicodedata.normalize("NFC", "".join(filter(str.isprintable, query[:MAX_QUERY])))
+    query = unicodedata.normalize("NFC", query[:MAX_QUERY])
     return [phrase or word for phrase, word in re.findall(r'["“]([^"”]+)["”]|([^\s"“”]+)', query)][:MAX_TERMS]
 
 
-def search(corpus: Corpus, query: str = "", category: str = "") -> QuerySet[Revision]:
-    """Articles whose title or text holds every term, in any letter case, or whose id is the query. Newest first."""
-    articles = current_revisions(corpus).order_by("-added_in", "-pk")
-    if category:
-        articles = articles.filter(category=category)
-    if terms := terms_of(query):
-        articles = articles.filter(Q(*map(_holds, terms)) | Q(article_id=" ".join(terms)))
-    return articles
+def search(corpus: Corpus, query: str, *, start: int = 0, limit: int, **only: object) -> Found:
+    """The article whose id is the query, then those whose title or text holds every term, newest first.
+
+    If no article has the terms as whole words, they are taken for the beginnings of words. ``only`` gives the values
+    that fields must have. This writes to the index what was published since the last search.
+    """
+    if not all(is_storable(str(text)) for text in (query, *only.values())):
+        return Found([], 0, 0)
+    if not query.strip():
+        listed = current_revisions(corpus).filter(**only)
+        keys = listed.order_by("-added_in", "-pk").values_list("pk", flat=True)[start : start + limit]
+        return Found(_in_order(list(keys)), listed.count() if only else corpus.article_count, 0)
+    not_indexed = _index_newest(corpus)
+    among = current_revisions(corpus, by_lookup=True).filter(**only)
+    phrases, named = _phrases(query), _with_id(query, among)
+    matches = _matches(corpus, phrases, among.exclude(pk__in=named))
+    if not (count := matches[: MOST_COUNTED + 1].count()) and not named:
+        beginnings = [Phrase(words, is_prefix or len(words[-1]) >= SHORTEST_BEGINNING) for words, is_prefix in phrases]
+        matches = _matches(corpus, beginnings, among)
+        count = matches[: MOST_COUNTED + 1].count()
+    wanted = [*named, *matches.order_by("-pk")[: min(count, start + limit)]][start : start + limit]
+    return Found(_in_order(wanted), min(count + len(named), MOST_COUNTED + 1), not_indexed)
 
 
-def _holds(term: str) -> Q:
-    if connection.vendor == "postgresql":
-        # Spelling out both cases makes this independent of the database's locale.
-        pattern = "".join(
-            _either_case(letter) or (letter if letter.isalnum() else f"\\U{ord(letter):08x}") for letter in term
-        )
-        return Q(title__regex=pattern) | Q(text__regex=pattern)
-    if all(letter.isascii() or not _either_case(letter) for letter in term):
-        return Q(title__icontains=term) | Q(text__icontains=term)
-    # SQLite's LIKE knows the cases of ASCII only.
-    pattern = "".join(_either_case(letter) or (f"[{letter}]" if letter in "*?[" else letter) for letter in term)
-    return Q(RawSQL("title GLOB %s OR text GLOB %s", [f"*{pattern}*"] * 2, output_field=BooleanField()))
-
-
-def _either_case(letter: str) -> str:
-    cases = {case for case in (letter, letter.lower(), letter.upper()) if len(case) == 1}
-    return f"[{''.join(sorted(cases))}]" if len(cases) > 1 else ""
+def search_headlines(corpus: Corpus, query: str, limit: int = 10) -> list[Revision]:
+    """For a field that takes an id: the article with this id, then those whose headline has what was typed so far."""
+    _index_newest(corpus)
+    among = current_revisions(corpus, by_lookup=True)
+    phrases = [Phrase([HEADLINE + word for word in words], is_prefix) for words, is_prefix in _phrases(query)]
+    phrases[-1:] = [Phrase(last.words, is_prefix=True) for last in phrases[-1:]]
+    keys = [*_with_id(query, among), *_matches(corpus, phrases, among).order_by("-pk")[:limit]]
+    return _in_order(list(dict.fromkeys(keys))[:limit])
 
 
 def excerpt(text: str, terms: list[str]) -> list[tuple[str, bool]]:
     """The text around the first match, in pieces, each with whether it matches."""
-    pattern = re.compile(f"({'|'.join(map(re.escape, terms)) or '(?!)'})", re.IGNORECASE)
-    start = max(0, match.start() - EXCERPT_BEFORE) if (match := pattern.search(text)) else 0
+    pattern = "|".join(map(_pattern, filter(None, (fold(term).split() for term in terms)))) or "(?!)"
+    first = _spans(pattern, text[:EXCERPT_WITHIN])[:1] if terms else []
+    start = max(0, first[0] - EXCERPT_BEFORE) if first else 0
     end = start + EXCERPT_LENGTH
     shown = "…" * bool(start) + " ".join(text[start:end].split()) + "…" * (end < len(text))
-    return [(piece, bool(index % 2)) for index, piece in enumerate(pattern.split(shown))]
+    edges = [0, *_spans(pattern, shown), len(shown)]
+    return [(shown[edges[index] : edges[index + 1]], bool(index % 2)) for index in range(len(edges) - 1)]
 
 
-def search_headlines(corpus: Corpus, query: str, limit: int = 10) -> list[Revision]:
-    """For a field that takes an article's id: the article with this id, then those whose headline has these words."""
-    wanted = Q(*(Q(title__icontains=term) for term in terms_of(query))) | Q(article_id=query.strip())
-    return list(current_revisions(corpus).filter(wanted).order_by("-pk")[:limit])
+def _pattern(words: list[str]) -> str:
+    """In the scripts from Hebrew on, a match may begin inside a run of letters."""
+    return (r"\b" if words[0][0] < "\u0590" else "") + " +".join(words)
+
+
+def _spans(pattern: str, text: str) -> list[int]:
+    """Where each match in the folded text starts and ends in the text itself."""
+    edges = [edge for match in re.finditer(pattern, fold(text)) for edge in match.span()]
+    if not edges or text.isascii():
+        return edges
+    folded_ends = list(accumulate(len(fold(character)) for character in text))
+    return [bisect_right(folded_ends, edge) for edge in edges]
+
+
+def _phrases(query: str) -> list[Phrase]:
+    phrases = []
+    for words in filter(None, map(split_words, terms_of(query))):
+        # In the article a run without spaces may go on, and then its last character starts a pair.
+        is_open = bool(UNSPACED_RUN.match(words[-1]))
+        in_a_pair = is_open and len(words) > 1 and words[-2][1:] == words[-1]
+        phrases.append(Phrase(words[:-1]) if in_a_pair else Phrase(words, is_prefix=is_open))
+    return phrases
+
+
+def _index_newest(corpus: Corpus) -> int:
+    """Returns how many articles are left to a worker."""
+    if not (waiting := search_index.waiting(corpus).count()):
+        return 0
+    most = waiting if waiting <= INDEXED_BY_A_SEARCH else search_index.BATCH_REVISIONS
+    search_index.fill(corpus, most)
+    return waiting - most
+
+
+def _with_id(query: str, among: QuerySet[Revision]) -> list[int]:
+    return list(among.filter(article_id=query.strip()).values_list("pk", flat=True)) if is_storable(query) else []
+
+
+def _matches(corpus: Corpus, phrases: Sequence[Phrase], among: QuerySet[Revision]) -> QuerySet:
+    entries = search_index.matching(corpus, phrases).filter(Exists(among.filter(pk=OuterRef("pk"))))
+    return (entries if phrases else entries.none()).values_list("pk", flat=True)
+
+
+def _in_order(keys: list[int]) -> list[Revision]:
+    revisions = Revision.objects.in_bulk(keys)
+    return [revisions[key] for key in keys if key in revisions]

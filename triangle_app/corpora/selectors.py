@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from triangle_app.corpora.models import Corpus, Revision
@@ -17,33 +17,43 @@ def corpus_named(name: str) -> Corpus:
     return named(visible_corpora(), name, "corpus")
 
 
-def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: bool = False) -> QuerySet[Revision]:
-    """The corpus's articles as of a version: by default, the one that ``corpus`` was loaded at.
-
-    Pass ``by_lookup`` when filtering further by id or digest. It hides the corpus from the query planner, whose
-    statistics know nothing of one that is still arriving, and which would walk all of it for every batch.
-    """
-    version = corpus.version if version is None else version
-    rows = Revision.objects.alias(of=F("corpus_id") + 0 if by_lookup else F("corpus_id")).filter(of=corpus.pk)
-    return rows.filter(part_of_version(version))
-
-
 def part_of_version(version: int) -> Q:
     return (Q(removed_in=None) | Q(removed_in__gt=version)) & Q(added_in__lte=version)
 
 
+def revisions_to_look_up(corpus_id: int) -> QuerySet[Revision]:
+    """All of a corpus's revisions, to be filtered by id or digest.
+
+    Adding 0 hides the corpus from the query planner. Its statistics know nothing of a corpus that is still arriving,
+    so it would scan all of that for every batch.
+    """
+    return Revision.objects.alias(of=F("corpus_id") + 0).filter(of=corpus_id)
+
+
+def current_revisions(corpus: Corpus, version: int | None = None, *, by_lookup: bool = False) -> QuerySet[Revision]:
+    """The corpus's articles as of a version: by default, the one that ``corpus`` was loaded at.
+
+    Pass ``by_lookup`` when filtering further by id or digest.
+    """
+    rows = revisions_to_look_up(corpus.pk) if by_lookup else Revision.objects.filter(corpus=corpus.pk)
+    return rows.filter(part_of_version(corpus.version if version is None else version))
+
+
 def withdrawn_revisions(corpus: Corpus) -> QuerySet[Revision]:
     """The last revision of each withdrawn article."""
-    later = corpus.revisions.filter(article_id=OuterRef("article_id"), pk__gt=OuterRef("pk"))
-    return corpus.revisions.filter(removed_in__lte=corpus.version).exclude(
-        Exists(later.filter(added_in__lte=corpus.version))
-    )
+    return Revision.objects.filter(corpus=corpus.pk, withdrawn=True)
 
 
 def showable_revisions(corpus: Corpus, *, by_lookup: bool = False) -> QuerySet[Revision]:
     """The one rule for what readers and evaluators may see: not under embargo, not withdrawn, and no copy of that."""
     released = current_revisions(corpus, by_lookup=by_lookup).exclude(published__gt=timezone.now())
     return released.exclude(digest__in=withdrawn_revisions(corpus).values("digest"))
+
+
+def latest_revisions(corpus: Corpus, version: int | None = None) -> QuerySet[Revision]:
+    """One revision for each article, withdrawn or not, to be filtered by id or digest."""
+    current = part_of_version(corpus.version if version is None else version)
+    return revisions_to_look_up(corpus.pk).filter(current | Q(withdrawn=True))
 
 
 def published_revisions() -> QuerySet[Revision]:
@@ -63,11 +73,9 @@ def known_articles(corpus_id: int, version: int, article_ids: Iterable[str]) -> 
     """The current revision of each article that the corpus has ever had. None means withdrawn."""
     found: dict[str, int | None] = {}
     for batch in batches({id for id in article_ids if is_storable(id)}, 900):
-        # The versions are compared here, so that the database has only the index on ids to choose.
-        revisions = Revision.objects.filter(corpus=corpus_id, article_id__in=batch)
-        for key, id, added, removed in revisions.values_list("pk", "article_id", "added_in", "removed_in"):
-            if added <= version:
-                found[id] = key if removed is None or removed > version else found.get(id)
+        revisions = revisions_to_look_up(corpus_id).filter(article_id__in=batch, added_in__lte=version)
+        for key, id, removed in revisions.values_list("pk", "article_id", "removed_in"):
+            found[id] = key if removed is None or removed > version else found.get(id)
     return found
 
 

@@ -1,51 +1,69 @@
-"""Adding, editing, withdrawing and deleting articles. Each is all or nothing."""
+"""Adding, editing, withdrawing and restoring articles. Each is all or nothing."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from typing import Any
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
+from triangle_app.corpora.conflicts import OnConflict
+from triangle_app.corpora.merging import Merge, Stored, in_batches, one_ahead
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.selectors import current_revisions
-from triangle_app.corpora.storing import Stored, in_batches, one_ahead, write_batch
-from triangle_app.corpora.versions import changing, publish
-from triangle_app.database import batches, bulk_transaction, delete_rows, interactive_transaction
+from triangle_app.corpora.selectors import is_storable, latest_revisions
+from triangle_app.corpora.storing import Draft, Writer
+from triangle_app.corpora.versions import KEYS_AT_ONCE, large_change, lock, small_change
+from triangle_app.database import batches, bulk_transaction, interactive_transaction
 from triangle_app.files.articles import ArticleRecord, articles_from_objects
-from triangle_app.files.cleaning import clean_text
 from triangle_app.files.options import Ambiguity, ReadOptions, shortened
 from triangle_app.files.records import Report
 from triangle_app.names import UnknownName, clean_name
 
 
 def store_articles(
-    corpus_name: str,
+    corpus: Corpus | str,
     articles: Iterable[ArticleRecord],
     *,
-    update: bool = False,
+    on_conflict: OnConflict = OnConflict.ASK,
+    seen_version: int | None = None,
+    strict: bool = False,
     listed: bool = True,
     remarks: Report | None = None,
     read_ahead: bool = False,
     progress: Progress = quietly,
 ) -> Stored:
-    """Add articles to a corpus, which is made if it is new. With ``update``, a known id may get a new text.
+    """Add articles to a corpus, or to the one of that name, which is made if it is new. See `Merge` for the options.
 
     With ``read_ahead``, ``articles`` is drawn from on another thread, so it must not use the database.
     """
-    with interactive_transaction():
-        corpus, _ = Corpus.objects.get_or_create(name=clean_name(corpus_name, "corpus"), defaults={"listed": listed})
+    batched = one_ahead(in_batches(articles)) if read_ahead else in_batches(articles)
+    first = list(islice(batched, 2))
+    corpus = _get_or_create(corpus, listed) if isinstance(corpus, str) else corpus
     stored = Stored(corpus, remarks=remarks or Report())
-    with changing(corpus, progress) as version:
-        if corpus.version and corpus.listed != listed:
-            raise Refusal(f"The name “{corpus.name}” is taken by other texts. Choose another.")
-        for batch in one_ahead(in_batches(articles)) if read_ahead else in_batches(articles):
-            write_batch(batch, stored, version, update=update)
-        if stored.added or stored.updated:
-            progress("Publishing", 0, 0)
-            corpus.listed = listed
-            publish(corpus, articles_gained=stored.added)
-        elif not corpus.version:
-            raise Refusal("There are no articles to import. Check that it is the right file.")
+    with small_change(corpus) if len(first) < 2 else large_change(corpus, progress) as version:
+        writer = Writer(corpus, version)
+        merge = Merge(writer, stored, on_conflict, corpus.version if seen_version is None else seen_version, strict)
+        for batch in chain(first, batched):
+            with bulk_transaction():
+                lock(corpus)
+                merge.add(batch)
+        merge.finish()
+        if not writer.written and not corpus.version:
+            raise Refusal("There are no articles with a text to import. Check that it is the right file.")
+    written = corpus.revisions.filter(added_in=version) if corpus.version == version else corpus.revisions.none()
+    count = written.count()
+    stored.updated = count and corpus.revisions.filter(removed_in=version).count()
+    stored.added = count - stored.updated
+    stored.duplicates = written.filter(is_copy=True).count()
+    stored.changed_meanwhile += writer.written - count
     return stored
+
+
+def _get_or_create(name: str, listed: bool) -> Corpus:
+    with interactive_transaction():
+        corpus, _ = Corpus.objects.get_or_create(name=clean_name(name, "corpus"), defaults={"listed": listed})
+        if corpus.listed != listed and not Corpus.objects.filter(pk=corpus.pk, version=0).update(listed=listed):
+            raise Refusal(f"The name “{corpus.name}” is taken by other texts. Choose another.")
+    return corpus
 
 
 def article_from_mapping(item: Mapping[str, Any]) -> ArticleRecord:
@@ -55,10 +73,12 @@ def article_from_mapping(item: Mapping[str, Any]) -> ArticleRecord:
     no_text = Refusal("It has no “text”. Add the article's text under that key.")
     try:
         articles = list(articles_from_objects([dict(item)], name="The item", options=options, report=report))
-    except Refusal as refusal:
-        # The reader's advice names a command's options, which a request does not have.
+    except (Ambiguity, OptionRefusal) as refusal:
+        # The reader offers options, which a request does not have.
         if isinstance(refusal, Ambiguity) and refusal.key == "date_order":
             raise Refusal("Its date could be day first or month first. Send it as 2024-04-03.") from None
+        raise (Refusal(str(refusal)) if "text" in item else no_text) from None
+    except Refusal as refusal:
         raise (refusal if "text" in item else no_text) from None
     if remarks := report.skipped.listed + report.warnings.listed:
         raise Refusal(f"Its “{remarks[0].column or 'text'}” cannot be used: {remarks[0].reason}.")
@@ -67,50 +87,41 @@ def article_from_mapping(item: Mapping[str, Any]) -> ArticleRecord:
     return articles[0]
 
 
+def edit_article(seen: Revision, changes: Mapping[str, Any]) -> None:
+    """Change these fields of an article, unless somebody else has changed one of them since it was ``seen``."""
+    with small_change(seen.corpus) as version:
+        writer = Writer(seen.corpus, version)
+        present, before = writer.with_ids([seen.article_id])[seen.article_id], Draft.of(seen).record
+        if present.is_withdrawn:
+            raise Refusal("The article has been withdrawn, so nothing was saved. Restore it first.")
+        if any(getattr(present.record, name) != getattr(before, name) for name in changes):
+            raise Refusal("Somebody has just changed the article, so nothing was saved. Save again to see how.")
+        if changes := {name: value for name, value in changes.items() if value != getattr(before, name)}:
+            writer.write([present.changed(changes, by_hand=True)])
+
+
 def withdraw_articles(corpus: Corpus, article_ids: Iterable[str]) -> int:
-    """Take articles out of the corpus. Studies keep the texts that they showed."""
-    wanted = list(dict.fromkeys(article_ids))
-    with changing(corpus) as version:
-        for batch in batches(wanted, 500):
-            present = current_revisions(corpus, by_lookup=True).filter(article_id__in=batch)
-            if missing := set(batch) - set(present.values_list("article_id", flat=True)):
-                raise UnknownName(f"“{corpus.name}” has no article “{shortened(min(missing))}”, so none was withdrawn.")
-            with bulk_transaction():
-                present.update(removed_in=version)
-        if wanted:
-            publish(corpus, articles_gained=-len(wanted))
-    return len(wanted)
+    """Take articles out until they are restored, and say how many were in. Studies keep the texts that they showed."""
+    count = 0
+    with small_change(corpus) as version:
+        for batch in _known_batches(corpus, article_ids, "withdrawn"):
+            present = latest_revisions(corpus).filter(article_id__in=batch, withdrawn=False)
+            count += present.update(removed_in=version, withdrawn=True)
+    return count
 
 
-def dependants(corpus: Corpus) -> list[str]:
-    studies = [f"the study “{name}”" for name in corpus.studies.values_list("name", flat=True) if "/" not in name]
-    models = [f"the model “{name}”" for name in corpus.spaces.values_list("name", flat=True) if "/" not in name]
-    if not (studies or models) and (corpus.studies.exists() or corpus.spaces.exists()):
-        return ["a model or study that is being made"]
-    return studies + models
+def restore_articles(corpus: Corpus, article_ids: Iterable[str]) -> int:
+    """Bring withdrawn articles back as they were, and say how many were out."""
+    with small_change(corpus) as version:
+        writer = Writer(corpus, version)
+        for batch in _known_batches(corpus, article_ids, "restored"):
+            writer.write([draft for draft in writer.with_ids(batch).values() if draft.is_withdrawn])
+    return writer.written
 
 
-def refuse_if_used(corpus: Corpus) -> None:
-    if users := dependants(corpus):
-        raise Refusal(f"“{corpus.name}” is used by {', '.join(users[:8])}. Delete that first, or keep it.")
-
-
-def delete_corpus(corpus: Corpus) -> None:
-    with changing(corpus):
-        with interactive_transaction():
-            Corpus.objects.select_for_update().get(pk=corpus.pk)
-            refuse_if_used(corpus)
-            # Version 0 hides it at once. No real name has a slash, so its name is free again too.
-            Corpus.objects.filter(pk=corpus.pk).update(version=0, article_count=0, name=f"deleted/{corpus.pk}")
-        for hidden in Corpus.objects.filter(name__startswith="deleted/"):
-            delete_rows(hidden.revisions.all(), size=500)
-            with interactive_transaction():
-                hidden.delete()
-
-
-def edit_article(revision: Revision, *, title: str, text: str, category: str) -> None:
-    kept = {name: getattr(revision, name) for name in ("url", "published", "tags", "extra")}
-    edited = ArticleRecord(
-        id=revision.article_id, title=clean_text(title), text=clean_text(text), category=clean_text(category), **kept
-    )
-    store_articles(revision.corpus.name, [edited], update=True)
+def _known_batches(corpus: Corpus, article_ids: Iterable[str], outcome: str) -> Iterable[list[str]]:
+    for batch in batches(dict.fromkeys(article_ids), KEYS_AT_ONCE):
+        known = latest_revisions(corpus).filter(article_id__in=list(filter(is_storable, batch)))
+        if missing := set(batch) - set(known.values_list("article_id", flat=True)):
+            raise UnknownName(f"“{corpus.name}” has no article “{shortened(min(missing))}”, so none was {outcome}.")
+        yield batch

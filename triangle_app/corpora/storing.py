@@ -1,178 +1,147 @@
-"""Working out what a stream of articles adds to a corpus, a batch at a time."""
+"""Writing articles as the revisions of a new version."""
 
-import hashlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import orjson
 from django.db import connection
+from django.db.models import Count, Max
 
-from evaluation.errors import Refusal
-from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import bulk_transaction, insert_rows
+from triangle_app.corpora.identity import text_digest, url_digest
+from triangle_app.corpora.models import Body, Corpus, Revision
+from triangle_app.corpora.selectors import current_revisions, latest_revisions
+from triangle_app.corpora.versions import delete_revisions
+from triangle_app.database import fetch_rows, insert_rows
 from triangle_app.files.articles import ArticleRecord
-from triangle_app.files.options import shortened
-from triangle_app.files.records import Report
 
-# Whichever comes first keeps a batch well under 200 ms.
-BATCH_ARTICLES = 900
-BATCH_CHARACTERS = 4_000_000
-DESCRIBING = ("title", "text", "url", "published", "category", "tags", "extra", "language", "summary", "image")
-COLUMNS = ("corpus", "added_in", "article_id", "digest", "is_copy", *DESCRIBING)
-ASCII = bytes(range(128))
-ASCII_SPACE = bytes([9, 10, 11, 12, 13, 28, 29, 30, 31, 32])
-ASCII_LOWER = bytes(range(256)).lower()
+_AS_THEY_ARE = ("title", "url", "category", "language", "summary", "image")
+_IN_EXTRA = ("author", "source")
+FIELDS = ("text", *_AS_THEY_ARE, "published", "tags", *_IN_EXTRA)
 
 
-Batch = list[tuple[ArticleRecord, int]]  # Each article with its text's digest.
+@dataclass(slots=True)
+class Draft:
+    """An article with every field as it will be stored."""
 
+    record: ArticleRecord
+    digest: int
+    id_is_provisional: bool = False
+    hand_edits: Collection[str] = ()
+    replaces: Revision | None = None
 
-class NeedsUpdate(Refusal):
-    """Articles that are known by their ids would get other texts."""
+    @classmethod
+    def of(cls, revision: Revision) -> Self:
+        values = {name: getattr(revision, name) for name in FIELDS if name not in _IN_EXTRA}
+        values |= {name: revision.extra.get(name, "") for name in _IN_EXTRA}
+        extra = {key: value for key, value in revision.extra.items() if key not in _IN_EXTRA}
+        record = ArticleRecord(id=revision.article_id, extra=extra, **values)
+        return cls(record, revision.digest, revision.id_is_provisional, revision.hand_edits, revision)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.replaces is not None and self.replaces.withdrawn
+
+    def changes_in(self, update: ArticleRecord) -> dict[str, Any]:
+        """The fields that the update carries and that differ."""
+        values = {name: getattr(update, name) for name in FIELDS if name in update.carried}
+        values["extra"] = self.record.extra | update.extra
+        return {name: value for name, value in values.items() if value != getattr(self.record, name)}
+
+    def changed(self, changes: Mapping[str, Any], *, by_hand: bool = False) -> Self:
+        return replace(
+            self,
+            record=replace(self.record, **changes),
+            digest=text_digest(changes["text"]) if "text" in changes else self.digest,
+            hand_edits={*self.hand_edits, *changes} if by_hand else {*self.hand_edits} - {*changes},
+        )
 
 
 @dataclass
-class Stored:
+class Writer:
+    """Reads and writes a corpus as of the version being made. Use it in a transaction that has locked the corpus."""
+
     corpus: Corpus
-    added: int = 0
-    updated: int = 0
-    duplicates: int = 0  # Of those added or updated: copies of another article's text.
-    unchanged: int = 0
-    remarks: Report = field(default_factory=Report)
+    version: int
+    # The revisions that it has written and not itself replaced.
+    written: int = 0
+    # Digests that many articles have. Looking them up again for every batch would take quadratic time.
+    _copied_texts: set[int] = field(default_factory=set)
+    _shared_urls: set[int] = field(default_factory=set)
 
-    @property
-    def skipped(self) -> int:
-        return self.remarks.skipped.count
+    def with_ids(self, article_ids: Iterable[str]) -> dict[str, Draft]:
+        """Withdrawn articles are among them."""
+        rows = latest_revisions(self.corpus, self.version).filter(article_id__in=list(article_ids))
+        return {revision.article_id: Draft.of(revision) for revision in rows}
 
-    @property
-    def articles(self) -> int:
-        return self.corpus.article_count
+    def at_urls(self, digests: Iterable[int]) -> dict[int, Draft]:
+        """The article at each of these addresses, where there is exactly one."""
+        rows = latest_revisions(self.corpus, self.version).filter(url_digest__in=set(digests) - self._shared_urls)
+        groups = list(rows.values_list("url_digest").annotate(Count("pk"), Max("pk")))
+        self._shared_urls.update(digest for digest, count, _ in groups if count > 1)
+        alone = Revision.objects.in_bulk([key for _, count, key in groups if count == 1])
+        return {digest: Draft.of(alone[key]) for digest, count, key in groups if count == 1}
 
-
-def text_digest(text: str) -> int:
-    """Equal for texts that differ only in case and whitespace.
-
-    >>> text_digest("Rain  all\\nday") == text_digest("rain\\xa0ALL day") != text_digest("rain all night")
-    True
-    """
-    encoded = text.encode()
-    # Curly quotes and the like need no folding, and folding only ASCII is ten times quicker.
-    beyond_ascii = "" if text.isascii() else encoded.translate(None, ASCII).decode()
-    if "".join(beyond_ascii.casefold().split()) != beyond_ascii:
-        encoded = "".join(text.casefold().split()).encode()
-    folded = encoded.translate(ASCII_LOWER, ASCII_SPACE)
-    return int.from_bytes(hashlib.sha256(folded).digest()[:8], signed=True)
-
-
-def in_batches(articles: Iterable[ArticleRecord]) -> Iterator[Batch]:
-    """No batch holds an id twice, so a repeat is always compared with what is already written."""
-    batch: dict[str, tuple[ArticleRecord, int]] = {}
-    characters = 0
-    unnamed: Counter[str] = Counter()
-    for article in articles:
-        if not article.id:
-            # Rows without ids are different articles even if they read the same: the later ones are copies.
-            unnamed[name := article.content_id()] += 1
-            article.id = name if unnamed[name] == 1 else f"{name}-{unnamed[name]}"
-        if article.id in batch or len(batch) == BATCH_ARTICLES or characters > BATCH_CHARACTERS:
-            yield list(batch.values())
-            batch, characters = {}, 0
-        batch[article.id] = article, text_digest(article.text)
-        characters += len(article.text)
-    if batch:
-        yield list(batch.values())
-
-
-def one_ahead(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Prepare the next batch while the database writes this one."""
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, batches, None)
-        while batch := coming.result():
-            coming = reader.submit(next, batches, None)
-            yield batch
-
-
-def write_batch(batch: Batch, stored: Stored, version: int, *, update: bool) -> None:
-    so_far = current_revisions(stored.corpus, version, by_lookup=True)
-    known = {row.article_id: row for row in so_far.filter(article_id__in=[article.id for article, _ in batch])}
-    fresh = [entry for entry in batch if _is_news(entry[0], known.get(entry[0].id), stored, version, update)]
-    if replaced := [known[article.id] for article, _ in fresh if article.id in known]:
-        stored.duplicates -= sum(row.is_copy and row.added_in == version for row in replaced)
-        with bulk_transaction():
-            Revision.objects.filter(pk__in=[row.pk for row in replaced]).update(removed_in=version)
-
-    texts_seen = set(so_far.filter(digest__in=[digest for _, digest in fresh]).values_list("digest", flat=True))
-    rows = []
-    for article, digest in fresh:
-        is_copy = digest in texts_seen
-        texts_seen.add(digest)
-        stored.duplicates += is_copy
-        title, text, url, published, category, tags, extra, *rest = _description(article)
-        published = published and connection.ops.adapt_datetimefield_value(published)
-        tags, extra = orjson.dumps(tags).decode(), orjson.dumps(extra).decode()
-        rows.append(
-            (
-                stored.corpus.pk,
-                version,
-                article.id,
-                digest,
-                is_copy,
-                title,
-                text,
-                url,
-                published,
-                category,
-                tags,
-                extra,
-                *rest,
-            )
+    def write(self, drafts: Collection[Draft]) -> None:
+        replaced = [draft.replaces for draft in drafts if draft.replaces]
+        Revision.objects.filter(pk__in=[row.pk for row in replaced if row.withdrawn]).update(withdrawn=False)
+        Revision.objects.filter(pk__in=[row.pk for row in replaced if not row.withdrawn]).update(
+            removed_in=self.version
         )
-    insert_rows(Revision, COLUMNS, rows)
+        rows = list(map(self._row, drafts, _store_bodies(drafts), self._copies(drafts)))
+        insert_rows(Revision, _COLUMNS, rows)
+        unpublished = [row.pk for row in replaced if row.added_in == self.version]
+        delete_revisions(Revision.objects.filter(pk__in=unpublished))
+        self.written += len(rows) - len(unpublished)
 
+    def _copies(self, drafts: Collection[Draft]) -> list[bool]:
+        present = current_revisions(self.corpus, self.version, by_lookup=True)
+        unsure = {draft.digest for draft in drafts} - self._copied_texts
+        seen = set(present.filter(digest__in=unsure).values_list("digest", flat=True))
+        self._copied_texts |= seen
+        flags = []
+        for draft in drafts:
+            old = draft.replaces
+            if old and old.digest == draft.digest and not old.withdrawn:
+                flags.append(old.is_copy)
+            else:
+                flags.append(draft.digest in seen or draft.digest in self._copied_texts)
+            seen.add(draft.digest)
+        return flags
 
-def _description(article: ArticleRecord) -> tuple[Any, ...]:
-    extra = {key: value for key, value in (("author", article.author), ("source", article.source)) if value}
-    return (
-        article.title,
-        article.text,
-        article.url,
-        article.published,
-        article.category,
-        article.tags,
-        extra | article.extra,
-        article.language,
-        article.summary,
-        article.image,
-    )
-
-
-def _is_news(article: ArticleRecord, known: Revision | None, stored: Stored, version: int, update: bool) -> bool:
-    """Whether the article needs a revision. Counts it either way."""
-    if known is None:
-        stored.added += 1
-        return True
-    place, in_this_import = (article.file, article.row, "id"), known.added_in == version
-    identical = _description(article) == tuple(getattr(known, name) for name in DESCRIBING)
-    if update and not identical:
-        stored.updated += not in_this_import
-        if in_this_import:
-            stored.remarks.skipped.add(*place, "an earlier row with this id was left out, and this one kept")
-        return True
-    if (article.title, article.text) != (known.title, known.text):
-        where = f"{article.file}, row {article.row}," if article.row else "The import"
-        other = "an earlier row does" if in_this_import else f"“{stored.corpus.name}” has"
-        raise NeedsUpdate(
-            f"{where} gives the id “{shortened(article.id)}” another title or text than {other}, so nothing was "
-            "imported. To replace such articles, pass --update or confirm it on the page; otherwise mend the ids."
+    def _row(self, draft: Draft, body_id: int, is_copy: bool) -> tuple[Any, ...]:
+        record = draft.record
+        extra = {name: value for name in _IN_EXTRA if (value := getattr(record, name))} | record.extra
+        return (
+            *(self.corpus.pk, self.version, record.id, draft.id_is_provisional),
+            *(body_id, draft.digest, url_digest(record.url), is_copy, False, False),
+            record.published and connection.ops.adapt_datetimefield_value(record.published),
+            *(orjson.dumps(value).decode() for value in (record.tags, extra, sorted(draft.hand_edits))),
+            *(getattr(record, name) for name in _AS_THEY_ARE),
         )
-    if in_this_import:
-        stored.remarks.skipped.add(*place, "it repeats an earlier row")
-    else:
-        stored.unchanged += 1
-        if not identical:
-            stored.remarks.warnings.add(*place, "its other details differ, and were kept as they were without --update")
-    return False
+
+
+_COLUMNS = (
+    *("corpus", "added_in", "article_id", "id_is_provisional"),
+    *("body", "digest", "url_digest", "is_copy", "withdrawn", "indexed"),
+    *("published", "tags", "extra", "hand_edits", *_AS_THEY_ARE),
+)
+
+
+def _store_bodies(drafts: Collection[Draft]) -> list[int]:
+    """The key of each draft's text. A text is stored only if the revision that the draft replaces has another."""
+    kept = [old.body_id if (old := draft.replaces) and old.text == draft.record.text else None for draft in drafts]
+    unused = iter(_unused_body_keys(kept.count(None)))
+    keys = [key or next(unused) for key in kept]
+    rows = ((key, draft.record.text) for draft, key, old in zip(drafts, keys, kept, strict=True) if not old)
+    insert_rows(Body, ("id", "text"), rows)
+    return keys
+
+
+def _unused_body_keys(count: int) -> Iterable[int]:
+    if connection.vendor == "postgresql":
+        sql = "SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id'))) FROM generate_series(1, %s)"
+        return [key for (key,) in fetch_rows(sql, [Body._meta.db_table, count])]
+    # SQLite has one writer, so nobody else can take these.
+    first = (Body.objects.aggregate(last=Max("pk"))["last"] or 0) + 1
+    return range(first, first + count)

@@ -1,118 +1,188 @@
-"""Changing a corpus all at once.
+"""Changing a corpus all at once, without one change waiting for another.
 
-A change writes its rows marked with the next version, where no reader looks, and one UPDATE of the corpus's version
-publishes them. One change runs at a time, under a lock that dies with its holder, so rows beyond the version can only
-be the present change's or a dead one's.
+A change marks its rows with a later version, where no reader looks, and one UPDATE of the corpus's version publishes
+them. A small change takes the next number, in one transaction. A large import reserves a number far ahead and writes
+in batches, so small changes go on between them. Where both touch one article, the small change stands.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
 
 from django.db import Error as DatabaseFailure
 from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.corpora import hooks
-from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import batches, bulk_transaction, delete_rows, exclusively
+from triangle_app.corpora import hooks, search_index
+from triangle_app.corpora.models import Body, Corpus, Revision
+from triangle_app.corpora.selectors import current_revisions, revisions_to_look_up
+from triangle_app.database import batches, bulk_transaction, exclusively, interactive_transaction
 from triangle_app.jobs.commit import committing
-from triangle_app.jobs.services import enqueue
+
+# How many small changes fit before the version that an import reserves.
+VERSIONS_AHEAD = 10_000
+# Edits come in bursts, and one pruning serves them all.
+PRUNE_DELAY = timedelta(hours=1)
+# No real name has a slash.
+DELETED = "deleted/"
+KEYS_AT_ONCE = 500
 
 # A growing table looks small to Postgres, which would scan it for each batch; and its default compression is slow.
-FOR_BULK_WRITING = """
-    SET enable_seqscan = off;
-    SELECT set_config(name, 'lz4', false) FROM pg_settings
+_FOR_WRITING = """
+    SET LOCAL enable_seqscan = off;
+    SELECT set_config(name, 'lz4', true) FROM pg_settings
     WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
 """
-# A request should not hang for long, while a job can wait its turn.
-REQUEST_PATIENCE_SECONDS = 30
 
 
 class CorpusBusy(Refusal):
-    pass
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__(f"“{corpus.name}” is busy with an import, so nothing changed. Try again when that has ended.")
+
+
+def lock(corpus: Corpus) -> None:
+    """Reload the corpus, and keep its other writers out until this transaction ends."""
+    rows = Corpus.objects.select_for_update(no_key=True).exclude(name__startswith=DELETED)
+    try:
+        corpus.refresh_from_db(from_queryset=rows)
+    except Corpus.DoesNotExist:
+        raise Refusal(f"“{corpus.name}” was deleted meanwhile, so nothing changed.") from None
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(_FOR_WRITING)
 
 
 @contextmanager
-def changing(corpus: Corpus, progress: Progress = quietly) -> Iterator[int]:
-    """Yield the next version's number. What the block does not ``publish`` is removed again."""
-    with _turn(corpus, progress), _tuned_for_bulk():
-        try:
-            corpus.refresh_from_db()
-        except Corpus.DoesNotExist:
-            raise Refusal(f"“{corpus.name}” was deleted meanwhile. Try again.") from None
+def small_change(corpus: Corpus) -> Iterator[int]:
+    """One transaction, which publishes the rows that the block marks with the version yielded."""
+    if corpus.pending_version == corpus.version + 1:
+        drop_abandoned_import(corpus)
+    with committing():
+        lock(corpus)
+        if (version := corpus.version + 1) == corpus.pending_version:
+            raise CorpusBusy(corpus)
+        yield version
+        added, removed = corpus.revisions.filter(added_in=version), corpus.revisions.filter(removed_in=version)
+        if corpus.pending_version:
+            _overrule_import(
+                corpus, corpus.pending_version, [id for rows in (added, removed) for id in _column(rows, "article_id")]
+            )
+        _publish(corpus, version)
+        _flag_copies(corpus, _column(removed.filter(is_copy=False), "digest"))
+
+
+@contextmanager
+def large_change(corpus: Corpus, progress: Progress) -> Iterator[int]:
+    """Publish, at the block's end, the rows that it marks with the version yielded. Each batch must take `lock`."""
+    with import_turn(corpus, progress):
         _drop_unpublished(corpus)
+        with interactive_transaction():
+            lock(corpus)
+            began = corpus.version
+            version = corpus.pending_version = began + VERSIONS_AHEAD
+            corpus.save(update_fields=["pending_version"])
         try:
-            yield corpus.version + 1
+            yield version
+            progress("Publishing", 0, 0)
+            with committing():
+                lock(corpus)
+                corpus.pending_version = None
+                corpus.save(update_fields=["pending_version"])
+                _publish(corpus, version)
         except BaseException:
-            # If the database is gone, the next change does this.
-            with suppress(DatabaseFailure, Corpus.DoesNotExist):
-                corpus.refresh_from_db()
+            # If the database is gone, a worker does this later.
+            with suppress(DatabaseFailure):
                 _drop_unpublished(corpus)
             raise
-
-
-def publish(corpus: Corpus, *, articles_gained: int) -> None:
-    corpus.version += 1
-    corpus.article_count += articles_gained
-    with committing():
-        corpus.save(update_fields=["version", "article_count", "listed"])
-        for listener in hooks.after_publishing:
-            listener(corpus)
-        if corpus.spaces.exists():
-            title = f"Place the new articles of “{corpus.name}”"
-            enqueue("spaces.place_new_articles", title, {"corpus_id": corpus.pk}, key=f"place-{corpus.pk}")
-    _promote_copies(corpus)
-
-
-def _promote_copies(corpus: Corpus) -> None:
-    """When an original goes, the first of its copies is a copy no more."""
-    gone = corpus.revisions.filter(removed_in=corpus.version, is_copy=False).values_list("digest", flat=True)
-    for digests in batches(list(gone), 500):
-        first: dict[int, tuple[int, bool]] = {}
-        twins = (
-            current_revisions(corpus, by_lookup=True).filter(digest__in=digests).values_list("is_copy", "pk", "digest")
-        )
-        for is_copy, pk, digest in sorted(twins):
-            first.setdefault(digest, (pk, is_copy))
-        if orphans := [pk for pk, is_copy in first.values() if is_copy]:
-            with bulk_transaction():
-                corpus.revisions.filter(pk__in=orphans).update(is_copy=False)
-
-
-def _drop_unpublished(corpus: Corpus) -> None:
-    delete_rows(corpus.revisions.filter(added_in__gt=corpus.version), size=500)
-    while keys := list(corpus.revisions.filter(removed_in__gt=corpus.version).values_list("pk", flat=True)[:500]):
-        with bulk_transaction():
-            corpus.revisions.filter(pk__in=keys).update(removed_in=None)
+        # The import and the small changes each flagged their copies without seeing the other's rows.
+        meanwhile = corpus.revisions.filter(added_in__gt=began, added_in__lt=version)
+        gone = corpus.revisions.filter(removed_in__gt=began, removed_in__lte=version, is_copy=False)
+        _flag_copies(corpus, _column(meanwhile, "digest") + _column(gone, "digest"))
 
 
 @contextmanager
-def _turn(corpus: Corpus, progress: Progress) -> Iterator[None]:
-    deadline = time.monotonic() + REQUEST_PATIENCE_SECONDS
+def import_turn(corpus: Corpus, progress: Progress = quietly) -> Iterator[None]:
+    """One import at a time, by a lock that dies with its holder. Only a job waits: a request would hold a thread."""
     with ExitStack() as held:
         while True:
             with suppress(BlockingIOError):
                 held.enter_context(exclusively(f"corpus-{corpus.pk}", wait=False))
                 break
-            if progress is quietly and time.monotonic() > deadline:
-                raise CorpusBusy(f"“{corpus.name}” is busy with an import, so nothing changed. Try again shortly.")
-            progress("Waiting for another change to this corpus", 0, 0)
-            time.sleep(0.02)
+            if progress is quietly:
+                raise CorpusBusy(corpus)
+            progress("Waiting for another import into this corpus", 0, 0)
+            time.sleep(0.05)
         yield
 
 
-@contextmanager
-def _tuned_for_bulk() -> Iterator[None]:
-    if connection.vendor != "postgresql":
-        yield
+def drop_abandoned_import(corpus: Corpus) -> None:
+    with suppress(CorpusBusy), import_turn(corpus):
+        _drop_unpublished(corpus)
+
+
+def delete_revisions(revisions: QuerySet[Revision]) -> None:
+    """In batches, with their vectors, their words in the search index, and the texts that no other revision has."""
+    for keys in batches(_column(revisions, "pk"), KEYS_AT_ONCE):
+        with bulk_transaction():
+            rows = Revision.objects.filter(pk__in=keys)
+            bodies = _column(rows.select_for_update(), "body")
+            search_index.remove(rows)
+            # The base manager does not load the texts.
+            Revision._base_manager.filter(pk__in=keys).only("pk").delete()
+            shared = _column(Revision.objects.filter(body__in=bodies), "body")
+            Body.objects.filter(pk__in=set(bodies) - set(shared)).delete()
+
+
+def _column(revisions: QuerySet[Revision], name: str) -> list:
+    return list(revisions.values_list(name, flat=True))
+
+
+def _publish(corpus: Corpus, version: int) -> None:
+    added = corpus.revisions.filter(added_in=version).count()
+    removed = corpus.revisions.filter(removed_in=version).count()
+    if not added and not removed:
         return
-    with connection.cursor() as cursor:
-        cursor.execute(FOR_BULK_WRITING)
-        try:
-            yield
-        finally:
-            with suppress(DatabaseFailure):
-                cursor.execute("RESET enable_seqscan")
+    corpus.version = version
+    corpus.article_count += added - removed
+    if removed and not corpus.prune_at:
+        corpus.prune_at = timezone.now() + PRUNE_DELAY
+    corpus.save(update_fields=["version", "article_count", "prune_at"])
+    for listener in hooks.after_publishing:
+        listener(corpus)
+
+
+def _overrule_import(corpus: Corpus, pending: int, article_ids: Iterable[str]) -> None:
+    for batch in batches(set(article_ids), KEYS_AT_ONCE):
+        delete_revisions(revisions_to_look_up(corpus.pk).filter(article_id__in=batch, added_in=pending))
+
+
+def _flag_copies(corpus: Corpus, digests: Iterable[int]) -> None:
+    """Of the articles with each of these texts, one is the original and the others are copies."""
+    for batch in batches(set(digests), KEYS_AT_ONCE):
+        twins = current_revisions(corpus, by_lookup=True).filter(digest__in=batch)
+        originals: dict[int, int] = {}
+        wrong: dict[bool, list[int]] = {True: [], False: []}
+        for is_copy, pk, digest in sorted(twins.values_list("is_copy", "pk", "digest")):
+            if is_copy == (originals.setdefault(digest, pk) == pk):
+                wrong[is_copy].append(pk)
+        for is_copy, keys in wrong.items():
+            if keys:
+                with bulk_transaction():
+                    Revision.objects.filter(pk__in=keys).update(is_copy=not is_copy)
+
+
+def _drop_unpublished(corpus: Corpus) -> None:
+    """Undo an import that did not finish. The caller holds the import's turn."""
+    row = Corpus.objects.filter(pk=corpus.pk)
+    if not (pending := row.values_list("pending_version", flat=True).first()):
+        return
+    delete_revisions(corpus.revisions.filter(added_in=pending))
+    for keys in batches(_column(corpus.revisions.filter(removed_in=pending), "pk"), KEYS_AT_ONCE):
+        with bulk_transaction():
+            Revision.objects.filter(pk__in=keys, removed_in=pending).update(removed_in=None)
+    with bulk_transaction():
+        row.update(pending_version=None)

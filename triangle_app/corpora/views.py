@@ -2,22 +2,29 @@ from functools import lru_cache
 
 from django.contrib import messages
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from evaluation.errors import Refusal
 from triangle_app.accounts.access import admin_required, signed_in
+from triangle_app.corpora.deletion import dependants
 from triangle_app.corpora.exporting import export_chunks
-from triangle_app.corpora.forms import EditForm, UploadForm
+from triangle_app.corpora.forms import ArticleForm, UploadForm
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.search import excerpt, search, terms_of
-from triangle_app.corpora.selectors import current_revisions, published_revisions, visible_corpora
+from triangle_app.corpora.search import MOST_COUNTED, excerpt, search, terms_of
+from triangle_app.corpora.selectors import (
+    current_revisions,
+    is_storable,
+    latest_revisions,
+    published_revisions,
+    visible_corpora,
+    withdrawn_revisions,
+)
 from triangle_app.jobs.services import enqueue
 from triangle_app.names import clean_name
 from triangle_app.storage import save_upload
 from triangle_app.web.forms import refusals_shown_on
-from triangle_app.web.responses import download, render_form
+from triangle_app.web.responses import download, page_of, render_form
 
 PAGE_SIZE = 25
 MOST_CATEGORIES = 300
@@ -45,11 +52,8 @@ def corpus_page(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = get_object_or_404(visible_corpora(), pk=pk)
     query, category, page = (request.GET.get(key, "") for key in ("q", "category", "page"))
     number = max(1, int(page)) if page.isdecimal() and len(page) < 8 else 1
-    matches = search(corpus, query, category)
-    if "copies" in request.GET:
-        matches = matches.filter(is_copy=True)
-    # One more than fits says whether there is a next page; counting them all would read the whole corpus.
-    found = list(matches[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    only = ({"category": category} if category else {}) | ({"is_copy": True} if "copies" in request.GET else {})
+    found = search(corpus, query, start=(number - 1) * PAGE_SIZE, limit=PAGE_SIZE, **only)
     categories, copies = _contents(corpus, corpus.version, corpus.created_at)
     context = {
         "corpus": corpus,
@@ -57,9 +61,13 @@ def corpus_page(request: HttpRequest, pk: int) -> HttpResponse:
         "category": category,
         "categories": categories,
         "copies": copies,
-        "found": [(article, excerpt(article.text, terms_of(query))) for article in found[:PAGE_SIZE]],
+        "withdrawn": withdrawn_revisions(corpus).count(),
+        "is_filtered": bool(query.strip() or only),
+        "found": found,
+        "most_counted": MOST_COUNTED,
+        "hits": [(article, excerpt(article.text, terms_of(query))) for article in found.articles],
         "previous": number - 1,
-        "next": number + 1 if len(found) > PAGE_SIZE else 0,
+        "next": number + 1 if found.count > number * PAGE_SIZE else 0,
         "model_count": corpus.spaces.filter(ready=True).count(),
     }
     return render(request, "corpora/corpus.html", context)
@@ -75,17 +83,32 @@ def _contents(corpus: Corpus, version: int, created_at: object) -> tuple[list[st
     return sorted(names[:MOST_CATEGORIES]), sum(size for _, is_copy, size in groups if is_copy)
 
 
-def _present(revision: Revision) -> Revision | None:
-    return current_revisions(revision.corpus, by_lookup=True).filter(article_id=revision.article_id).first()
+def withdrawn_list(request: HttpRequest, pk: int) -> HttpResponse:
+    corpus = get_object_or_404(visible_corpora(), pk=pk)
+    page = page_of(request, withdrawn_revisions(corpus).order_by("-removed_in", "pk"))
+    return render(request, "corpora/withdrawn.html", {"corpus": corpus, "page": page})
+
+
+def _latest(corpus: Corpus, article_id: str) -> Revision:
+    if not is_storable(article_id):
+        raise Http404
+    return get_object_or_404(latest_revisions(corpus), article_id=article_id)
+
+
+def _article_to_change(request: HttpRequest, pk: int) -> Revision:
+    """The article as it is now. A page may stay open until its revision is pruned, so links name the article too."""
+    if shown := published_revisions().filter(pk=pk, corpus__listed=True).first():
+        return _latest(shown.corpus, shown.article_id)
+    return _latest(get_object_or_404(visible_corpora(), name=request.GET.get("corpus")), request.GET.get("id", ""))
 
 
 def article(request: HttpRequest, pk: int) -> HttpResponse:
     revision = get_object_or_404(published_revisions(), pk=pk)
-    twins = current_revisions(revision.corpus, by_lookup=True).filter(digest=revision.digest)
+    twins = latest_revisions(revision.corpus).filter(digest=revision.digest).exclude(article_id=revision.article_id)
     context = {
         "article": revision,
-        "present": _present(revision),
-        "twins": twins.exclude(article_id=revision.article_id).defer("text")[:20],
+        "latest": _latest(revision.corpus, revision.article_id),
+        "twins": list(twins.order_by("-withdrawn", "pk")[:20]),
         "url_is_safe": revision.url.lower().startswith(("http://", "https://")),
     }
     return render(request, "corpora/article.html", context)
@@ -95,15 +118,13 @@ def article(request: HttpRequest, pk: int) -> HttpResponse:
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.corpora.services import edit_article
 
-    revision = get_object_or_404(published_revisions(), pk=pk, corpus__listed=True)
-    form = EditForm(request.POST or None, initial=vars(revision))
+    revision = _article_to_change(request, pk)
+    form = ArticleForm(request.POST or None, initial=vars(revision) | {"tags": "\n".join(revision.tags)})
     if form.is_valid():
         with refusals_shown_on(form):
-            if _present(revision) != revision:
-                raise Refusal("The article has changed since you opened it. Open its present wording, and edit that.")
-            edit_article(revision, **form.cleaned_data)
-            revision.corpus.refresh_from_db()
-            return redirect(_present(revision) or revision)
+            edit_article(revision, form.changes())
+            messages.success(request, "The article is saved." if form.changes() else "You changed nothing.")
+            return redirect(_latest(revision.corpus, revision.article_id))
     return render_form(request, "corpora/edit.html", form, article=revision)
 
 
@@ -112,10 +133,21 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.corpora.services import withdraw_articles
 
-    revision = get_object_or_404(published_revisions(), pk=pk, corpus__listed=True)
-    withdraw_articles(revision.corpus, [revision.article_id])
-    messages.success(request, "The article is withdrawn. Importing it again brings it back.")
-    return redirect(revision)
+    revision = _article_to_change(request, pk)
+    count = withdraw_articles(revision.corpus, [revision.article_id])
+    messages.success(request, f"The article {'is' if count else 'was already'} withdrawn, until somebody restores it.")
+    return redirect(_latest(revision.corpus, revision.article_id))
+
+
+@admin_required
+@require_POST
+def restore(request: HttpRequest, pk: int) -> HttpResponse:
+    from triangle_app.corpora.services import restore_articles
+
+    revision = _article_to_change(request, pk)
+    count = restore_articles(revision.corpus, [revision.article_id])
+    messages.success(request, f"The article {'is' if count else 'was already'} restored.")
+    return redirect(_latest(revision.corpus, revision.article_id))
 
 
 def export(request: HttpRequest, pk: int) -> HttpResponseBase:
@@ -127,8 +159,6 @@ def export(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @admin_required
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    from triangle_app.corpora.services import dependants
-
     corpus = get_object_or_404(visible_corpora(), pk=pk)
     if request.method == "POST" and "sure" in request.POST:
         title = f"Delete “{corpus.name}”"

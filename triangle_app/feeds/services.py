@@ -1,7 +1,7 @@
 """Feeds that add articles to a corpus as they are published."""
 
 import re
-import tempfile
+from collections import Counter
 from datetime import timedelta
 from typing import Any
 
@@ -9,20 +9,22 @@ from django.conf import settings
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.selectors import known_articles
 from triangle_app.database import interactive_transaction
 from triangle_app.feeds import fetching
 from triangle_app.feeds.models import Feed
+from triangle_app.files.records import Report
 
 USUAL_MINUTES = 5
 MOST_MINUTES = 7 * 24 * 60
 LONGEST_ADDRESS = 2000
 # However often a feed has failed, it is tried again this soon, unless it is set to be polled less often.
 _LONGEST_BACK_OFF_MINUTES = 60
-_FEED_START = re.compile(rb"<(\w+:)?(rss|feed|RDF)[\s>]")
-_ENTRY = re.compile(rb"<(\w+:)?(item|entry)[\s>]")
+_REMARKS = {
+    "overruled": "Changed in the feed, but kept as edited here or sent by another source",
+    "withdrawn": "Withdrawn here",
+    "repeated": "Listed twice",
+}
 
 
 def add_feed(corpus: Corpus, url: str, minutes: int = USUAL_MINUTES) -> Feed:
@@ -43,56 +45,56 @@ def remove_feed(feed: Feed) -> None:
         feed.delete()
 
 
-def poll(feed: Feed, progress: Progress = quietly) -> None:
+def poll(feed: Feed) -> None:
     """Fetch a feed and store its articles. What happened goes into its `outcome` and `failures`."""
-    # Counted as a failure first, so that a feed which crashes its poll does not come round again at once.
-    earlier_failures = feed.failures
-    _record(feed, failures=earlier_failures + 1, outcome="The poll has begun, and has not finished.")
+    # The next poll is put off first, so that a feed which kills its poll does not come round again at once.
+    _save(feed, polling_since=timezone.now(), due_at=timezone.now() + _wait(feed, feed.failures + 1))
     try:
         found = fetching.download(
             feed.url, etag=feed.etag, last_modified=feed.last_modified, allow_private=settings.FEEDS_MAY_BE_PRIVATE
         )
-        outcome = _store(feed, found.content, progress) if found else "Not changed since the last poll."
+        outcome = _store(feed, found) if found else "Not changed since the last poll."
     except Refusal as refusal:
-        _record(feed, failures=earlier_failures + 1, outcome=str(refusal))
+        asked = refusal.wait if isinstance(refusal, fetching.AskedToWait) else timedelta()
+        _finish(feed, max(asked, _wait(feed, feed.failures + 1)), failures=feed.failures + 1, outcome=str(refusal))
         return
-    # Only now, or a feed whose articles were not stored would be taken as read.
-    validators = {"etag": found.etag, "last_modified": found.last_modified} if found else {}
-    _record(feed, failures=0, outcome=outcome, **validators)
+    if found:
+        # Only now, or a feed whose articles were not stored would be taken as read.
+        _save(feed, etag=found.etag, last_modified=found.last_modified, has_unrecorded_entries=False)
+    _finish(feed, _wait(feed, 0), failures=0, outcome=outcome)
 
 
-def _record(feed: Feed, *, failures: int, **fields: Any) -> None:
-    minutes = max(feed.minutes, min(feed.minutes * 2 ** min(failures, 10), _LONGEST_BACK_OFF_MINUTES))
+def _wait(feed: Feed, failures: int) -> timedelta:
+    return timedelta(minutes=max(feed.minutes, min(feed.minutes * 2 ** min(failures, 10), _LONGEST_BACK_OFF_MINUTES)))
+
+
+def _finish(feed: Feed, wait: timedelta, **fields: Any) -> None:
     now = timezone.now()
-    fields |= {"failures": failures, "polled_at": now, "due_at": now + timedelta(minutes=minutes)}
+    _save(feed, polling_since=None, polled_at=now, due_at=now + wait, **fields)
+
+
+def _save(feed: Feed, **fields: Any) -> None:
     with interactive_transaction():
         Feed.objects.filter(pk=feed.pk).update(**fields)
     vars(feed).update(fields)
 
 
-def _store(feed: Feed, content: bytes, progress: Progress) -> str:
-    from triangle_app.corpora.services import store_articles
-    from triangle_app.files.articles import read_articles
+def _store(feed: Feed, found: fetching.Download) -> str:
+    from triangle_app.feeds.entries import store_entries
+    from triangle_app.files.articles import feed_articles
 
-    # The reader takes any format, and would make an article of an error page.
-    markup = content.replace(b"\0", b"")
-    if not _FEED_START.search(markup[:20_000]):
+    if not re.search(rb"<(\w+:)?(rss|feed|RDF)[\s>]", found.content[:40_000].replace(b"\0", b"")):
         raise Refusal("The address does not give an RSS or Atom feed. Check it in a browser.")
-    if not _ENTRY.search(markup):
+    report = Report()
+    articles = feed_articles(found.content, address=found.url, content_type=found.content_type, report=report)
+    if not (listed := len(articles) + report.skipped.count):
         return "It lists no articles."
-    with tempfile.NamedTemporaryFile(dir=settings.TRIANGLE_HOME) as file:
-        file.write(content)
-        file.flush()
-        articles = list(read_articles(file.name, name="feed.xml", progress=progress))
-    corpus = Corpus.objects.get(pk=feed.corpus_id)
-    ids = [article.id or article.content_id() for article in articles]
-    known = known_articles(corpus.pk, corpus.version, ids)
-    # A feed goes on listing an article for a while after an editor has withdrawn it here.
-    wanted = [article for id, article in zip(ids, articles, strict=True) if id not in known or known[id]]
-    if not wanted:
-        return "It lists only articles that were withdrawn."
-    report = store_articles(corpus.name, wanted, update=True, progress=progress)
-    return f"Listed {len(articles):,}: {report.added:,} new and {report.updated:,} edited."
+    counts = store_entries(feed, articles)
+    said = [f"Listed {listed:,}: {counts['new']:,} new and {counts['edited']:,} edited."]
+    said += [f"{label}: {counts[name]:,}." for name, label in _REMARKS.items() if counts[name]]
+    reasons = Counter(remark.reason for remark in report.skipped.listed).most_common(3)
+    said += [f"Skipped {count:,}: {reason}." for reason, count in reasons]
+    return " ".join([*said, *report.notes])
 
 
 def describe_feed(feed: Feed) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from triangle_app.feeds import services
 from triangle_app.feeds.models import Feed
+from triangle_app.jobs.commit import in_steps
 from triangle_app.jobs.registry import task
 
 
@@ -14,7 +15,8 @@ from triangle_app.jobs.registry import task
 def poll_feed(progress: Progress, feed_id: int) -> dict[str, Any]:
     if (feed := Feed.objects.filter(pk=feed_id).first()) is None:
         raise Refusal("The feed has been removed. Add it again to poll it.")
-    services.poll(feed, progress)
+    with in_steps():
+        services.poll(feed)
     if feed.failures:
         raise Refusal(feed.outcome)
     return {"message": feed.outcome, "url": reverse("feeds:list")}
@@ -26,5 +28,6 @@ def poll_due_feeds(progress: Progress) -> dict[str, Any]:
     for done, pk in enumerate(due):
         progress("Polling the feeds", done, len(due))
         if feed := Feed.objects.filter(pk=pk).first():
-            services.poll(feed, progress)
+            with in_steps():
+                services.poll(feed)
     return {"polled": len(due)}

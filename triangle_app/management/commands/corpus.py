@@ -2,16 +2,20 @@ from argparse import Namespace
 from pathlib import Path
 
 from evaluation.errors import Refusal
+from triangle_app.corpora import search_index
+from triangle_app.corpora.conflicts import OnConflict, counted
+from triangle_app.corpora.deletion import refuse_if_used
 from triangle_app.corpora.exporting import export_chunks
-from triangle_app.corpora.search import search
-from triangle_app.corpora.selectors import corpus_named, visible_corpora
-from triangle_app.corpora.services import refuse_if_used, withdraw_articles
+from triangle_app.corpora.search import MOST_COUNTED, search
+from triangle_app.corpora.selectors import corpus_named, visible_corpora, withdrawn_revisions
+from triangle_app.corpora.services import restore_articles, withdraw_articles
+from triangle_app.corpora.tasks import DECISIONS
 from triangle_app.files.article_columns import ARTICLE_COLUMNS
 from triangle_app.files.options import ReadOptions, add_read_arguments
 from triangle_app.files.records import Remark
 from triangle_app.files.writing import write_chunks
 from triangle_app.management.base import TriangleCommand, run_task
-from triangle_app.management.output import Output, Table
+from triangle_app.management.output import Output, Table, terminal_progress
 from triangle_app.storage import command_file
 
 REMARKS_SHOWN = 20
@@ -24,7 +28,11 @@ class Command(TriangleCommand):
         parser = self.action("import", self.import_files, "Add the articles of files or folders, all or none.")
         parser.add_argument("corpus", metavar="CORPUS")
         parser.add_argument("files", nargs="+", metavar="FILE")
-        parser.add_argument("--update", action="store_true", help="let a known id get a new text")
+        group = parser.add_argument_group("where a file changes known articles").add_mutually_exclusive_group()
+        for decision, (label, effect, flag) in DECISIONS.items():
+            group.add_argument(
+                flag, dest="on_conflict", action="store_const", const=decision, help=f"{label}. {effect}"
+            )
         add_read_arguments(parser, ARTICLE_COLUMNS)
 
         self.action("list", self.list, "List the corpora.")
@@ -39,9 +47,16 @@ class Command(TriangleCommand):
         parser.add_argument("corpus", metavar="CORPUS")
         parser.add_argument("out", type=Path, metavar="OUT.jsonl")
 
-        parser = self.action("withdraw", self.withdraw, "Take articles out. Studies keep the texts that they showed.")
-        parser.add_argument("corpus", metavar="CORPUS")
-        parser.add_argument("ids", nargs="+", metavar="ARTICLE_ID")
+        for parser in (
+            self.action("withdraw", self.withdraw, "Take articles out. Studies keep the texts that they showed."),
+            self.action("restore", self.restore, "Bring withdrawn articles back."),
+        ):
+            parser.add_argument("corpus", metavar="CORPUS")
+            parser.add_argument("ids", nargs="+", metavar="ARTICLE_ID")
+
+        self.action("withdrawn", self.withdrawn, "List the withdrawn articles.").add_argument(
+            "corpus", metavar="CORPUS"
+        )
 
         parser = self.action("delete", self.delete, "Delete a corpus that no model or study rests on.")
         parser.add_argument("corpus", metavar="CORPUS")
@@ -51,7 +66,7 @@ class Command(TriangleCommand):
         arguments = {
             "corpus": args.corpus,
             "files": [command_file(file) for file in args.files],
-            "update": args.update,
+            "on_conflict": args.on_conflict or OnConflict.ASK,
             "options": ReadOptions.from_arguments(vars(args)).to_json(),
         }
         result = run_task("corpora.import_files", f"Import articles into “{args.corpus}”", arguments)
@@ -68,9 +83,16 @@ class Command(TriangleCommand):
         return Output({"corpora": corpora}, Table(["Corpus", "Articles"], rows))
 
     def search(self, args: Namespace) -> Output:
-        matches = search(corpus_named(args.corpus), args.query, args.category)
-        rows = list(matches.values_list("article_id", "title")[: max(0, args.n)])
-        return Output({"articles": [{"id": id, "title": title} for id, title in rows]}, Table(["Id", "Title"], rows))
+        corpus, only = corpus_named(args.corpus), {"category": args.category} if args.category else {}
+        if args.query:
+            with terminal_progress() as progress:
+                search_index.fill(corpus, progress=progress)
+        found = search(corpus, args.query, start=0, limit=max(0, args.n), **only)
+        more = found.count > MOST_COUNTED and bool(args.query)
+        said = f"More than {MOST_COUNTED:,} articles" if more else counted(found.count, "article")
+        return _listed(
+            [(article.article_id, article.title) for article in found.articles], found.count, f"{said} found."
+        )
 
     def export(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)
@@ -79,7 +101,15 @@ class Command(TriangleCommand):
 
     def withdraw(self, args: Namespace) -> Output:
         count = withdraw_articles(corpus_named(args.corpus), args.ids)
-        return Output({"withdrawn": count}, f"Withdrew {count:,} article{'s' * (count != 1)}.")
+        return Output({"withdrawn": count}, f"Withdrew {counted(count, 'article')}.")
+
+    def restore(self, args: Namespace) -> Output:
+        count = restore_articles(corpus_named(args.corpus), args.ids)
+        return Output({"restored": count}, f"Restored {counted(count, 'article')}.")
+
+    def withdrawn(self, args: Namespace) -> Output:
+        rows = list(withdrawn_revisions(corpus_named(args.corpus)).order_by("pk").values_list("article_id", "title"))
+        return _listed(rows, len(rows), f"{counted(len(rows), 'article')} withdrawn.")
 
     def delete(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)
@@ -88,3 +118,8 @@ class Command(TriangleCommand):
             raise Refusal(f"Deleting “{corpus.name}” destroys {corpus.article_count:,} articles. Add --yes to do it.")
         result = run_task("corpora.delete", f"Delete “{corpus.name}”", {"corpus": corpus.pk})
         return Output({"deleted": corpus.name}, result["message"])
+
+
+def _listed(rows: list[tuple[str, str]], count: int, summary: str) -> Output:
+    articles = [{"id": id, "title": title} for id, title in rows]
+    return Output({"articles": articles, "count": count}, Table(["Id", "Title"], rows), summary)

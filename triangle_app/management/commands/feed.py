@@ -36,8 +36,9 @@ class Command(TriangleCommand):
     def poll(self, args: Namespace) -> Output:
         chosen = _chosen(args)
         with terminal_progress() as progress:
-            for feed in chosen:
-                services.poll(feed, progress)
+            for done, feed in enumerate(chosen):
+                progress("Polling the feeds", done, len(chosen))
+                services.poll(feed)
         if failed := [f"{feed.url}: {feed.outcome}" for feed in chosen if feed.failures]:
             raise Refusal(" ".join(failed))
         return _listed(chosen)
