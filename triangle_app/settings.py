@@ -149,6 +149,7 @@ LONG_JOBS_AT_ONCE = env.int("TRIANGLE_LONG_JOBS", 2)
 PERIODIC_CHECKS = [
     "triangle_app.results.schedule.check",
     "triangle_app.feeds.schedule.check",
+    "triangle_app.corpora.schedule.check",
     "triangle_app.studies.deletion.clear_abandoned",
     "triangle_app.studies.places.release_idle_places",
 ]

@@ -13,7 +13,7 @@ from evaluation.errors import Refusal
 from evaluation.spaces import Settings
 from tests.support import news
 from tests.support.api import Caller
-from triangle_app.corpora.services import delete_corpus
+from triangle_app.corpora.deletion import delete_corpus
 from triangle_app.database import interactive_transaction
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.services import cancel_job, enqueue

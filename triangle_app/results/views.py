@@ -98,7 +98,9 @@ def question(request: HttpRequest, study: Study, snapshot: Snapshot, number: int
         raise Http404
     (shown,) = describe_questions(study, [number], tallies)
     options = list(filter(None, [shown["anchor"], *shown["options"]]))
-    texts = dict(Revision.objects.filter(pk__in=[option["revision"] for option in options]).values_list("pk", "text"))
+    texts = dict(
+        Revision.objects.filter(pk__in=[option["revision"] for option in options]).values_list("pk", "body__text")
+    )
     for option in options:
         option["text"] = texts[option["revision"]]
     return {"question": shown, "last": len(tallies)}

@@ -28,6 +28,7 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
+from triangle_app.corpora import search_index
 from triangle_app.corpora.models import Corpus
 from triangle_app.database import exclusively, insert_rows, interactive_transaction, table_name
 from triangle_app.feeds.models import Feed
@@ -217,6 +218,7 @@ def _replace_tables(archive: zipfile.ZipFile, counts: dict[str, int]) -> None:
             cursor.execute(f"LOCK TABLE {', '.join(map(table_name, _carried(apps)))} IN EXCLUSIVE MODE")
         _require_empty()
         load_tables(archive, apps, counts)
+        search_index.clear()
         # Running servers remember studies by their edition, and may have seen these numbers before.
         Study.objects.update(edition=F("edition") + secrets.randbelow(2**20) + 2**10)
         with committing():

@@ -15,6 +15,7 @@ from django.core.files.base import ContentFile
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
+from triangle_app.corpora.identity import url_digest
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions, known_articles, revision_column
 from triangle_app.files.options import ReadOptions, shortened
@@ -25,7 +26,6 @@ from triangle_app.spaces.models import LISTS, Space
 from triangle_app.spaces.services import free_names
 from triangle_app.storage import job_file, local_path
 
-url_digest = hash
 LONGEST_LIST = 100
 UNKNOWN_SHOWN = 20
 _ORIGIN = re.compile(r"^\w+://[^/]+")

@@ -30,7 +30,7 @@ def article_text(title: str, text: str) -> str:
 def read_texts(revision_ids: Iterable[int]) -> Iterator[str]:
     """In the order given. Short queries by key keep memory flat, where one sorted query would copy every text."""
     for batch in batches(revision_ids, IDS_PER_QUERY):
-        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "text")
+        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "body__text")
         texts = {pk: article_text(title, text) for pk, title, text in rows}
         if len(texts) < len(set(batch)):
             raise Refusal("The corpus, or some of its articles, was deleted while it was being read. Start again.")

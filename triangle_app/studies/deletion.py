@@ -22,7 +22,7 @@ def discard(study: Study) -> None:
 
 def discard_own_texts(corpus: Corpus) -> None:
     """Remove an unlisted corpus that no study needs any more."""
-    from triangle_app.corpora.services import delete_corpus
+    from triangle_app.corpora.deletion import delete_corpus
 
     if not corpus.listed and not corpus.studies.exists():
         delete_corpus(corpus)

@@ -41,7 +41,8 @@ class Text(NamedTuple):
 
 def texts_of(revision_ids: list[int]) -> list[Text]:
     marks = ", ".join(["%s"] * len(revision_ids))
-    sql = f"SELECT id, title, published, summary, text FROM triangle_app_revision WHERE id IN ({marks})"
+    sql = f"""SELECT revision.id, title, published, summary, text FROM triangle_app_revision AS revision
+        JOIN triangle_app_body AS body ON body.id = revision.body_id WHERE revision.id IN ({marks})"""
     texts = {pk: Text(*fields) for pk, *fields in fetch_rows(sql, revision_ids)}
     return [texts[pk] for pk in revision_ids]
 
