@@ -43,8 +43,8 @@ class Doc2vec(TrainedModel):
         space.arrays = {**space.arrays, "centre": learnt[~empty].mean(axis=0)}
         return Trained(space, space._centred(learnt), empty)
 
-    def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        learnt = self._infer(term_sequences(self.lexicon, texts), quietly)
+    def place(self, texts: Sequence[str], progress: Progress = quietly) -> tuple[np.ndarray, np.ndarray]:
+        learnt = self._infer(term_sequences(self.lexicon, texts), progress)
         return self._centred(learnt), zero_rows(learnt)
 
     def _centred(self, learnt: np.ndarray) -> np.ndarray:

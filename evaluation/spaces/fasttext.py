@@ -9,7 +9,7 @@ from gensim import models
 
 from evaluation.encoders import unit_rows
 from evaluation.errors import Refusal
-from evaluation.progress import Progress
+from evaluation.progress import Progress, quietly
 from evaluation.spaces.bags import Bags
 from evaluation.spaces.lexicon import Lexicon
 from evaluation.spaces.sequences import Sequences, pieces
@@ -49,7 +49,7 @@ class FastText(TrainedModel):
         vectors = np.concatenate([space._mean(block) for _, block in bags.blocks()])
         return Trained(space, vectors, zero_rows(vectors))
 
-    def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def place(self, texts: Sequence[str], progress: Progress = quietly) -> tuple[np.ndarray, np.ndarray]:
         vectors = self._mean(self.lexicon.bags(texts))
         return vectors, zero_rows(vectors)
 

@@ -24,6 +24,7 @@ __all__ = [
     "article_topics",
     "corpus_map",
     "explain",
+    "explained_part",
     "has_topics",
     "salient_words",
     "topics",
@@ -31,7 +32,8 @@ __all__ = [
 ]
 
 _LEAST_SHARE = 0.02
-_MOST_PASSAGES = 12
+_MOST_PASSAGES = 8
+_MOST_EXPLAINED = 20_000  # Characters.
 _SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。！？])|\n+")
 
 
@@ -73,7 +75,14 @@ class Explanation:
     words: list[str]  # Words in both, the most telling first.
     topics: list[TopicShare]  # LDA.
     related_words: list[tuple[str, str]]  # Different words that LSA, Doc2vec or fastText finds alike.
-    passages: tuple[str, str] | None  # The closest pair of sentences, for embeddings.
+    passages: tuple[str, str] | None  # The closest pair of sentences, for embeddings and hybrids.
+
+
+def explained_part(text: str) -> str:
+    """The start of a text, to which explanations keep so that a very long one takes no longer."""
+    if len(text) <= _MOST_EXPLAINED:
+        return text
+    return languages.Text.of(text[:_MOST_EXPLAINED], languages.language_of(text))
 
 
 def has_topics(space: TrainedModel) -> bool:
@@ -139,8 +148,9 @@ def salient_words(space: TrainedModel, text: str, n: int = 15) -> list[Highlight
 
 def explain(space: TrainedModel | None, first: str, second: str, n: int = 8) -> Explanation:
     """Why two texts are close. For vectors that were imported, pass no space: only their shared words can be named."""
+    first, second = explained_part(first), explained_part(second)
+    passages = _closest_passages(space, first, second) if space else None
     if space is None or not space.counts_words:
-        passages = _closest_passages(space, first, second) if space else None
         return Explanation(words=_shared_words(first, second)[:n], topics=[], related_words=[], passages=passages)
     a, b = _read(space, first), _read(space, second)
     common, in_a, in_b = np.intersect1d(a.terms, b.terms, return_indices=True)
@@ -151,7 +161,7 @@ def explain(space: TrainedModel | None, first: str, second: str, n: int = 8) -> 
         words=[space.lexicon.labels[term] for term in telling],
         topics=[_topic_share(space, topic, overlap[topic], [a, b]) for topic in shared],
         related_words=_related_words(space, a, b, n),
-        passages=None,
+        passages=passages,
     )
 
 
@@ -166,6 +176,7 @@ class _TermWeights(NamedTuple):
 
 
 def _read(space: TrainedModel, text: str) -> _TermWeights:
+    text = explained_part(text)
     spans, bags = space.lexicon.spans(text), space.lexicon.bags([text])
     salience = space.lexicon.weights(bags)
     if not isinstance(space, TopicModel):
@@ -213,8 +224,8 @@ def _related_words(space: TrainedModel, a: _TermWeights, b: _TermWeights, n: int
 
 
 def _shared_words(first: str, second: str) -> list[str]:
-    language = languages.detect_language([first, second])
-    scanner = Scanner(TermRules(language=language, stem=False, stop_words=languages.stop_words(language)))
+    language = languages.main_language([first, second])
+    scanner = Scanner(TermRules(language=language, stem=False, stop_words=languages.stop_words(language)), ())
     a, b = (Counter(term for _, _, term in scanner.spans(text)) for text in (first, second))
     return sorted(a.keys() & b.keys(), key=lambda word: (-a[word] * b[word], -len(word), word))
 
@@ -227,8 +238,8 @@ def _closest_passages(space: TrainedModel, first: str, second: str) -> tuple[str
         ]
         for text in (first, second)
     )
-    if not left or not right:
+    if not left or not right or (vectors := space.sentence_vectors(left + right)) is None:
         return None
-    alike = space.place(left)[0] @ space.place(right)[0].T
+    alike = vectors[: len(left)] @ vectors[len(left) :].T
     row, column = np.unravel_index(alike.argmax(), alike.shape)
     return left[row], right[column]

@@ -32,6 +32,13 @@ KINDS = {
         has_topics=True,
         takes_passes=True,
     ),
+    "hybrid": Kind(
+        "Hybrid",
+        "Words and meaning together. Of these kinds, it agrees best with published human ratings.",
+        "hybrid.Hybrid",
+        takes_embedding=True,
+        is_slow=True,
+    ),
     "gensim-lda": Kind(
         "LDA (gensim)",
         "The published baseline, and much slower.",

@@ -64,6 +64,8 @@ class Lexicon:
             "stem": np.array([self.rules.stem]),
             "stop_words": _pack(sorted(self.rules.stop_words)),
             "phrases": _pack(sorted(self.rules.phrases)),
+            "other_languages": _pack(" ".join([code, *sorted(words)]) for code, words in self.rules.others.items()),
+            "rules_version": np.array([self.rules.version]),
             "terms": _pack(self.terms),
             "labels": _pack(self.labels if self.rules.stem else []),
             "frequencies": self.frequencies,
@@ -72,11 +74,14 @@ class Lexicon:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Lexicon":
+        others = map(str.split, _unpack(arrays.get("other_languages", _pack([]))))
         rules = TermRules(
             language=_unpack(arrays["language"])[0],
             stem=bool(arrays["stem"][0]),
             stop_words=frozenset(_unpack(arrays["stop_words"])),
             phrases=frozenset(_unpack(arrays["phrases"])),
+            others={code: frozenset(words) for code, *words in others},
+            version=int(arrays["rules_version"][0]) if "rules_version" in arrays else 1,
         )
         terms, articles = _unpack(arrays["terms"]), int(arrays["articles"][0])
         labels = _unpack(arrays["labels"]) or terms

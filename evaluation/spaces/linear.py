@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from evaluation.distances import Vectors
 from evaluation.encoders import unit_rows
-from evaluation.progress import Progress
+from evaluation.progress import Progress, quietly
 from evaluation.spaces.bags import Bags
 from evaluation.spaces.coherence import coherence, leading_words
 from evaluation.spaces.lexicon import Lexicon
@@ -37,7 +37,7 @@ class Tfidf(TrainedModel):
         lexicon, bags = texts.counted(settings.preprocessing, progress)
         return Trained(cls.new(settings, lexicon), tfidf(bags, lexicon), bags.empty)
 
-    def place(self, texts: Sequence[str]) -> tuple[Vectors, np.ndarray]:
+    def place(self, texts: Sequence[str], progress: Progress = quietly) -> tuple[Vectors, np.ndarray]:
         bags = self.lexicon.bags(texts)
         return tfidf(bags, self.lexicon), bags.empty
 
@@ -58,7 +58,7 @@ class Lsa(TrainedModel):
         vectors = space._project(rows)
         return Trained(space, vectors, zero_rows(vectors))
 
-    def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def place(self, texts: Sequence[str], progress: Progress = quietly) -> tuple[np.ndarray, np.ndarray]:
         vectors = self._project(tfidf(self.lexicon.bags(texts), self.lexicon))
         return vectors, zero_rows(vectors)
 

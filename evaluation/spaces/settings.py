@@ -11,6 +11,8 @@ from evaluation.spaces.kinds import KINDS
 from evaluation.spaces.languages import LANGUAGES
 
 MAX_DIMENSIONS = 2000
+NO_PROMPT = "none"
+_KEY_VARIABLE = "TRIANGLE_EMBEDDING_KEY"
 DISTANCE_LABELS = {
     "kl": "Kullback–Leibler",
     "js": "Jensen–Shannon",
@@ -81,9 +83,58 @@ class Settings(Options):
     source: str = option(
         "",
         "Source",
-        "An embedding's name on Hugging Face, as owner/name. Admins may give the path of an embedding's folder, or "
-        "of published word vectors.",
+        "An embedding's name on Hugging Face, as owner/name, or at its service. By default one is chosen for the "
+        "corpus's language. Admins may give the path of an embedding's folder, or of published word vectors.",
         when=_kinds("takes_embedding", "takes_word_vectors"),
+    )
+    read: str = option(
+        "lead",
+        "What the embedding reads",
+        choices={
+            "lead": "The headline and lead: the first 500 characters",
+            "whole": "The whole article. Over ten times as slow, and on news no better",
+        },
+        when=_kinds("takes_embedding"),
+    )
+    endpoint: str = option(
+        "",
+        "Embedding service",
+        "Admins only. The address of an OpenAI-style API, such as https://api.openai.com/v1. Articles are sent there.",
+        when=_kinds("takes_embedding"),
+        advanced=True,
+    )
+    key_variable: str = option(
+        _KEY_VARIABLE,
+        "Variable with the service's key",
+        f"The name of an environment variable that starts with {_KEY_VARIABLE}, never the key itself.",
+        when=_kinds("takes_embedding"),
+        advanced=True,
+    )
+    precision: str = option(
+        "",
+        "Precision",
+        choices={
+            "": "int8 for the default embeddings, and float32 for a named source",
+            "int8": "int8: over twice as fast, and nearly the same vectors",
+            "float32": "float32: the same vectors as sentence-transformers",
+        },
+        when=_kinds("takes_embedding"),
+        advanced=True,
+    )
+    prompt: str = option(
+        "",
+        "Prompt",
+        f"Words to put before each text, or {NO_PROMPT}. By default, those that the embedding asks for.",
+        when=_kinds("takes_embedding"),
+        advanced=True,
+    )
+    window: int | None = option(
+        None,
+        "Window",
+        "How many tokens the embedding reads at once. By default, as many as it was made for.",
+        limits=(16, 512),
+        when=_kinds("takes_embedding"),
+        advanced=True,
     )
     distance: str = option(
         None,
@@ -126,6 +177,22 @@ class Settings(Options):
             )
         if self.topics * self.runs > MAX_DIMENSIONS:
             raise OptionRefusal(f"Topics times runs can be at most {MAX_DIMENSIONS:,}. Ask for fewer.", "runs")
+        self._check_service()
+
+    def _check_service(self) -> None:
+        """These refusals quote nothing, in case a key was typed in the wrong place."""
+        if not re.fullmatch(rf"{_KEY_VARIABLE}\w{{0,40}}", self.key_variable, re.ASCII):
+            raise OptionRefusal(f"Give the name of a variable that starts with {_KEY_VARIABLE}.", "key_variable")
+        if not self.endpoint:
+            return
+        if not re.fullmatch(r"https?://[\w.:\[\]-]{1,200}(/[\w./~:-]{0,200})?", self.endpoint, re.ASCII):
+            sentence = "Give the service as an http or https address without a password, key or query."
+            raise OptionRefusal(sentence, "endpoint")
+        if not self.source:
+            raise OptionRefusal("Name the service's model, such as text-embedding-3-small.", "source")
+        for name in ("precision", "window"):
+            if getattr(self, name):
+                raise OptionRefusal(f"A service chooses its own {name}. Leave it out.", name)
 
     def to_json(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -143,9 +210,10 @@ class Settings(Options):
         return cls.from_json({name: values[name] for name in values.keys() - steps.keys()} | {"preprocessing": steps})
 
 
-# A first comparison that needs no download, by name: the published topic counts, and two rivals of other kinds.
+# A first comparison, by name: the published topic counts, and three rivals of other kinds.
 SUGGESTED_CANDIDATES = {
     **{f"lda-{topics}": Settings(topics=topics, runs=5) for topics in (30, 50, 75)},
     "tfidf": Settings(kind="tfidf"),
     "lsa": Settings(kind="lsa"),
+    "hybrid": Settings(kind="hybrid"),
 }

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, MutableMapping, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from evaluation.spaces.settings import Preprocessing
 from evaluation.spaces.terms import Scanner, TermRules
 from evaluation.text.tokens import take_characters
 
-_CACHE_FORMAT = 1  # Raise it whenever the same text and settings would give other terms.
+_CACHE_FORMAT = 2  # Raise it whenever the same text and settings would give other terms.
 _CHARACTERS_PER_BATCH = 16_000_000
 _LANGUAGE_SAMPLE = 150
 _PHRASE_SAMPLE = 30_000
@@ -59,6 +60,8 @@ class Texts:
     cache : mapping, optional
         Keeps word counts between processes, under short keys that are safe as file names. It must belong to exactly
         these texts.
+    embedding_cache : Path, optional
+        A folder that keeps embedded texts between trainings.
     """
 
     def __init__(
@@ -66,8 +69,9 @@ class Texts:
         read: Callable[[], Iterable[str]],
         count: int,
         cache: MutableMapping[str, dict[str, np.ndarray]] | None = None,
+        embedding_cache: Path | None = None,
     ) -> None:
-        self.read, self.count, self._cache = read, count, cache
+        self.read, self.count, self._cache, self.embedding_cache = read, count, cache, embedding_cache
         self._counted: dict[Preprocessing, Counted] = {}
 
     @classmethod
@@ -93,36 +97,38 @@ class Texts:
             if self._cache is not None and (saved := self._cache.get(key)) is not None:
                 counted = Counted(Lexicon.from_arrays(saved), Bags(*(saved[f"bag_{name}"] for name in Bags._fields)))
             else:
-                counted = self._count(self._rules(preprocessing, progress), progress)
+                counted = self._count(self._scanner(preprocessing, progress), progress)
                 if self._cache is not None:
                     bags = {f"bag_{name}": array for name, array in counted.bags._asdict().items()}
                     self._cache[key] = counted.lexicon.to_arrays() | bags
             self._counted[preprocessing] = counted
         return self._counted[preprocessing]
 
-    def _rules(self, preprocessing: Preprocessing, progress: Progress) -> TermRules:
-        language = preprocessing.language
-        if language == "auto":
-            # Spread out, since a corpus is often sorted by source, but not at the price of reading a large one twice.
-            reach = min(self.count, 20 * _LANGUAGE_SAMPLE)
-            language = languages.detect_language(islice(self.read(), 0, reach, max(1, reach // _LANGUAGE_SAMPLE)))
+    def main_language(self, preprocessing: Preprocessing) -> str:
+        if preprocessing.language != "auto":
+            return preprocessing.language
+        # Spread out, since a corpus is often sorted by source, but not at the price of reading a large one twice.
+        reach = min(self.count, 20 * _LANGUAGE_SAMPLE)
+        return languages.main_language(islice(self.read(), 0, reach, max(1, reach // _LANGUAGE_SAMPLE)))
+
+    def _scanner(self, preprocessing: Preprocessing, progress: Progress) -> Scanner:
+        language = self.main_language(preprocessing)
         if preprocessing.stem:
             from evaluation.text.stemming import has_stemmer
 
             if not has_stemmer(language):
-                raise Refusal(
-                    f"There is no stemmer for the language {languages.LANGUAGES[language]}. Turn stemming off."
-                )
+                sentence = f"There is no stemmer for the language {languages.LANGUAGES[language]}. Turn stemming off."
+                raise Refusal(sentence)
         stop_words = languages.stop_words(language) | languages.as_stop_words(preprocessing.stop_words, language)
         rules = TermRules(language=language, stem=preprocessing.stem, stop_words=stop_words)
+        extra = preprocessing.stop_words if preprocessing.language == "auto" else None
         if preprocessing.phrases:
-            stride = -(-self.count // _PHRASE_SAMPLE)
-            rules = Scanner(rules).learn_phrases(batch[::stride] for batch in self.batches("Finding phrases", progress))
-        return rules
+            stride, batches = -(-self.count // _PHRASE_SAMPLE), self.batches("Finding phrases", progress)
+            rules = Scanner(rules, extra).learn_phrases(batch[::stride] for batch in batches)
+        return Scanner(rules, extra)
 
-    def _count(self, rules: TermRules, progress: Progress) -> Counted:
-        scanner = Scanner(rules)
-        size = _CHARACTERS_PER_BATCH // (16 if rules.language in languages.SEGMENTED else 1)
+    def _count(self, scanner: Scanner, progress: Progress) -> Counted:
+        size = _CHARACTERS_PER_BATCH // (16 if scanner.rules.language in languages.SEGMENTED else 1)
         parts = [count(*scanner.scan(batch)) for batch in self.batches("Reading articles", progress, size)]
         frequencies = np.zeros(len(scanner.terms), np.int64)
         for part in parts:
@@ -139,6 +145,6 @@ class Texts:
                 "Add articles with text, or check the language and stop words."
             )
         terms = [scanner.terms.words[term] for term in kept.tolist()]
-        labels = scanner.labels(terms)
+        labels, rules = scanner.labels(terms), scanner.rules
         lexicon = Lexicon(rules=rules, terms=terms, labels=labels, frequencies=frequencies[kept], articles=self.count)
         return Counted(lexicon, bags)

@@ -53,9 +53,9 @@ class TopicModel(TrainedModel):
         """What to divide the counts by to get probabilities: (runs, topics)."""
         return self.arrays["word_topics"].sum(axis=1, dtype=np.float64)
 
-    def place(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def place(self, texts: Sequence[str], progress: Progress = quietly) -> tuple[np.ndarray, np.ndarray]:
         bags = self.lexicon.bags(texts)
-        return self._place_bags(bags, quietly), bags.empty
+        return self._place_bags(bags, progress), bags.empty
 
     def _place_bags(self, bags: Bags, progress: Progress) -> np.ndarray:
         runs, topics = self.settings.runs, self.settings.topics

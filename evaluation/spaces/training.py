@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from evaluation.encoders import DEFAULT_ENCODER
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from evaluation.spaces.kinds import KINDS
-from evaluation.spaces.settings import Settings
+from evaluation.spaces.settings import NO_PROMPT, Settings
 from evaluation.spaces.texts import Texts
 from evaluation.spaces.trained_model import FORMAT, Trained, TrainedModel
 
-__all__ = ["Texts", "Trained", "TrainedModel", "load_space", "train"]
+__all__ = ["Texts", "Trained", "TrainedModel", "load_space", "saved_settings", "train"]
 
 
 def train(texts: Texts | Sequence[str], settings: Settings, progress: Progress = quietly) -> Trained:
@@ -33,8 +34,16 @@ def load_space(description: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
     """The model whose `to_arrays` gave these."""
     if description["format"] > FORMAT:
         raise Refusal("This model was saved by a newer release of Triangle. Upgrade, or train it again.")
-    settings = Settings.from_json(Settings.applicable(description["settings"]))
+    settings = saved_settings(description)
     return _class_of(settings)(settings, dict(arrays), dict(description["versions"]))
+
+
+def saved_settings(description: Mapping[str, Any]) -> Settings:
+    fields = description["settings"]
+    if description["format"] == 1:  # Embeddings read whole articles then, and the default one in longer windows.
+        window = 512 if fields["source"] == DEFAULT_ENCODER else None
+        fields = fields | {"read": "whole", "precision": "float32", "prompt": NO_PROMPT, "window": window}
+    return Settings.from_json(Settings.applicable(fields))
 
 
 def _class_of(settings: Settings) -> type[TrainedModel]:

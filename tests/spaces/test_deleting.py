@@ -20,7 +20,7 @@ from triangle_app.jobs.services import cancel_job, enqueue
 from triangle_app.recommendations.models import Serving
 from triangle_app.spaces import job_requests, services, stored, training, usage
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.texts import forget_counts
+from triangle_app.spaces.texts import clear_caches
 
 SMALL = [("a", Settings(topics=3))]
 
@@ -61,7 +61,7 @@ def test_a_hidden_model_that_is_still_pointed_at_does_not_stop_other_deletions(s
 
 @pytest.mark.parametrize("moment", ["a: Reading articles", "a: Saving"])
 def test_deleting_the_corpus_during_training_leaves_no_model(corpus, moment):
-    forget_counts(corpus.pk)
+    clear_caches(corpus.pk)
 
     def delete_it(step, done, total):
         if step == moment and type(corpus).objects.exists():

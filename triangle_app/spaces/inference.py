@@ -30,12 +30,12 @@ class Inferred(NamedTuple):
     empty: np.ndarray
 
 
-def place_texts(space: Space, texts: Sequence[str]) -> tuple[Vectors, np.ndarray]:
+def place_texts(space: Space, texts: Sequence[str], progress: Progress = quietly) -> tuple[Vectors, np.ndarray]:
     """A vector for each text, and which had nothing to go on. Nothing is stored. For a blend, ask each part."""
     model = trained_model(space)
     if model is None:
         raise Refusal(f"“{space.name}” was not trained on text here, so it cannot place any. Use a trained model.")
-    return model.place(texts)
+    return model.place(texts, progress)
 
 
 def place_new(space: Space, progress: Progress = quietly) -> int:

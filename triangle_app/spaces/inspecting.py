@@ -17,7 +17,7 @@ from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import main_model, parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
-from triangle_app.spaces.texts import IDS_PER_QUERY, article_text, read_texts
+from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts, text_of
 
 MAX_WORDS = 1000
 # Copies and withdrawn articles are dropped after ranking, so a few more are ranked than are shown.
@@ -107,7 +107,7 @@ def read_article(space: Space, revision: Revision) -> dict[str, Any]:
     space = main_model(space)
     if not vectors.usable(space, [revision.pk])[0]:
         return {"usable": False, "topics": [], "salient": [], "closest": []}
-    model, text = trained_model(space), article_text(revision.title, revision.text)
+    model, text = trained_model(space), text_of(revision)
     return {
         "usable": True,
         "topics": [asdict(topic) for topic in inspection.article_topics(model, text)] if model else [],
@@ -135,7 +135,7 @@ def compare(space: Space, first: Revision, second: Revision) -> dict[str, Any]:
     sample = np.random.default_rng(0).choice(trained, min(len(trained), 1000), replace=False)
     sample = sample[vectors.usable(space, sample) & ~np.isin(sample, pair)]
     distances = vectors.geometry(space, np.concatenate([pair, sample])).between(0, np.arange(1, len(sample) + 2))
-    texts = (article_text(revision.title, revision.text) for revision in (first, second))
+    texts = (text_of(revision) for revision in (first, second))
     closer_than = float((distances[1:] > distances[0]).mean()) if len(sample) else None
     return {"distance": float(distances[0]), "closer_than": closer_than} | asdict(vectors.explain(space, *texts))
 
@@ -147,6 +147,6 @@ def shared_spans(space: Space, revision: Revision, comparison: dict[str, Any]) -
         return []
     topic_of = dict.fromkeys([*comparison["words"], *(word for pair in comparison["related_words"] for word in pair)])
     topic_of |= {word: topic["index"] for topic in comparison["topics"] for word in topic["words"]}
-    spans = model.lexicon.spans(article_text(revision.title, revision.text))
+    spans = model.lexicon.spans(inspection.explained_part(text_of(revision)))
     labelled = ((start, end, model.lexicon.labels[term]) for start, end, term in spans)
     return [{"start": start, "end": end, "topic": topic_of[word]} for start, end, word in labelled if word in topic_of]

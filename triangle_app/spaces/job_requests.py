@@ -3,7 +3,7 @@
 import os
 import re
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,6 +41,8 @@ def topic_counts(text: str) -> list[int]:
 def wanted_models(name: str, sizes: Sequence[int], values: dict[str, Any], *, is_admin: bool) -> Wanted:
     """A model for each number of topics, named NAME-30, NAME-50 and so on if there are several."""
     name, usual = clean_name(name, "model"), Settings.from_options(values | {"topics": sizes[0] if sizes else None})
+    if usual.endpoint and not is_admin:
+        raise OptionRefusal("Only admins can name an embedding service. Ask one to train this model.", "endpoint")
     usual = replace(usual, source=_checked_source(usual, may_read_files=is_admin))
     if len(sizes) < 2:
         return [(name, usual)]
@@ -67,6 +69,8 @@ def _checked_source(settings: Settings, *, may_read_files: bool) -> str:
         return ""
     if not source.isprintable() or len(source) > 250:
         raise OptionRefusal("The source is not a name or a path. Check what was typed.", "source")
+    if settings.endpoint:
+        return source
     if may_read_files:
         path = Path(os.path.expanduser(source))
         return str(path.resolve()) if os.path.exists(path) else source
@@ -80,15 +84,28 @@ def _checked_source(settings: Settings, *, may_read_files: bool) -> str:
     return source
 
 
-def training_request(corpus: Corpus, wanted: Wanted, upload: str = "") -> JobRequest:
+def training_request(corpus: Corpus, wanted: Wanted, upload: str = "", *, suggested: bool = False) -> JobRequest:
     """``upload`` is the storage key of published word vectors."""
     names = free_names([name for name, _ in wanted])
     models = [
         {"name": name, "settings": settings.to_json(), "upload": upload}
         for name, (_, settings) in zip(names, wanted, strict=True)
     ]
-    arguments = {"corpus_id": corpus.pk, "models": models, "ticket": secrets.token_hex(8)}
+    arguments = {"corpus_id": corpus.pk, "models": models, "ticket": secrets.token_hex(8), "suggested": suggested}
     return JobRequest(TRAIN_JOB, f"Train {', '.join(names)}", arguments)
+
+
+def suggested_names(corpus: Corpus) -> dict[str, str]:
+    """The name that each suggested candidate has, or would have, for this corpus."""
+    return dict(zip(SUGGESTED_CANDIDATES, (name for name, _ in suggested(corpus.name)), strict=True))
+
+
+def suggested_request(corpus: Corpus, only: Collection[str] = SUGGESTED_CANDIDATES) -> JobRequest | None:
+    """For those of the suggested candidates that the corpus lacks. None if it has them all."""
+    lacking = {name for key, name in suggested_names(corpus).items() if key in only}
+    lacking -= set(corpus.spaces.values_list("name", flat=True))
+    wanted = [model for model in suggested(corpus.name) if model[0] in lacking]
+    return training_request(corpus, wanted, suggested=True) if wanted else None
 
 
 def import_request(corpus: Corpus, name: str, file: dict[str, str], **choices: Any) -> JobRequest:

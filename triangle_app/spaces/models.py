@@ -75,8 +75,9 @@ class Space(models.Model):
 
     @property
     def language(self) -> str:
-        """The code of the language that it read its corpus in, if it needed one."""
-        return "" if self.record.get("language") == "none" else self.record.get("language", "")
+        """The code of the language that it read its whole corpus in, if there is one."""
+        is_unclear = self.record.get("language") == "none" or self.record.get("other_languages")
+        return "" if is_unclear else self.record.get("language", "")
 
     @property
     def kind_label(self) -> str:

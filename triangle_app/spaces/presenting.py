@@ -32,10 +32,15 @@ def facts(space: Space) -> list[tuple[str, str]]:
         found.append(("Passes", str(settings["passes"] or "Chosen for the corpus")))
     if source := settings.get("source"):
         found.append(("Source", PurePath(source).name if kind.takes_word_vectors else source))
+    if kind.takes_embedding:
+        found.append(("Embeds", embedded_part(space).capitalize()))
+        details = {"Service": "endpoint", "Precision": "precision", "Prompt": "prompt", "Window": "window"}
+        found += [(label, str(settings[key])) for label, key in details.items() if settings.get(key)]
     if language := record.get("language"):
         steps = settings["preprocessing"]
         found += [
             ("Language", LANGUAGES[language] + (" (detected)" if steps["language"] == "auto" else "")),
+            ("Other languages", ", ".join(LANGUAGES[code] for code in record.get("other_languages", [])) or "None"),
             ("Stemming", "On" if steps["stem"] else "Off"),
             ("Phrases", "On" if steps["phrases"] else "Off"),
             ("Extra stop words", ", ".join(steps["stop_words"]) or "None"),
@@ -44,6 +49,10 @@ def facts(space: Space) -> list[tuple[str, str]]:
     if space.tuned_on:
         found.append(("Tuned on", space.tuned_on))
     return found
+
+
+def embedded_part(space: Space) -> str:
+    return "the headline and lead" if space.record["settings"].get("read") == "lead" else "the whole article"
 
 
 def provenance(space: Space) -> list[tuple[str, str]]:

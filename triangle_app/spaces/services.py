@@ -118,7 +118,7 @@ def _protected(space: Space) -> Iterator[Use]:
 
 def delete_space(space: Space, *, force: bool = False) -> None:
     """`force` accepts the losses that do not block a deletion, such as that of a rollback."""
-    from triangle_app.spaces.texts import forget_counts
+    from triangle_app.spaces.texts import clear_caches
 
     with interactive_transaction():
         hold(space)
@@ -132,7 +132,7 @@ def delete_space(space: Space, *, force: bool = False) -> None:
         space.parts.all().delete()
     purge_deleted()
     if not Space.objects.filter(corpus=space.corpus_id).exists():
-        forget_counts(space.corpus_id)
+        clear_caches(space.corpus_id)
 
 
 def purge_deleted() -> None:

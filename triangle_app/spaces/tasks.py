@@ -10,7 +10,7 @@ from evaluation.spaces import Settings
 from triangle_app.corpora.models import Corpus
 from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.registry import task
-from triangle_app.spaces import training
+from triangle_app.spaces import presenting, training
 from triangle_app.spaces.inference import SLOW_KINDS, place_new
 from triangle_app.spaces.lists import coverage_report, import_lists, refuse_lists_as_vectors
 from triangle_app.spaces.models import BLEND, Space
@@ -19,10 +19,22 @@ from triangle_app.storage import job_file, local_path
 
 
 @task("spaces.train")
-def train(progress: Progress, corpus_id: int, models: list[dict[str, Any]], ticket: str = "") -> dict[str, Any]:
+def train(
+    progress: Progress, corpus_id: int, models: list[dict[str, Any]], ticket: str = "", suggested: bool = False
+) -> dict[str, Any]:
+    """The suggested set is still worth having without its hybrid, on a machine that cannot download the embedding."""
     wanted = [(model["name"], _settings(model)) for model in models]
-    spaces = _made_under(ticket) or training.train_models(_corpus(corpus_id), wanted, ticket=ticket, progress=progress)
-    return _finish("Trained", spaces, progress)
+    left_out: dict[str, Refusal] = {}
+    spaces = _made_under(ticket) or training.train_models(
+        _corpus(corpus_id),
+        wanted,
+        ticket=ticket,
+        progress=progress,
+        unavailable=left_out.__setitem__ if suggested else None,
+    )
+    result = _finish("Trained", spaces, progress)
+    result["message"] += "".join(f" “{name}” was left out. {refusal}" for name, refusal in left_out.items())
+    return result | {"left_out": list(left_out)}
 
 
 @task("spaces.import_vectors")
@@ -90,6 +102,11 @@ def _finish(verb: str, spaces: list[Space], progress: Progress) -> dict[str, Any
             place_new(space, progress)
     except Refusal as refusal:  # The models are published, so the job has not failed.
         message += f" The articles that arrived meanwhile are not placed yet. {refusal}"
+    for space in spaces:
+        if space.traits.takes_embedding:
+            message += (
+                f" {space.name} embeds {presenting.embedded_part(space)} with {space.record['settings']['source']}."
+            )
     if left_out := max(space.record["empty"] + space.placements.filter(empty=True).count() for space in spaces):
         count = "1 article has" if left_out == 1 else f"{left_out:,} articles have"
         message += f" {count} no usable vector, and will be kept out of questions and recommendations."

@@ -15,6 +15,7 @@ import numpy as np
 from django.conf import settings
 
 from evaluation.errors import Refusal
+from evaluation.spaces.languages import Text, language_of
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import batches
@@ -22,16 +23,26 @@ from triangle_app.database import batches
 IDS_PER_QUERY = 900
 
 
-def article_text(title: str, text: str) -> str:
+def article_text(title: str, text: str, language: str = "") -> str:
     """Models read what evaluators see: the title, then the body."""
-    return text if text.startswith(title) else f"{title}\n\n{text}"
+    whole = text if text.startswith(title) else f"{title}\n\n{text}"
+    return Text.of(whole, language) if language else whole
+
+
+def text_of(revision: Revision) -> str:
+    return article_text(revision.title, revision.text, revision.language)
+
+
+def languages_of(revision_ids: Iterable[int]) -> list[str]:
+    """Each revision's language: its file's, or else as detected. Empty where that is unclear."""
+    return [language_of(text) for text in read_texts(revision_ids)]
 
 
 def read_texts(revision_ids: Iterable[int]) -> Iterator[str]:
     """In the order given. Short queries by key keep memory flat, where one sorted query would copy every text."""
-    for batch in batches(revision_ids, IDS_PER_QUERY):
-        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "body__text")
-        texts = {pk: article_text(title, text) for pk, title, text in rows}
+    for batch in batches(map(int, revision_ids), IDS_PER_QUERY):
+        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "text", "language")
+        texts = {pk: article_text(*fields) for pk, *fields in rows}
         if len(texts) < len(set(batch)):
             raise Refusal("The corpus, or some of its articles, was deleted while it was being read. Start again.")
         yield from (texts[pk] for pk in batch)
@@ -55,15 +66,20 @@ class TrainingSet:
         return cls(corpus, np.array(ids, dtype=np.int64), fingerprint.hexdigest())
 
     def read(self) -> Iterator[str]:
-        return read_texts(map(int, self.revision_ids))
+        return read_texts(self.revision_ids)
 
 
 def _counts_folder(corpus_id: int) -> Path:
     return settings.TRIANGLE_HOME / "cache" / "counts" / str(corpus_id)
 
 
-def forget_counts(corpus_id: int) -> None:
-    shutil.rmtree(_counts_folder(corpus_id), ignore_errors=True)
+def embeddings_folder(corpus_id: int) -> Path:
+    return settings.TRIANGLE_HOME / "cache" / "embeddings" / str(corpus_id)
+
+
+def clear_caches(corpus_id: int) -> None:
+    for folder in (_counts_folder(corpus_id), embeddings_folder(corpus_id)):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 class CountsCache(MutableMapping[str, dict[str, np.ndarray]]):

@@ -1,7 +1,7 @@
 """Training and importing. Files are written first, and one transaction then makes all the new models visible."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -19,18 +19,27 @@ from triangle_app.spaces import stored
 from triangle_app.spaces.models import IMPORTED, Space
 from triangle_app.spaces.selectors import IMPORT_JOB, TRAIN_JOB
 from triangle_app.spaces.services import free_names, publishing, purge_deleted
-from triangle_app.spaces.texts import CountsCache, TrainingSet
+from triangle_app.spaces.texts import CountsCache, TrainingSet, embeddings_folder
 
 
 def train_models(
-    corpus: Corpus, wanted: Sequence[tuple[str, Settings]], *, ticket: str = "", progress: Progress = quietly
+    corpus: Corpus,
+    wanted: Sequence[tuple[str, Settings]],
+    *,
+    ticket: str = "",
+    progress: Progress = quietly,
+    unavailable: Callable[[str, Refusal], None] | None = None,
 ) -> list[Space]:
-    """Train models under these names. Those with the same preprocessing share one reading of the corpus."""
+    """Train models under these names. Those with the same preprocessing share one reading of the corpus.
+
+    A model whose embedding cannot be had fails them all, unless there is a function to tell that it is `unavailable`.
+    """
+    from evaluation.encoders import EncoderUnavailable
     from evaluation.spaces.training import Texts, train
 
     names = free_names([name for name, _ in wanted])
     snapshot = TrainingSet.of(corpus)
-    texts = Texts(snapshot.read, len(snapshot.revision_ids), CountsCache(snapshot))
+    texts = Texts(snapshot.read, len(snapshot.revision_ids), CountsCache(snapshot), embeddings_folder(corpus.pk))
 
     def train_one(space: Space, settings: Settings) -> None:
         def report(step: str, done: int, total: int) -> None:
@@ -44,8 +53,14 @@ def train_models(
         _save(space, description | {"seconds": round(time.monotonic() - started, 2)}, snapshot, matrix, arrays)
 
     with drafts(corpus, names, ticket, progress) as spaces:
-        for space, (_, settings) in zip(spaces, wanted, strict=True):
-            train_one(space, settings)
+        for space, (_, settings) in zip(list(spaces), wanted, strict=True):
+            try:
+                train_one(space, settings)
+            except EncoderUnavailable as refusal:
+                if unavailable is None or len(spaces) == 1:
+                    raise
+                spaces.remove(space)
+                unavailable(space.name, refusal)
     return spaces
 
 

@@ -37,11 +37,10 @@ def train(request: HttpRequest) -> HttpResponse:
     if quick.is_valid():
         with refusals_shown_on(quick):
             corpus = quick.cleaned_data["corpus"]
-            had = set(corpus.spaces.values_list("name", flat=True))
-            if not (missing := [model for model in job_requests.suggested(corpus.name) if model[0] not in had]):
+            if not (job := job_requests.suggested_request(corpus)):
                 raise Refusal(f"“{corpus.name}” has these models already. Start a study to compare them.")
-            _refuse_repeats([name for name, _ in missing])
-            return redirect(enqueue(*job_requests.training_request(corpus, missing), owner=user))
+            _refuse_repeats([model["name"] for model in job.arguments["models"]])
+            return redirect(enqueue(*job, owner=user))
     if form.is_valid():
         with refusals_shown_on(form):
             wanted = form.wanted(is_admin=user.is_admin)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from evaluation.errors import Refusal
 from evaluation.spaces import Preprocessing
-from evaluation.spaces.languages import detect_language, stop_words
+from evaluation.spaces.languages import main_language, stop_words
 from evaluation.spaces.terms import Scanner, TermRules
 from evaluation.spaces.texts import Texts
 
@@ -36,7 +36,7 @@ def test_the_language_is_found_and_gives_whole_words_without_its_stop_words(lang
 
 
 def test_text_in_no_known_language_keeps_every_word():
-    assert detect_language(["zork blip quux"]) == "none"
+    assert main_language(["zork blip quux"]) == "none"
     assert lexicon_of(["the bridge", "the river"], language="none").terms == ["the", "bridge", "river"]
 
 

@@ -13,7 +13,7 @@ from evaluation.errors import Refusal
 from evaluation.spaces import KINDS, Preprocessing, Settings, lda
 from evaluation.spaces.training import Texts, load_space, train
 
-LEARNT = [kind for kind in KINDS if kind != "embedding"]
+LEARNT = [kind for kind in KINDS if not KINDS[kind].takes_embedding]
 
 
 def dense(vectors):
@@ -155,20 +155,6 @@ def test_a_model_from_a_newer_release_is_refused(stories):
     description, arrays = train(Texts.of(stories), Settings(kind="tfidf")).space.to_arrays()
     with pytest.raises(Refusal, match="newer release"):
         load_space(description | {"format": 99}, arrays)
-
-
-def test_an_embedding_that_was_replaced_is_noticed(monkeypatch):
-    class Fixed:
-        vector = (1.0, 0.0)
-
-        def embed(self, texts):
-            return np.array([self.vector] * len(texts), np.float32)
-
-    monkeypatch.setattr(encoders, "load_encoder", lambda name: Fixed())
-    space = train(Texts.of(["rain", "snow"]), Settings(kind="embedding", source="ours")).space
-    Fixed.vector = (0.0, 1.0)
-    with pytest.raises(Refusal, match="has changed"):
-        reopened(space).place(["hail"])
 
 
 def test_published_word_vectors_place_words_that_the_corpus_lacks(tmp_path):

@@ -53,7 +53,7 @@ class Command(TriangleCommand):
         else:
             sizes = job_requests.topic_counts(values.pop("topics", ""))
             wanted = job_requests.wanted_models(args.model, sizes, values, is_admin=True)
-        result = run_task(*job_requests.training_request(corpus, wanted))
+        result = run_task(*job_requests.training_request(corpus, wanted, suggested=args.suggested))
         return Output(result, result["message"])
 
     def import_vectors(self, args: Namespace) -> Output:
