@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 
 from evaluation.spaces import SUGGESTED_CANDIDATES
 from tests.support import news
-from triangle_app.corpora.models import Revision
+from triangle_app.corpora.models import Body
 from triangle_app.jobs.models import Job
 from triangle_app.spaces import mapping, services
 from triangle_app.spaces.models import Space
@@ -103,7 +103,7 @@ def test_things_that_do_not_exist_are_not_found(researcher, train):
 def test_salient_words_are_marked_and_markup_stays_text(researcher, train, publish):
     text = "İ😀 The <b>striker</b> & the keeper.\n\nA goal, a penalty <script>x</script>."
     revision = publish({"id": "odd", "title": "Derby", "text": "Soon."})["odd"]
-    Revision.objects.filter(pk=revision).update(text=text)  # An import would strip the markup.
+    Body.objects.filter(revisions=revision).update(text=text)  # An import would strip the markup.
     train("model", "--topics", "6", "--language", "en")
     page = researcher.get(f"/models/articles/{revision}/").text
     marked = re.findall(r'<mark class="tone-\d">(.*?)</mark>', page)

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
 from django.db import IntegrityError
-from django.db.models import PROTECT, ProtectedError
+from django.db.models import ProtectedError
 
 from evaluation.errors import OptionRefusal, Refusal
 from triangle_app.corpora.models import Corpus
@@ -15,7 +15,7 @@ from triangle_app.jobs.commit import committing
 from triangle_app.names import clean_name
 from triangle_app.spaces.models import BLEND, BlendPart, Space
 from triangle_app.spaces.selectors import parts_of
-from triangle_app.spaces.usage import Use, register, uses_of
+from triangle_app.spaces.usage import uses_of
 
 MAX_MODELS_AT_ONCE = 30
 
@@ -105,15 +105,6 @@ def _blend_terms(space: Space, weight: float, topic_weights: Any) -> list[BlendP
     if len(by_topic) != space.record.get("dimensions"):
         raise Refusal(f"“{space.name}” does not have {len(by_topic)} topics. Give one weight for each of its topics.")
     return [BlendPart(space=space, weight=float(weight), topic_weights=by_topic)]
-
-
-@register
-def _protected(space: Space) -> Iterator[Use]:
-    for relation in Space._meta.get_fields(include_hidden=True):
-        if getattr(relation, "on_delete", None) is PROTECT and relation.related_model is not BlendPart:
-            for row in relation.related_model._base_manager.filter(**{relation.remote_field.name: space}):  # type: ignore[union-attr]
-                study = getattr(row, "study", None)
-                yield Use(f"the study “{study.name}”" if study else "its corpus's recommendations (see Serving)")
 
 
 def delete_space(space: Space, *, force: bool = False) -> None:

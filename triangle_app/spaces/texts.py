@@ -41,7 +41,7 @@ def languages_of(revision_ids: Iterable[int]) -> list[str]:
 def read_texts(revision_ids: Iterable[int]) -> Iterator[str]:
     """In the order given. Short queries by key keep memory flat, where one sorted query would copy every text."""
     for batch in batches(map(int, revision_ids), IDS_PER_QUERY):
-        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "text", "language")
+        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "body__text", "language")
         texts = {pk: article_text(*fields) for pk, *fields in rows}
         if len(texts) < len(set(batch)):
             raise Refusal("The corpus, or some of its articles, was deleted while it was being read. Start again.")
