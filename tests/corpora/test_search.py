@@ -47,7 +47,8 @@ def test_results_are_counted_paged_and_kept_to_their_corpus_and_category(put, ad
     assert "30 articles found" in admin.get(page).text and admin.get(f"{page}&page=2").text.count('"hit"') == 5
     assert ids("rain", category="odd") == [f"a{n}" for n in range(29, 0, -2)]
     monkeypatch.setattr(searching, "MOST_COUNTED", 10)
-    assert search(corpus_named("c"), "rain", limit=5).count == 11
+    found = search(corpus_named("c"), "rain", start=2, limit=2)
+    assert (str(found), [row.article_id for row in found.articles]) == ("More than 10 articles found.", ["a27", "a26"])
 
 
 def test_it_follows_edits_withdrawals_pruning_and_deletion(put, triangle):

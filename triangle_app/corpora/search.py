@@ -3,11 +3,10 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from triangle_app.corpora import search_index
 from triangle_app.corpora.models import Corpus, Revision
@@ -18,8 +17,8 @@ from triangle_app.corpora.words import UNSPACED_RUN, fold, split_words
 MAX_TERMS = 10
 MAX_QUERY = 300
 SHORTEST_BEGINNING = 3
-# Counting takes time for each match, and nobody reads this far.
-MOST_COUNTED = 10_000
+# Counting takes time for each match, and more where the order of words must be checked.
+MOST_COUNTED, MOST_COUNTED_OF_A_PHRASE = 10_000, 1000
 # A search indexes this many new articles itself, so that it needs no worker. A worker indexes larger imports.
 INDEXED_BY_A_SEARCH = 3000
 EXCERPT_BEFORE, EXCERPT_LENGTH, EXCERPT_WITHIN = 60, 240, 20_000
@@ -28,8 +27,12 @@ EXCERPT_BEFORE, EXCERPT_LENGTH, EXCERPT_WITHIN = 60, 240, 20_000
 @dataclass(frozen=True)
 class Found:
     articles: list[Revision]
-    count: int  # Of all pages. A count of words' matches stops one above MOST_COUNTED.
-    not_indexed: int  # Articles that the search could not see yet.
+    count: int = 0  # Of all pages together.
+    there_are_more: bool = False  # Than were counted.
+    not_indexed: int = 0  # Articles that the search could not see yet.
+
+    def __str__(self) -> str:
+        return f"{'More than ' * self.there_are_more}{self.count:,} article{'s' * (self.count != 1)} found."
 
 
 def terms_of(query: str) -> list[str]:
@@ -45,21 +48,21 @@ def search(corpus: Corpus, query: str, *, start: int = 0, limit: int, **only: ob
     that fields must have. This writes to the index what was published since the last search.
     """
     if not all(is_storable(str(text)) for text in (query, *only.values())):
-        return Found([], 0, 0)
+        return Found([])
     if not query.strip():
         listed = current_revisions(corpus).filter(**only)
         keys = listed.order_by("-added_in", "-pk").values_list("pk", flat=True)[start : start + limit]
-        return Found(_in_order(list(keys)), listed.count() if only else corpus.article_count, 0)
+        return Found(_in_order(list(keys)), listed.count() if only else corpus.article_count)
     not_indexed = _index_newest(corpus)
     among = current_revisions(corpus, by_lookup=True).filter(**only)
     phrases, named = _phrases(query), _with_id(query, among)
-    matches = _matches(corpus, phrases, among.exclude(pk__in=named))
-    if not (count := matches[: MOST_COUNTED + 1].count()) and not named:
+    most = MOST_COUNTED_OF_A_PHRASE if any(len(phrase.words) > 1 for phrase in phrases) else MOST_COUNTED
+    keys, more = search_index.newest(corpus, phrases, among.exclude(pk__in=named), most, start + limit)
+    if not keys and not named:
         beginnings = [Phrase(words, is_prefix or len(words[-1]) >= SHORTEST_BEGINNING) for words, is_prefix in phrases]
-        matches = _matches(corpus, beginnings, among)
-        count = matches[: MOST_COUNTED + 1].count()
-    wanted = [*named, *matches.order_by("-pk")[: min(count, start + limit)]][start : start + limit]
-    return Found(_in_order(wanted), min(count + len(named), MOST_COUNTED + 1), not_indexed)
+        keys, more = search_index.newest(corpus, beginnings, among, most, start + limit)
+    keys = named + keys
+    return Found(_in_order(keys[start : start + limit]), most if more else len(keys), more, not_indexed)
 
 
 def search_headlines(corpus: Corpus, query: str, limit: int = 10) -> list[Revision]:
@@ -68,7 +71,7 @@ def search_headlines(corpus: Corpus, query: str, limit: int = 10) -> list[Revisi
     among = current_revisions(corpus, by_lookup=True)
     phrases = [Phrase([HEADLINE + word for word in words], is_prefix) for words, is_prefix in _phrases(query)]
     phrases[-1:] = [Phrase(last.words, is_prefix=True) for last in phrases[-1:]]
-    keys = [*_with_id(query, among), *_matches(corpus, phrases, among).order_by("-pk")[:limit]]
+    keys = [*_with_id(query, among), *search_index.newest(corpus, phrases, among, MOST_COUNTED_OF_A_PHRASE, limit)[0]]
     return _in_order(list(dict.fromkeys(keys))[:limit])
 
 
@@ -118,11 +121,6 @@ def _index_newest(corpus: Corpus) -> int:
 
 def _with_id(query: str, among: QuerySet[Revision]) -> list[int]:
     return list(among.filter(article_id=query.strip()).values_list("pk", flat=True)) if is_storable(query) else []
-
-
-def _matches(corpus: Corpus, phrases: Sequence[Phrase], among: QuerySet[Revision]) -> QuerySet:
-    entries = search_index.matching(corpus, phrases).filter(Exists(among.filter(pk=OuterRef("pk"))))
-    return (entries if phrases else entries.none()).values_list("pk", flat=True)
 
 
 def _in_order(keys: list[int]) -> list[Revision]:

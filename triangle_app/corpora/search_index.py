@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from django.db import connection
-from django.db.models import BooleanField, QuerySet
+from django.db import connection, transaction
+from django.db.models import BooleanField, Exists, OuterRef, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Length
 
@@ -22,7 +23,13 @@ BATCH_CHARACTERS = 1_500_000
 HEADLINE, _CORPUS = "§", "¶"
 _TABLE = SearchEntry._meta.db_table
 # What a tsvector can hold: positions up to 16,383, and a megabyte in all.
-_LAST_POSITION, _MOST_BYTES = 16_383, 900_000
+_POSITIONS, _MOST_BYTES = list(map(str, range(1, 16_384))), 900_000
+# The planner takes a tsvector for cheap to read, though most are compressed. With little memory, its bitmap of matches
+# would hold only pages, and every entry on them would be read. Compiling the query takes longer than running it.
+_FOR_SEARCHING = """
+    SET LOCAL enable_seqscan = off; SET LOCAL work_mem = '64MB'; SET LOCAL jit = off;
+    SET LOCAL max_parallel_workers_per_gather = 0
+"""
 
 
 class Phrase(NamedTuple):
@@ -43,6 +50,30 @@ def matching(corpus: Corpus, phrases: Sequence[Phrase]) -> QuerySet[SearchEntry]
     return SearchEntry.objects.filter(RawSQL(sql, [query], output_field=BooleanField()))
 
 
+def newest(
+    corpus: Corpus, phrases: Sequence[Phrase], among: QuerySet[Revision], most: int, enough: int
+) -> tuple[list[int], bool]:
+    """The keys of all the matches, newest first, and False; or, if there are over ``most``, ``enough`` and True."""
+    if not phrases:
+        return [], False
+    keys = matching(corpus, phrases).filter(Exists(among.filter(pk=OuterRef("pk")))).values_list("pk", flat=True)
+    with _planned_for_search():
+        # Asked for the newest, Postgres may read entries backwards until it has them. That is quick only if many match.
+        if len(some := list(keys[: most + 1])) <= most:
+            return sorted(some, reverse=True), False
+        return list(keys.order_by("-pk")[: min(most, enough)]), True
+
+
+@contextmanager
+def _planned_for_search() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(_FOR_SEARCHING)
+        yield
+
+
 def waiting(corpus: Corpus) -> QuerySet[Revision]:
     return corpus.revisions.filter(indexed=False, added_in__lte=corpus.version)
 
@@ -54,6 +85,10 @@ def fill(corpus: Corpus, most: int | None = None, progress: Progress = quietly) 
         progress("Indexing for search", start, len(keys))
         for batch in _by_size(keys[start : start + BATCH_REVISIONS]):
             _add(Revision.objects.filter(pk__in=batch, indexed=False))
+    if connection.vendor == "postgresql" and len(keys) > BATCH_REVISIONS:
+        # Until autovacuum comes round, every search would read the new entries one by one, on stale statistics.
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT gin_clean_pending_list('search_by_word'); ANALYZE {_TABLE}")
 
 
 def remove(revisions: QuerySet[Revision]) -> None:
@@ -109,9 +144,9 @@ def _entries(revisions: QuerySet[Revision]) -> dict[int, str]:
 def _tsvector(words: list[str]) -> str:
     """Written out here, because Postgres's own parser depends on the database's locale."""
     positions = defaultdict(list)
-    for position, word in enumerate(words[:_LAST_POSITION], 1):
-        positions[word].append(str(position))
+    for position, word in zip(_POSITIONS, words, strict=False):
+        positions[word].append(position)
     entries = [f"{word}:{','.join(places)}" for word, places in positions.items()]
-    entries += (word for word in dict.fromkeys(words[_LAST_POSITION:]) if word not in positions)
+    entries += (word for word in dict.fromkeys(words[len(_POSITIONS) :]) if word not in positions)
     vector = " ".join(entries).encode()
     return (vector if len(vector) < _MOST_BYTES else vector[:_MOST_BYTES].rpartition(b" ")[0]).decode()

@@ -11,7 +11,7 @@ from triangle_app.corpora.deletion import dependants
 from triangle_app.corpora.exporting import export_chunks
 from triangle_app.corpora.forms import ArticleForm, UploadForm
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.search import MOST_COUNTED, excerpt, search, terms_of
+from triangle_app.corpora.search import excerpt, search, terms_of
 from triangle_app.corpora.selectors import (
     current_revisions,
     is_storable,
@@ -64,7 +64,6 @@ def corpus_page(request: HttpRequest, pk: int) -> HttpResponse:
         "withdrawn": withdrawn_revisions(corpus).count(),
         "is_filtered": bool(query.strip() or only),
         "found": found,
-        "most_counted": MOST_COUNTED,
         "hits": [(article, excerpt(article.text, terms_of(query))) for article in found.articles],
         "previous": number - 1,
         "next": number + 1 if found.count > number * PAGE_SIZE else 0,

@@ -6,7 +6,7 @@ from triangle_app.corpora import search_index
 from triangle_app.corpora.conflicts import OnConflict, counted
 from triangle_app.corpora.deletion import refuse_if_used
 from triangle_app.corpora.exporting import export_chunks
-from triangle_app.corpora.search import MOST_COUNTED, search
+from triangle_app.corpora.search import search
 from triangle_app.corpora.selectors import corpus_named, visible_corpora, withdrawn_revisions
 from triangle_app.corpora.services import restore_articles, withdraw_articles
 from triangle_app.corpora.tasks import DECISIONS
@@ -88,11 +88,7 @@ class Command(TriangleCommand):
             with terminal_progress() as progress:
                 search_index.fill(corpus, progress=progress)
         found = search(corpus, args.query, start=0, limit=max(0, args.n), **only)
-        more = found.count > MOST_COUNTED and bool(args.query)
-        said = f"More than {MOST_COUNTED:,} articles" if more else counted(found.count, "article")
-        return _listed(
-            [(article.article_id, article.title) for article in found.articles], found.count, f"{said} found."
-        )
+        return _listed([(article.article_id, article.title) for article in found.articles], found.count, str(found))
 
     def export(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)
