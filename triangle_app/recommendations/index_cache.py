@@ -29,11 +29,11 @@ logger = logging.getLogger(__name__)
 # A request places this many fresh articles itself, rather than wait for a worker. The worker places the rest.
 PLACED_AT_ONCE = 1000
 SLOWLY_PLACED_AT_ONCE = 10
-MODELS_HELD = 12
+MODELS_CACHED = 12
 
 
 class UnixSeconds(Func):
-    """Making a datetime for each article would take most of the time that loading a corpus does."""
+    """With a datetime for each article, reading a corpus takes 2.6 times as long."""
 
     template = "CAST(EXTRACT(EPOCH FROM %(expressions)s) AS double precision)"
     output_field = FloatField()
@@ -42,19 +42,19 @@ class UnixSeconds(Func):
         return self.as_sql(compiler, connection, template="ROUND((JULIANDAY(%(expressions)s) - 2440587.5) * 86400, 3)")
 
 
-class _Holding:
+class _ModelIndex:
     """One model's vectors, up to an edition of the model."""
 
     def __init__(self, part: BlendPart) -> None:
         matrix = trained_matrix(part.space)
-        self.placed = VectorIndex([part_points(part)], Keys(matrix.revision_ids), matrix.empty)
+        self.vectors = VectorIndex([part_points(part)], Keys(matrix.revision_ids), matrix.empty)
         self.edition = self.corpus_version = 0
 
     def catch_up(self, space: Space, catalogue: Catalogue, corpus_version: int) -> None:
         self._read_newer_rows(space)
         if max(self.corpus_version, space.placed_version) < corpus_version:
             keys = catalogue.keys.values
-            waiting = keys[catalogue.present & (self.placed.keys.rows_of(keys) == MISSING)]
+            waiting = keys[catalogue.present & (self.vectors.keys.rows_of(keys) == MISSING)]
             most = SLOWLY_PLACED_AT_ONCE if space.kind in SLOW_KINDS else PLACED_AT_ONCE
             try:
                 place_revisions(space, np.sort(waiting)[-most:].tolist())
@@ -67,18 +67,18 @@ class _Holding:
     def _read_newer_rows(self, space: Space) -> None:
         edition = Space.objects.filter(pk=space.pk).values_list("edition", flat=True).first() or 0
         if edition > self.edition:
-            self.placed = self.placed.extended(*newer_rows(space, self.edition, edition))
+            self.vectors = self.vectors.extended(*newer_rows(space, self.edition, edition))
             self.edition = edition
 
 
-class Shelf:
+class CorpusIndex:
     """One corpus's catalogue and the vectors of its models. Hold `lock` while using it."""
 
     def __init__(self, corpus_id: int) -> None:
         self.corpus = Corpus(pk=corpus_id)
         self.catalogue = Catalogue()
         self.lock = threading.RLock()
-        self._holdings: dict[tuple[str, str], _Holding] = {}
+        self._models: dict[tuple[str, str], _ModelIndex] = {}
 
     def catch_up(self, version: int) -> None:
         if version <= (known := self.corpus.version):
@@ -91,34 +91,34 @@ class Shelf:
         self.corpus.version = version
 
     def measure(self, space: Space) -> Measure:
-        return Measure([(part.weight, self._placed(part)) for part in parts_of(space)])
+        return Measure([(part.weight, self._vectors(part)) for part in parts_of(space)])
 
-    def _placed(self, part: BlendPart) -> VectorIndex:
+    def _vectors(self, part: BlendPart) -> VectorIndex:
         key = (part.space.folder, json.dumps(part.topic_weights))
-        holding = self._holdings.pop(key) if key in self._holdings else _Holding(part)
-        self._holdings[key] = holding
-        if len(self._holdings) > MODELS_HELD:
-            del self._holdings[next(iter(self._holdings))]
-        holding.catch_up(part.space, self.catalogue, self.corpus.version)
-        return holding.placed
+        model = self._models.pop(key) if key in self._models else _ModelIndex(part)
+        self._models[key] = model
+        if len(self._models) > MODELS_CACHED:
+            del self._models[next(iter(self._models))]
+        model.catch_up(part.space, self.catalogue, self.corpus.version)
+        return model.vectors
 
 
-def shelf_for(corpus_id: int, created_at: datetime) -> Shelf:
-    return _shelf_for(corpus_id, created_at.replace(tzinfo=created_at.tzinfo or UTC))
+def index_of(corpus_id: int, created_at: datetime) -> CorpusIndex:
+    """The date tells a corpus from an earlier one with the same key, as after a restore. Raw SQL gives it no zone."""
+    return _index_of(corpus_id, created_at.replace(tzinfo=created_at.tzinfo or UTC))
 
 
 @lru_cache(maxsize=32)
-def _shelf_for(corpus_id: int, created_at: datetime) -> Shelf:
-    """The date tells a corpus from an earlier one with the same key, as after a restore."""
-    return Shelf(corpus_id)
+def _index_of(corpus_id: int, created_at: datetime) -> CorpusIndex:
+    return CorpusIndex(corpus_id)
 
 
 def catalogue_of(corpus: Corpus) -> Catalogue:
     """Never inside a transaction: another thread may hold the cache while it waits to write."""
-    shelf = shelf_for(corpus.pk, corpus.created_at)
-    with shelf.lock:
-        shelf.catch_up(corpus.version)
-        return shelf.catalogue
+    index = index_of(corpus.pk, corpus.created_at)
+    with index.lock:
+        index.catch_up(corpus.version)
+        return index.catalogue
 
 
 def _entries(revisions: QuerySet[Revision]) -> Iterator[Entry]:

@@ -17,7 +17,7 @@ from evaluation.recommending.rules import NO_RULES, Rules
 from triangle_app.corpora.selectors import is_storable, known_articles
 from triangle_app.names import UnknownName
 from triangle_app.recommendations import lookups, selectors
-from triangle_app.recommendations.index_cache import MODELS_HELD, shelf_for
+from triangle_app.recommendations.index_cache import MODELS_CACHED, index_of
 from triangle_app.recommendations.lookups import Stamp
 from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
@@ -31,14 +31,14 @@ _SAMPLE = 40
 
 @dataclass(eq=False)
 class Recommender:
-    """One model as the database had it at `stamp`."""
+    """One model with its corpus and rules, as the database had them at `stamp`."""
 
     space: Space
     stamp: Stamp
     version: int
     ranker: Ranker
     likeness: Space | None
-    # For callers to keep finished answers in. It is thrown away with the recommender, so it never goes stale.
+    # A cache of serialised answers for callers. It is thrown away with the recommender, so it never goes stale.
     remembered: OrderedDict[Any, bytes] = field(default_factory=OrderedDict)
 
     def holds_for(self, stamp: Stamp) -> bool:
@@ -167,7 +167,7 @@ def _place(space: Space, text: str) -> Query:
     return [vector for vector, _ in placed]
 
 
-_held: dict[tuple[int, bool], Recommender] = {}
+_cached: dict[tuple[int, bool], Recommender] = {}
 
 
 def recommender_for(space: Space, *, use_rules: bool = True) -> Recommender:
@@ -176,32 +176,32 @@ def recommender_for(space: Space, *, use_rules: bool = True) -> Recommender:
 
 def recommender_at(stamp: Stamp, *, use_rules: bool = True) -> Recommender:
     key = (stamp.space_id, use_rules)
-    if (held := _held.get(key)) and held.holds_for(stamp):
-        return held
+    if (cached := _cached.get(key)) and cached.holds_for(stamp):
+        return cached
     # Requests wait here, rather than answer from the old one, so that a withdrawal takes effect at once.
-    with shelf_for(stamp.corpus_id, stamp.corpus_created_at).lock:
+    with index_of(stamp.corpus_id, stamp.corpus_created_at).lock:
         stamp = _stamp(Space(pk=stamp.space_id))
-        if (held := _held.get(key)) and held.holds_for(stamp):
-            return held
-        if held and _is_untouched(held, stamp):
-            held.stamp = stamp
-            return held
+        if (cached := _cached.get(key)) and cached.holds_for(stamp):
+            return cached
+        if cached and _is_untouched(cached, stamp):
+            cached.stamp = stamp
+            return cached
         serving = selectors.serving_of(stamp.corpus_id)
         made = _build(stamp, serving.rules, serving.near_duplicate_model) if use_rules else _build(stamp)
-        _held.pop(key, None)
-        for oldest in list(_held)[:-MODELS_HELD]:
-            _held.pop(oldest, None)
-        _held[key] = made
+        _cached.pop(key, None)
+        for oldest in list(_cached)[:-MODELS_CACHED]:
+            _cached.pop(oldest, None)
+        _cached[key] = made
         return made
 
 
-def _is_untouched(held: Recommender, stamp: Stamp) -> bool:
+def _is_untouched(cached: Recommender, stamp: Stamp) -> bool:
     """Whether all that happened is that other models stored vectors, as each does after every new article."""
-    if not held.holds_for(stamp._replace(vector_editions=held.stamp.vector_editions)):
+    if not cached.holds_for(stamp._replace(vector_editions=cached.stamp.vector_editions)):
         return False
-    shelf, ranker = shelf_for(stamp.corpus_id, stamp.corpus_created_at), held.ranker
-    in_use = [(held.space, ranker.measure), *([(held.likeness, ranker.likeness)] if held.likeness else [])]
-    return all(shelf.measure(space).parts == measure.parts for space, measure in in_use)
+    index, ranker = index_of(stamp.corpus_id, stamp.corpus_created_at), cached.ranker
+    in_use = [(cached.space, ranker.measure), *([(cached.likeness, ranker.likeness)] if cached.likeness else [])]
+    return all(index.measure(space).parts == measure.parts for space, measure in in_use)
 
 
 def trial_recommender(space: Space, rules: Rules, likeness: Space | None) -> Recommender:
@@ -223,11 +223,11 @@ def _build(stamp: Stamp, rules: Rules = NO_RULES, likeness: Space | None = None)
     if (space := ready_spaces().filter(pk=stamp.space_id).first()) is None:
         raise _deleted()
     selectors.check_has_vectors(space)
-    shelf = shelf_for(stamp.corpus_id, stamp.corpus_created_at)
-    with shelf.lock:
-        shelf.catch_up(stamp.corpus_version)
-        catalogue, version, measure = shelf.catalogue, shelf.corpus.version, shelf.measure(space)
-        judge: Measure | None = shelf.measure(likeness) if likeness and likeness != space else None
+    index = index_of(stamp.corpus_id, stamp.corpus_created_at)
+    with index.lock:
+        index.catch_up(stamp.corpus_version)
+        catalogue, version, measure = index.catalogue, index.corpus.version, index.measure(space)
+        judge: Measure | None = index.measure(likeness) if likeness and likeness != space else None
     named = known_articles(stamp.corpus_id, version, rules.article_ids)
     key_of = {id: key for id, key in named.items() if key}
     ranker = Ranker(measure, catalogue, rules, now=time.time(), key_of=key_of, likeness=judge)
