@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from evaluation.distance_kernels import keep_lowest
+from evaluation.distances import Points
 from evaluation.progress import Progress, quietly
 from evaluation.recommending.catalogue import DAY
 from evaluation.recommending.keys import MISSING
@@ -46,6 +47,14 @@ def top_for_stories(ranker: Ranker, keys: ArrayLike, n: int, progress: Progress 
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(thread_count()) as threads:
             listings = _Search(ranker, block, n, threads).run(report)
         yield from listings
+
+
+def warm_up() -> None:
+    """Compile the kernels into numba's cache."""
+    from scipy.sparse import csr_array
+
+    ranker = Ranker.over(Points(csr_array(np.eye(TILE_STORIES, dtype=np.float32)), "cosine"))
+    list(top_for_stories(ranker, ranker.stories(), 1))
 
 
 def _first_depth(n: int) -> int:

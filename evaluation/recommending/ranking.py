@@ -3,14 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from evaluation.distances import exact_top
+from evaluation.distances import Points, exact_top
 from evaluation.recommending.catalogue import DAY, Catalogue
-from evaluation.recommending.keys import MISSING
+from evaluation.recommending.keys import MISSING, Keys
 from evaluation.recommending.listing import Listing, Pick
-from evaluation.recommending.measure import Measure, Query
+from evaluation.recommending.measure import Measure, Query, VectorIndex
 from evaluation.recommending.rules import NO_RULES, Rules
 
 # How long the ages behind a recency boost may go without being worked out again.
@@ -97,6 +98,13 @@ class Ranker:
         self.entries = catalogue.keys.rows_of(measure.keys.values).astype(np.int32)
         self.open = measure.usable & np.append(self.showable & catalogue.passing(rules, now), False)[self.entries]
         self.candidates = int(self.open.sum())
+
+    @classmethod
+    def over(cls, points: Points) -> Self:
+        """For bare vectors, with no rules. Their keys are their row numbers."""
+        keys = range(len(points))
+        measure = Measure([(1, VectorIndex([points], Keys(keys), np.zeros(len(keys), dtype=bool)))])
+        return cls(measure, Catalogue().with_entries((key, key, None, "", ()) for key in keys), now=0)
 
     def top(self, anchor: Anchor, n: int, filters: Filters = NO_FILTERS) -> list[Pick]:
         """Walk down the ranking, as far as it takes to find `n` articles that the list can hold."""

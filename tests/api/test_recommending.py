@@ -140,3 +140,14 @@ def test_bad_requests_get_a_4xx_that_names_the_cause(spaces, reader, writer):
         ("POST", path, {"text": "zzyzx \ud83d"}, 400, "no words"),
     ]:
         assert cause in reader(method, address, body, status)["detail"]
+
+
+def test_a_process_holds_no_more_after_many_edits_whether_or_not_it_saw_them(spaces, reader, writer, run_jobs):
+    expected = reader.ids(FIRST)
+    for number in range(7):
+        writer("POST", PUBLISH, [article | {"tags": [f"tag{number}"]} for article in ARTICLES])
+        run_jobs()
+        if number not in (4, 5):
+            assert reader.ids(FIRST) == expected
+            ranker = recommender_for(spaces[1]).ranker
+            assert ranker.catalogue.present.sum() == 120 and len(ranker.measure.keys) <= 3 * 120

@@ -20,9 +20,10 @@ from evaluation.recommending.keys import MISSING, Keys
 from evaluation.recommending.measure import Measure, VectorIndex
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, withdrawn_revisions
-from triangle_app.spaces.inference import SLOW_KINDS, place_revisions
+from triangle_app.names import UnknownName
+from triangle_app.spaces.inference import SLOW_KINDS, place_revisions, read_placements
 from triangle_app.spaces.models import BlendPart, Space
-from triangle_app.spaces.vectors import newer_rows, part_points, parts_of, trained_matrix
+from triangle_app.spaces.vectors import part_points, parts_of, trained_matrix
 
 logger = logging.getLogger(__name__)
 
@@ -30,6 +31,7 @@ logger = logging.getLogger(__name__)
 PLACED_AT_ONCE = 1000
 SLOWLY_PLACED_AT_ONCE = 10
 MODELS_CACHED = 12
+SPARE_ROWS = 100
 
 
 class UnixSeconds(Func):
@@ -51,7 +53,7 @@ class _ModelIndex:
         self.edition = self.corpus_version = 0
 
     def catch_up(self, space: Space, catalogue: Catalogue, corpus_version: int) -> None:
-        self._read_newer_rows(space)
+        self._read_newer_rows(space, corpus_version)
         if max(self.corpus_version, space.placed_version) < corpus_version:
             keys = catalogue.keys.values
             waiting = keys[catalogue.present & (self.vectors.keys.rows_of(keys) == MISSING)]
@@ -61,13 +63,15 @@ class _ModelIndex:
             except (Refusal, OperationalError) as error:
                 # A full disk or a missing embedding is no reason to stop serving the other articles.
                 logger.warning("%s could not place the newest articles: %s", space.name, error)
-            self._read_newer_rows(space)
+            self._read_newer_rows(space, corpus_version)
         self.corpus_version = corpus_version
 
-    def _read_newer_rows(self, space: Space) -> None:
+    def _read_newer_rows(self, space: Space, corpus_version: int) -> None:
         edition = Space.objects.filter(pk=space.pk).values_list("edition", flat=True).first() or 0
         if edition > self.edition:
-            self.vectors = self.vectors.extended(*newer_rows(space, self.edition, edition))
+            newer = space.placements.filter(edition__gt=self.edition, edition__lte=edition).order_by("edition")
+            current = newer.exclude(revision__removed_in__lte=corpus_version)
+            self.vectors = self.vectors.extended(*read_placements(space, current))
             self.edition = edition
 
 
@@ -83,12 +87,19 @@ class CorpusIndex:
     def catch_up(self, version: int) -> None:
         if version <= (known := self.corpus.version):
             return
-        gone = Revision.objects.filter(corpus=self.corpus, removed_in__gt=known, removed_in__lte=version)
-        added = current_revisions(self.corpus, version).filter(added_in__gt=known)
-        kept = self.catalogue.without(list(gone.values_list("pk", flat=True)) if known else [])
-        withdrawn = withdrawn_revisions(Corpus(pk=self.corpus.pk, version=version)).values_list("digest", flat=True)
-        self.catalogue = replace(kept.with_entries(_entries(added)), withdrawn_digests=np.fromiter(withdrawn, np.int64))
-        self.corpus.version = version
+        if (corpus := Corpus.objects.filter(pk=self.corpus.pk).first()) is None:
+            raise UnknownName("That corpus has just been deleted. Choose another.")
+        gone = corpus.revisions.filter(removed_in__gt=known, removed_in__lte=corpus.version).values_list(
+            "pk", flat=True
+        )
+        added = current_revisions(corpus).filter(added_in__gt=known)
+        catalogue = self.catalogue.without(list(gone) if known else []).with_entries(_entries(added))
+        present = int(catalogue.present.sum())
+        # Start afresh if old revisions were cleared away before their removal was seen, or if edits have piled up.
+        if known and (present != corpus.article_count or len(catalogue.keys) > present * 1.5 + SPARE_ROWS):
+            catalogue, self._models = Catalogue().with_entries(_entries(current_revisions(corpus))), {}
+        withdrawn = np.fromiter(withdrawn_revisions(corpus).values_list("digest", flat=True), np.int64)
+        self.catalogue, self.corpus = replace(catalogue, withdrawn_digests=withdrawn), corpus
 
     def measure(self, space: Space) -> Measure:
         return Measure([(part.weight, self._vectors(part)) for part in parts_of(space)])
