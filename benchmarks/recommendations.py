@@ -1,4 +1,4 @@
-"""Recommendations: against a scipy scan, over HTTP against a bare Django view, and at a million articles.
+"""Recommendations: over HTTP against a bare Django view, and one process's costs at scale.
 
 The vectors are an LDA model's of the real news, repeated with noise to reach each size.
 """
@@ -13,16 +13,9 @@ from itertools import cycle, repeat
 from pathlib import Path
 
 import numpy as np
-from scipy.special import rel_entr
-from threadpoolctl import threadpool_limits
 
-from benchmarks.common import parser, print_table, read_jsonl, timed
-from evaluation.distances import Points
+from benchmarks.common import parser, print_table, read_jsonl
 from evaluation.progress import quietly
-from evaluation.recommending.catalogue import Catalogue
-from evaluation.recommending.keys import Keys
-from evaluation.recommending.measure import Measure, VectorIndex
-from evaluation.recommending.ranking import Anchor, Ranker
 from evaluation.spaces import Settings
 from evaluation.spaces.training import Texts, train
 from tests.support.installation import Installation
@@ -32,9 +25,8 @@ TOPICS = 50
 CLIENTS = 8
 
 
-def real_vectors(data: Path, quick: bool) -> np.ndarray:
-    names = ["bbc"] if quick else ["bbc", "allsides", "reuters21578"]
-    texts = [row["text"] for name in names for row in read_jsonl(data / "news" / f"{name}.jsonl.gz")]
+def real_vectors(data: Path) -> np.ndarray:
+    texts = [row["text"] for row in read_jsonl(data / "news" / "bbc.jsonl.gz")]
     trained = train(Texts(lambda: texts, len(texts)), Settings(topics=TOPICS), quietly)
     return trained.vectors[~trained.empty]
 
@@ -43,31 +35,6 @@ def grown(real: np.ndarray, count: int) -> np.ndarray:
     rng = np.random.default_rng(0)
     vectors = real[rng.integers(len(real), size=count)] * (0.5 + rng.random((count, TOPICS), dtype=np.float32))
     return vectors / vectors.sum(axis=1, keepdims=True)
-
-
-def against_scipy(vectors: np.ndarray, anchors: int = 30) -> list[object]:
-    count = len(vectors)
-    measure = Measure([(1, VectorIndex([Points(vectors, "kl")], Keys(np.arange(count)), np.zeros(count, dtype=bool)))])
-    ranker = Ranker(measure, Catalogue().with_entries((key, key, None, "", ()) for key in range(count)), now=0)
-    shares = vectors / vectors.sum(axis=1, keepdims=True, dtype=np.float64)
-
-    def ours(key: int) -> list[int]:
-        return [pick.key for pick in ranker.top(Anchor(measure.query_at(measure.usable_rows([key])), [key]), 10)]
-
-    def scan(key: int) -> list[int]:
-        distances = rel_entr(shares[key], shares).sum(axis=1)
-        distances[key] = np.inf
-        nearest = np.argpartition(distances, 10)[:10]
-        return nearest[np.argsort(distances[nearest])].tolist()
-
-    ours(0)
-    with threadpool_limits(1):
-        found, our_time = timed(lambda: [ours(key) for key in range(20 * anchors)])
-        expected, scan_time = timed(lambda: [scan(key) for key in range(anchors)])
-    our_time, scan_time = our_time / len(found), scan_time / anchors
-    same = sum(a == b for a, b in zip(found, expected, strict=False))
-    times = [f"{1000 * seconds:.2f} ms" for seconds in (scan_time, our_time)]
-    return [f"{count:,}", *times, f"{scan_time / our_time:.0f}×", f"{same} of {anchors}"]
 
 
 def install(site: Installation, vectors: np.ndarray) -> str:
@@ -142,14 +109,15 @@ def at_scale(vectors: np.ndarray, folder: Path) -> list[object]:
 
 
 def main() -> None:
-    args = parser(__doc__).parse_args()
-    real = real_vectors(args.data, args.quick)
+    arguments = parser(__doc__)
+    arguments.add_argument("--scale", type=int, default=100_000, help="articles for the last table")
+    args = arguments.parse_args()
+    real = real_vectors(args.data)
     published = 20_000 if args.quick else 70_000
-    print_table(["Articles", "scipy", "Triangle", "Speed-up", "Same top ten"], [against_scipy(grown(real, published))])
     with tempfile.TemporaryDirectory() as name:
         rows = over_http(grown(real, published), Path(name), seconds=0.5 if args.quick else 2)
         print_table(["Articles", f"{CLIENTS} clients", "Requests a second", "Of bare", "p95"], rows)
-        sizes = [published] if args.quick else [100_000, 1_000_000]
+        sizes = [published] if args.quick else [args.scale]
         headers = ["Articles", "First request", "Top ten", "After a change", "Matrix", "Own memory", "Shared"]
         print_table(headers, [at_scale(grown(real, count), Path(name)) for count in sizes])
 

@@ -93,7 +93,7 @@ class Points:
         topic_weights: ArrayLike | None = None,
         table: Vectors | None = None,
     ) -> None:
-        self.vectors: Vectors = vectors if is_sparse(vectors) else np.asarray(vectors)
+        self.vectors: Vectors = vectors.tocsr() if is_sparse(vectors) else np.asarray(vectors)
         self.distance = distance
         self.epsilon = epsilon
         self.topic_weights = None if topic_weights is None else np.asarray(topic_weights, dtype=np.float64)
@@ -119,11 +119,11 @@ class Points:
 
     def exact_for(self, query_vector: Vectors, rows: ArrayLike) -> np.ndarray:
         """Exact float64 distances from one vector to the given rows."""
-        query, chosen = query_vector.reshape(1, -1), np.asarray(rows, dtype=np.intp)
+        query, chosen = _as_row(query_vector), np.asarray(rows, dtype=np.intp)
         distances = np.empty(len(chosen))
         for block in self._blocks(len(chosen)):
             others = self.vectors[chosen[block]]
-            anchor = query.tocsr()[np.zeros(others.shape[0], dtype=np.intp)] if is_sparse(query) else query
+            anchor = query[np.zeros(others.shape[0], dtype=np.intp)] if is_sparse(query) else query
             distances[block] = self._exact(anchor, others)
         return distances
 
@@ -142,7 +142,7 @@ class Points:
         self, query_vector: Vectors, n: int, allowed: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The `n` nearest rows among those that the boolean mask allows, and their exact distances."""
-        floors = self.floors_for(query_vector.reshape(1, -1))[0]
+        floors = self.floors_for(_as_row(query_vector))[0]
         if allowed is not None:
             floors[~allowed] = np.inf
         return exact_top(floors, lambda rows: self.exact_for(query_vector, rows), n)
@@ -192,7 +192,7 @@ class Points:
         if self._form == "euclidean":
             return np.sqrt(_squares(u.astype(np.float64) - v.astype(np.float64)))
         if self._form == "cosine":
-            dots = (u.astype(np.float64) * v.astype(np.float64)).sum(axis=1)
+            dots = (u.astype(np.float64) * v).sum(axis=1)
             return np.clip(1 - dots * _inverse_root(_squares(u) * _squares(v)), 0, 2)
         if self._form == "kl":
             return _divergence(shares(u, self.epsilon), shares(v, self.epsilon))
@@ -205,6 +205,7 @@ class Points:
 
     def _scores(self, queries: Vectors, slack: float) -> np.ndarray:
         """Each distance as constant + row term + query · table, lowered by `slack` times the size of its terms."""
+        queries = queries.tocsr() if is_sparse(queries) else queries
         keep = 1 - slack
         if self._form == "kl":
             u = shares(queries, self.epsilon)
@@ -212,7 +213,7 @@ class Points:
             scores += ((u * _log(u)).sum(axis=1, keepdims=True) * (1 + slack) - slack).astype(np.float32)
             return scores
         if self._form == "cosine":
-            scores = self._product(queries * -_inverse_root(_squares(queries))[:, None])
+            scores = self._product(_scaled(queries, -_inverse_root(_squares(queries))))
             scores *= self._row_terms
             scores += keep
             return scores
@@ -233,12 +234,15 @@ class Points:
         return scores if self._form == "weighted" else np.sqrt(scores, out=scores)
 
     def _product(self, queries: Vectors) -> np.ndarray:
-        queries = queries.astype(np.float32)
-        return self._sparse_product(queries.tocsr()) if is_sparse(queries) else queries @ self.table.T
+        return self._sparse_product(queries) if is_sparse(queries) else queries.astype(np.float32) @ self.table.T
 
     def _sparse_product(self, queries: Vectors) -> np.ndarray:
         table, full = self.table, len(self._full_columns)
-        scores, words = queries[:, :full].toarray() @ self._full_columns, queries[:, full:]
+        words = _with_values(queries, queries.data.astype(np.float32))
+        if full:
+            scores, words = words[:, :full].toarray() @ self._full_columns, words[:, full:]
+        else:
+            scores = np.zeros((queries.shape[0], len(self)), dtype=np.float32)
         columns = words.indices + full
         if len(scores) < _MANY_QUERIES:
             for row, start, end in zip(scores, words.indptr, words.indptr[1:], strict=False):
@@ -310,6 +314,11 @@ def exact_top(floors: np.ndarray, exact: Callable[[np.ndarray], np.ndarray], n: 
     return rows[order], values[order]
 
 
+def _as_row(vector: Vectors) -> Vectors:
+    row = vector.reshape(1, -1)
+    return row.tocsr() if is_sparse(row) else row
+
+
 def _log(values: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(values, np.finfo(np.float64).tiny))
 
@@ -320,7 +329,29 @@ def _divergence(u: np.ndarray, v: np.ndarray) -> np.ndarray:
 
 
 def _squares(vectors: Vectors) -> np.ndarray:
-    return (vectors.astype(np.float64) ** 2).sum(axis=1)
+    if is_sparse(vectors):
+        return _with_values(vectors, np.square(vectors.data, dtype=np.float64)) @ np.ones(vectors.shape[1])
+    return np.square(vectors, dtype=np.float64).sum(axis=1)
+
+
+def _scaled(vectors: Vectors, factors: np.ndarray) -> Vectors:
+    if is_sparse(vectors):
+        return _with_values(vectors, vectors.data * np.repeat(factors, np.diff(vectors.indptr)))
+    return vectors * factors[:, None]
+
+
+def _with_values(vectors: Vectors, values: np.ndarray) -> Vectors:
+    """scipy's own operators would sort and copy the indices too."""
+    return type(vectors)((values, vectors.indices, vectors.indptr), shape=vectors.shape)
+
+
+def stack(blocks: Sequence[Vectors]) -> Vectors:
+    """One model's blocks of rows, dense or sparse, as one."""
+    if not is_sparse(blocks[0]):
+        return np.concatenate(blocks)
+    from scipy.sparse import vstack
+
+    return vstack(blocks, format="csr")
 
 
 def _inverse_root(values: np.ndarray) -> np.ndarray:

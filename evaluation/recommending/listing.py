@@ -24,9 +24,10 @@ class Listing:
     def __init__(self, n: int, catalogue: Catalogue, rules: Rules, likeness: Measure, farthest: float) -> None:
         self.picks: list[Pick] = []
         self._n, self._catalogue, self._likeness, self._farthest = n, catalogue, likeness, farthest
-        self._cap, self._nearest = rules.category_cap or n, rules.near_duplicate_distance
+        self._cap, self._nearest = rules.category_cap, rules.near_duplicate_distance
         self._digests: set[int] = set()
         self._per_category: dict[int, int] = {}
+        self._capped: set[int] = set()
         # Under the near-duplicate rule, the places of what the reader has seen or will see.
         self._shown: list[Query] = []
 
@@ -35,7 +36,7 @@ class Listing:
         return len(self.picks) >= self._n
 
     def capped_categories(self) -> list[int]:
-        return [category for category, count in self._per_category.items() if count >= self._cap]
+        return list(self._capped)
 
     def exclude(self, keys: Sequence[int]) -> None:
         """Leave out these articles and their copies."""
@@ -61,9 +62,9 @@ class Listing:
         for index, ((key, digest, category), distance) in enumerate(zip(candidates, distances, strict=True)):
             if len(self.picks) >= self._n:
                 return
-            if digest in self._digests or distance > self._farthest or self._per_category.get(category, 0) >= self._cap:
+            if digest in self._digests or distance > self._farthest or category in self._capped:
                 continue
-            if compared < len(self._shown):
+            if self._shown and compared < len(self._shown):
                 too_near.update(self._near(self._shown[compared:], candidates[index:]))
                 compared = len(self._shown)
             if key not in too_near:
@@ -72,9 +73,12 @@ class Listing:
     def _add(self, pick: Pick, digest: int, category: int) -> None:
         self.picks.append(pick)
         self._digests.add(digest)
-        if category != UNCATEGORISED:
+        if self._cap and category != UNCATEGORISED:
             self._per_category[category] = self._per_category.get(category, 0) + 1
-        self.keep_away_from([pick.key])
+            if self._per_category[category] >= self._cap:
+                self._capped.add(category)
+        if self._nearest is not None:
+            self.keep_away_from([pick.key])
 
     def _near(self, shown: list[Query], candidates: list[Candidate]) -> list[int]:
         rows = self._likeness.usable_rows([key for key, _, _ in candidates])

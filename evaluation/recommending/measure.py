@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluation.distances import DISTRIBUTION_DISTANCES, Points, Vectors, is_sparse, shares
+from evaluation.distances import DISTRIBUTION_DISTANCES, Points, Vectors, is_sparse, shares, stack
 from evaluation.recommending.keys import MISSING, Keys
 
 # The newest segment is rebuilt for every arrival until it has this many rows.
@@ -33,7 +33,7 @@ class VectorIndex:
         empty[self.keys.present_rows(keys)] = True
         # Merging only segments of like size keeps their number, and the copying per row, logarithmic.
         while len(segments) > 1 and len(segments[-1]) < max(_SMALL_SEGMENT, 2 * latest.shape[0]):
-            latest = _stacked([segments.pop().vectors, latest])
+            latest = stack([segments.pop().vectors, latest])
         return VectorIndex([*segments, self._points(latest)], self.keys.extended(keys), empty)
 
     def take(self, rows: np.ndarray) -> "VectorIndex":
@@ -46,7 +46,7 @@ class VectorIndex:
         pieces = [
             self.segments[owner].vectors[rows[owners == owner] - self._starts[owner]] for owner in np.unique(owners)
         ]
-        return _stacked(pieces)[np.argsort(np.argsort(owners, kind="stable"))]
+        return stack(pieces)[np.argsort(np.argsort(owners, kind="stable"))]
 
     def floors_for(self, queries: Vectors) -> np.ndarray:
         floors = [segment.floors_for(queries) for segment in self.segments]
@@ -152,11 +152,3 @@ class Measure:
 
     def _in_parts(self, rows: np.ndarray) -> list[tuple[VectorIndex, np.ndarray]]:
         return [(part, rows if own is None else own[rows]) for part, own in zip(self.parts, self._rows, strict=True)]
-
-
-def _stacked(pieces: list[Vectors]) -> Vectors:
-    if not is_sparse(pieces[0]):
-        return np.concatenate(pieces)
-    from scipy.sparse import vstack
-
-    return vstack(pieces, format="csr")
