@@ -15,10 +15,12 @@ from evaluation.design.planning import Contrast
 from evaluation.simulation import Readers, World
 from evaluation.statistics.analysis import analyse
 from evaluation.statistics.answers import Answers, Judge
-from evaluation.statistics.comparison import e_value, gap_between
+from evaluation.statistics.comparison import e_value, e_values, gap_between
+from evaluation.statistics.race import running_tests
 from evaluation.statistics.verdict import Results
 
 GAP = 0.06
+ENOUGH = 0.9  # Of its planned answers, for a fixed study that is closed to keep the fixed rule.
 LOOKS = range(20, 1001, 20)
 Study = tuple[Answers, list[Judge]]
 
@@ -41,6 +43,7 @@ class Row:
         limit = (
             f"at least {least}" if math.isinf(self.most) else f"{least} to {most}" if self.least else f"at most {most}"
         )
+        limit = "none" if self.most == 1 else limit
         naive = "" if self.naive is None else self.form.format(self.naive)
         return [self.situation, naive, self.form.format(self.measured), limit, "yes" if self.holds else "NO"]
 
@@ -141,6 +144,36 @@ class Simulator:
         rate = np.mean([bool(_strong_looks(*self.contested(tasteless, 1000, 10))) for _ in range(self.many)])
         yield Row("The same on the e-value alone, 10 people without tastes", None, float(rate), most=0.05)
 
+    def closing(self) -> Iterator[Row]:
+        for answers, people in ((160, 10), (1000, 30)):
+            rates = np.mean([_close(*self.contested(World(), answers, people)) for _ in range(self.many)], axis=0)
+            situation = f"Equal models, a fixed study of {answers:,} from {people}, closed"
+            yield Row(f"{situation} when it looks best", *rates[:2], most=0.065)
+            yield Row(f"{situation} by somebody who computes the hidden test", *rates[2:], most=1)
+
+
+def _close(answers: Answers, judges: list[Judge]) -> list[bool]:
+    """Whether each of two owners gets a winner, if closing always gave the fixed rule, and as it is.
+
+    The first sees the models' figures, and has the foresight to close when the lead is at its most standard errors.
+    The second recomputes the verdict after every answer, and closes at the first that would name a winner.
+    """
+    differences = judges[0].scores(answers) - judges[1].scores(answers)
+    rows = np.flatnonzero(differences)
+    leads, seen = differences[rows].cumsum(), np.arange(1, len(rows) + 1)
+    p = running_tests(differences[rows] > 0, answers.question[rows], answers.evaluator[rows])[1]
+
+    def wins(moments: np.ndarray, guarded: bool) -> bool:
+        for count in moments + 1:
+            rule = "sequential" if guarded and count < ENOUGH * len(answers) else "complete"
+            if analyse(answers.where(np.arange(count)), judges, rule=rule).verdict.winner:
+                return True
+        return False
+
+    best = rows[[np.argmax(leads**2 / seen * (seen >= 20))]]
+    promising = (p < 0.05) & ((rows + 1 >= ENOUGH * len(answers)) | ((p < 0.01) & (e_values(leads, seen) >= 20)))
+    return [wins(best, False), wins(best, True), wins(rows[p < 0.05], False), wins(rows[promising], True)]
+
 
 def _strong_looks(answers: Answers, judges: list[Judge]) -> list[int]:
     differences = judges[0].scores(answers) - judges[1].scores(answers)
@@ -166,6 +199,7 @@ def main() -> None:
         simulator.planned_power,
         simulator.saving,
         simulator.peeking,
+        simulator.closing,
     )
     rows = [row for part in parts for row in part()]
     print_table(

@@ -1,7 +1,9 @@
 """Simulated evaluators, for checking error rates and power. Their answers must never be shown as people's."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -9,6 +11,8 @@ from scipy import special
 from evaluation.design.assignment import seat_evaluators
 from evaluation.design.triplets import choose_contested
 from evaluation.statistics.answers import Answers, Judge
+from evaluation.statistics.grouping import rows_by_group
+from evaluation.statistics.race import Duels, run_race
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +86,45 @@ class World:
             ),
             [Judge(str(model), np.column_stack([b, ~b])) for model, b in enumerate(picks_b)],
         )
+
+
+def simulate_race(
+    anchors: np.ndarray,
+    sides: np.ndarray,
+    chances: np.ndarray,
+    person: np.ndarray,
+    rng: np.random.Generator,
+) -> Duels:
+    """Answer a head-to-head study, asking each pair's questions in order, and choosing pairs as the race does.
+
+    Parameters
+    ----------
+    anchors, sides, chances : ndarray with a row for each question of the stock
+        Its anchor, its two models (the lower number first), and the chance that the first one's link is preferred.
+    person : int ndarray of shape (n_answers,)
+        Who gives each answer. Each person's question is chosen before the others of that round have answered.
+    """
+    models, people = int(sides.max()) + 1, int(person.max()) + 1
+    stocks: dict[Any, Iterator[int]] = {
+        divmod(pair, models): iter(rows) for pair, rows in rows_by_group(sides @ [models, 1]).items()
+    }
+    likings = rng.normal(size=(people, models)) / math.sqrt(2)
+    question, choice = np.zeros((2, len(person)), dtype=int)
+
+    def first(count: int) -> Duels:
+        asked = question[:count]
+        answers = Answers(
+            evaluator=person[:count], question=np.arange(count), choice=choice[:count], anchors=anchors[asked]
+        )
+        return Duels(answers, sides[asked], models)
+
+    seed, step = int(rng.integers(2**31)), people if models > 2 else len(person)
+    for start in range(0, len(person), step):
+        race, turn = run_race(first(start), seed), slice(start, start + step)
+        question[turn] = [next(stocks[race.next_pair(rng)]) for _ in person[turn]]
+        tastes = likings[person[turn, None], sides[question[turn]]] @ [1, -1]
+        choice[turn] = ~Readers().agree(chances[question[turn]], np.arange(len(tastes)), tastes, rng)
+    return first(len(person))
 
 
 def model_tastes(evaluators: int, models: int, rng: np.random.Generator) -> np.ndarray:

@@ -47,6 +47,7 @@ def analyse(
     models = tuple(
         ModelResult(
             name=judge.name,
+            label=judge.label or judge.name,
             paper=paper_figures(answers, scores[judge.name], judge.chance),
             test=agreement_test(answers, scores[judge.name], judge.chance),
             same_as=same_as.get(judge.name),

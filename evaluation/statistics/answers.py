@@ -113,6 +113,7 @@ class Judge:
     distances: np.ndarray
     added: bool = False  # It joined after the study was launched.
     tuned: bool = False  # It was fitted to these very answers, so they flatter it.
+    label: str = ""  # What sentences call it, if not by its name.
 
     def __post_init__(self) -> None:
         distances = np.asarray(self.distances, dtype=float)

@@ -87,7 +87,9 @@ class Race:
     @cached_property
     def remaining(self) -> list[int]:
         losers = {defeat.loser for defeat in self.defeats}
-        return [model for model in range(len(self.lead)) if model not in losers]
+        models = range(len(self.lead))
+        # Under the fixed rule, models can beat each other in a circle.
+        return [model for model in models if model not in losers] or list(models)
 
     @cached_property
     def leader(self) -> int:

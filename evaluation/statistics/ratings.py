@@ -1,6 +1,7 @@
 """Ratings of candidates against a reference, after MUSHRA (ITU-R BS.1534-3)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -95,7 +96,7 @@ def screen_evaluators(ratings: Ratings) -> dict[Any, Screening]:
 def mean_rating(ratings: Ratings, scale: tuple[float, float] = (0, 100)) -> Mean | None:
     """The mean over people of each person's mean. Pooling one person's ratings would make the interval too narrow."""
     person = np.unique(ratings.evaluator, return_inverse=True)[1]
-    return _mean(np.bincount(person, ratings.value) / np.bincount(person), scale)
+    return mean_of(np.bincount(person, ratings.value) / np.bincount(person), scale)
 
 
 def candidate_means(ratings: Ratings, scale: tuple[float, float] = (0, 100)) -> dict[tuple[Any, Any], Mean]:
@@ -113,16 +114,42 @@ def rank_correlation(ratings: Ratings, distances: np.ndarray) -> Mean | None:
 
     `distances` has the model's distance for each rating. The controls are left out, since every model gets them right.
     """
-    real = ratings.role == CANDIDATE
-    ratings, distances = ratings.where(real), np.asarray(distances)[real]
     correlations = []
-    for rows in rows_by_group(ratings.screen).values():
-        _, first, candidate = np.unique(ratings.candidate[rows], return_index=True, return_inverse=True)
-        means = np.bincount(candidate, ratings.value[rows]) / np.bincount(candidate)
-        ranks = np.array([_average_ranks(means.round(9)), _average_ranks(-distances[rows[first]])])
+    for means, own in _screens(ratings, distances):
+        ranks = np.array([_average_ranks(means.round(9)), _average_ranks(-own)])
         if len(means) >= 3 and np.ptp(ranks, axis=1).all():
             correlations.append(np.corrcoef(ranks)[0, 1])
-    return _mean(np.array(correlations), (-1, 1))
+    return mean_of(np.array(correlations), (-1, 1))
+
+
+def top_pick_ratings(ratings: Ratings, distances: np.ndarray, picks: int) -> np.ndarray:
+    """For each screen with more real candidates than `picks`, the mean rating of those that a model puts nearest.
+
+    Candidates that tie for the last places share them.
+
+    Examples
+    --------
+    >>> one = [1, 1, 1]
+    >>> ratings = Ratings(evaluator=one, screen=one, candidate=[1, 2, 3], value=[90, 50, 10], role=[CANDIDATE] * 3)
+    >>> top_pick_ratings(ratings, np.array([0.1, 0.7, 0.7]), 2)
+    array([60.])
+    """
+    found = []
+    for means, own in _screens(ratings, distances):
+        if len(means) > picks:
+            limit = np.sort(own)[picks - 1]
+            inside, level = means[own < limit], means[own == limit]
+            found.append((inside.sum() + (picks - len(inside)) * level.mean()) / picks)
+    return np.array(found)
+
+
+def _screens(ratings: Ratings, distances: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each screen, the mean rating and the distance of each real candidate."""
+    real = ratings.role == CANDIDATE
+    ratings, distances = ratings.where(real), np.asarray(distances)[real]
+    for rows in rows_by_group(ratings.screen).values():
+        _, first, candidate = np.unique(ratings.candidate[rows], return_index=True, return_inverse=True)
+        yield np.bincount(candidate, ratings.value[rows]) / np.bincount(candidate), distances[rows[first]]
 
 
 def derive_triplets(ratings: Ratings, min_difference: float = 0) -> DerivedTriplets:
@@ -162,7 +189,8 @@ def derive_triplets(ratings: Ratings, min_difference: float = 0) -> DerivedTripl
     return DerivedTriplets(answers=answers, rows=rows)
 
 
-def _mean(values: np.ndarray, limits: tuple[float, float]) -> Mean | None:
+def mean_of(values: np.ndarray, limits: tuple[float, float]) -> Mean | None:
+    """With its t interval, cut to the limits."""
     if not len(values):
         return None
     mean, interval = float(values.mean()), None

@@ -9,6 +9,7 @@ from evaluation.statistics.agreement import MIN_QUESTIONS, CorrectedTest, PaperF
 from evaluation.statistics.comparison import Gap
 
 QUESTIONS_NEEDED = math.ceil(MIN_QUESTIONS)
+MOST_NAMED = 2  # Rivals in a headline. Of more, it names the closest.
 
 # "open": a fixed study still collecting. "complete": a fixed study that is complete or closed, or imported answers.
 # "sequential": a sequential study in any state, or a fixed one that was reopened or cut short.
@@ -18,6 +19,7 @@ VerdictRule = Literal["open", "complete", "sequential"]
 @dataclass(frozen=True, kw_only=True)
 class ModelResult:
     name: str
+    label: str
     paper: PaperFigures
     test: CorrectedTest  # Its mean is the agreement, which is None until both strata of a contested study are answered.
     same_as: str | None  # The earlier model that it is merged with, because they never differ.
@@ -105,12 +107,18 @@ def _decide(
         panel_only = any(pair.test.scope == "panel" for pair in rivals.values())
         text = _winner(leader, contenders, panel_only)
         return Verdict(outcome="winner", leader=leader.name, winner=leader.name, headline=text, panel_only=panel_only)
-    scarce = {rival: pair for rival, pair in unbeaten.items() if pair.test.scope == "too few"}
-    if scarce:
+    labelled = {model.label: unbeaten[model.name] for model in contenders if model.name in unbeaten}
+    if scarce := {rival: pair for rival, pair in labelled.items() if pair.test.scope == "too few"}:
         text = f"{standing}, but there are too few answers to name a winner: {_shortfall(leader, scarce, questions)}"
         return Verdict(outcome="too few answers", leader=leader.name, headline=text, unbeaten=tuple(unbeaten))
-    text = f"{standing}, but {_open_gaps(leader, unbeaten, rule)}"
-    return Verdict(outcome="not yet distinguishable", leader=leader.name, headline=text, unbeaten=tuple(unbeaten))
+    text, *notes = _open_gaps(leader, labelled, rule)
+    verdict = Verdict(
+        outcome="not yet distinguishable",
+        leader=leader.name,
+        headline=f"{standing}, but {text}",
+        unbeaten=tuple(unbeaten),
+    )
+    return verdict.noting(*notes)
 
 
 def _agreement(model: ModelResult) -> float:
@@ -127,7 +135,7 @@ def _awaiting_weights() -> str:
 
 def _alone(model: ModelResult) -> str:
     test = model.test
-    figure = f"{model.name} agrees with people on {_agreement(model):.0%} of answers"
+    figure = f"{model.label} agrees with people on {_agreement(model):.0%} of answers"
     if test.scope == "too few":
         finding = f"but about {QUESTIONS_NEEDED} answered questions are needed to test that against chance"
     else:
@@ -138,18 +146,21 @@ def _alone(model: ModelResult) -> str:
 
 
 def _standing(leader: ModelResult, contenders: Sequence[ModelResult]) -> str:
-    level = [model.name for model in contenders if model is not leader and _agreement(model) == _agreement(leader)]
+    level = [model.label for model in contenders if model is not leader and _agreement(model) == _agreement(leader)]
     if level:
-        return f"{leader.name} is level with {listed(level)} at {_agreement(leader):.0%} agreement"
-    return f"{leader.name} leads with {_agreement(leader):.0%} agreement"
+        others = listed(level) if len(level) <= MOST_NAMED else f"{len(level)} others"
+        return f"{leader.label} is level with {others} at {_agreement(leader):.0%} agreement"
+    return f"{leader.label} leads with {_agreement(leader):.0%} agreement"
 
 
 def _winner(leader: ModelResult, contenders: Sequence[ModelResult], panel_only: bool) -> str:
     # Whole percentages could show a real gap as none.
     digits = 0 if len({f"{_agreement(model):.0%}" for model in contenders}) == len(contenders) else 1
-    rivals = listed(f"{_agreement(model):.{digits}%} for {model.name}" for model in contenders if model is not leader)
+    others = sorted((model for model in contenders if model is not leader), key=_agreement, reverse=True)
+    figures = [f"{_agreement(model):.{digits}%} for {model.label}" for model in others]
+    rivals = listed(figures) if len(others) <= MOST_NAMED else f"{figures[0]}, the best of {len(others)} others"
     scope = ", for these evaluators only" if panel_only else ""
-    text = f"{leader.name} wins{scope}: it agrees with people on {_agreement(leader):.{digits}%} of answers"
+    text = f"{leader.label} wins{scope}: it agrees with people on {_agreement(leader):.{digits}%} of answers"
     warning = "" if leader.test.better_than_chance else ", though it is not itself shown to be better than chance"
     return f"{text}, against {rivals}{warning}."
 
@@ -157,7 +168,7 @@ def _winner(leader: ModelResult, contenders: Sequence[ModelResult], panel_only: 
 def _shortfall(leader: ModelResult, scarce: dict[str, Comparison], questions: int) -> str:
     rival, pair = min(scarce.items(), key=lambda entry: entry[1].separating_questions)
     found = pair.separating_questions
-    need = f"about {QUESTIONS_NEEDED} answered questions on which {leader.name} and {rival} differ are needed"
+    need = f"about {QUESTIONS_NEEDED} answered questions on which {leader.label} and {rival} differ are needed"
     if found >= QUESTIONS_NEEDED:
         return f"{need}, and the {found} so far count for fewer because a few carry most of the weight. Ask new ones."
     advice = "Ask new questions with the contested design"
@@ -167,30 +178,37 @@ def _shortfall(leader: ModelResult, scarce: dict[str, Comparison], questions: in
     return f"{need}, and so far there {'is' if found == 1 else 'are'} {found or 'none'}. {advice}."
 
 
-def _open_gaps(leader: ModelResult, unbeaten: dict[str, Comparison], rule: VerdictRule) -> str:
+def _open_gaps(leader: ModelResult, unbeaten: dict[str, Comparison], rule: VerdictRule) -> list[str]:
+    """The end of the headline, and a note with the rivals that it has no room for."""
     gaps, clear_alone = [], False
-    for rival, pair in unbeaten.items():
+    for rival, pair in sorted(unbeaten.items(), key=lambda entry: abs(entry[1].difference)):
         low, high = sorted(100 * end * (1 if pair.a == leader.name else -1) for end in pair.interval or ())
         gaps.append(f"{rival} (gap {100 * abs(pair.difference):.1f} points, 95% interval {low:+.1f} to {high:+.1f})")
         clear_alone |= low > 0
     why = ""
     if clear_alone:
         why = " under the stopping rule" if rule == "sequential" else " once the number of comparisons is allowed for"
-    return f"it is not yet distinguishable from {listed(gaps, 'or')}{why}."
+    if len(gaps) <= MOST_NAMED:
+        return [f"it is not yet distinguishable from {listed(gaps, 'or')}{why}."]
+    return [
+        f"it is not yet distinguishable from {gaps[0]} or {len(gaps) - 1} others{why}.",
+        f"The others are {listed(gaps[1:])}.",
+    ]
 
 
 def _notes(models: Sequence[ModelResult], verdict: Verdict) -> Iterable[str]:
     leading = max((_agreement(model) for model in models if model.name == verdict.leader), default=math.inf)
+    labels = {model.name: model.label for model in models}
     for model in models:
         if model.same_as:
-            yield f"{model.name} always chose as {model.same_as} did, so the two count as one."
+            yield f"{model.label} always chose as {labels[model.same_as]} did, so the two count as one."
         elif model.tuned:
-            yield f"{model.name} was tuned on these answers, so only a new study can judge it."
+            yield f"{model.label} was tuned on these answers, so only a new study can judge it."
         elif model.added and not model.in_verdict:
             ahead = " has a higher agreement, but" if _agreement(model) > leading else ""
-            yield f"{model.name}{ahead} was added afterwards, so the stopping rule does not cover it."
+            yield f"{model.label}{ahead} was added afterwards, so the stopping rule does not cover it."
         elif model.added and model.name == verdict.leader:
-            yield f"{model.name} was added afterwards."
+            yield f"{model.label} was added afterwards."
 
 
 def listed(items: Iterable[str], last: str = "and") -> str:

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from evaluation.errors import Refusal
+from evaluation.simulation import simulate_race
 from evaluation.statistics.agreement import corrected_test
 from evaluation.statistics.answers import Answers
 from evaluation.statistics.comparison import e_value
+from evaluation.statistics.head_to_head import analyse_duels
 from evaluation.statistics.race import Duels, run_race, running_tests
 
 
@@ -91,3 +93,34 @@ def test_the_last_rival_is_still_asked_about_until_its_questions_run_out():
 def test_a_model_cannot_meet_itself():
     with pytest.raises(Refusal, match="two different models"):
         duels((1, 1, 3))
+
+
+NAMES = ["now", "good", "best"]
+
+
+def test_the_verdict_answers_about_the_baseline_first_whoever_wins():
+    verdict = analyse_duels(duels((1, 0, 30), (2, 1, 30)), NAMES, baseline="now").verdict
+    assert verdict.headline.startswith("good beats what you run now") and "best wins" in verdict.headline
+    assert (verdict.winner, verdict.beat_baseline, verdict.ruled_out) == ("best", ("good",), ("now", "good"))
+
+
+def test_read_once_the_winner_must_beat_every_rival_itself():
+    chain, circle = [(1, 0, 30), (2, 1, 30)], [(1, 0, 30), (2, 1, 30), (0, 2, 30)]
+    for bouts, winner in ((chain, None), (circle, None), ([*chain, (2, 0, 30)], "best")):
+        assert analyse_duels(duels(*bouts), NAMES, rule="complete").verdict.winner == winner
+
+
+def test_a_verdict_that_later_answers_contradict_says_so():
+    verdict = analyse_duels(duels((1, 0, 20), (0, 1, 25), models=2), NAMES[:2]).verdict
+    assert verdict.winner == "good" and "no longer clear" in verdict.text
+
+
+def test_equal_models_are_seldom_ruled_out_and_a_better_one_usually_wins():
+    rng, sides = np.random.default_rng(0), np.tile([0, 1], (500, 1))
+
+    def winners(chance, studies):
+        stock = np.arange(500), sides, np.full(500, chance), np.arange(500) % 12
+        return Counter(tuple(run_race(simulate_race(*stock, rng)).remaining) for _ in range(studies))
+
+    assert winners(0.5, 400)[0, 1] >= 0.935 * 400
+    assert winners(0.65, 100)[0,] >= 95

@@ -1,5 +1,7 @@
 """Models with known vectors, and simulated evaluators who follow one of them."""
 
+from functools import cache
+
 import numpy as np
 
 from tests.support import news
@@ -10,10 +12,15 @@ from triangle_app.studies.protocols.base import Response
 IDS = [article["id"] for article in news.articles()]
 
 
+@cache
+def true_vectors():
+    rng = np.random.default_rng(0)
+    return np.repeat(rng.normal(size=(60, 4)), 2, axis=0) + rng.normal(size=(120, 4)) * rng.random((120, 1)) * 0.4
+
+
 def import_model(triangle, folder, name, noise, *, seed=1, articles=None):
     """Every model is the truth plus noise. The truth crowds articles in twos, so that some pairs are very close."""
-    rng = np.random.default_rng(0)
-    truth = np.repeat(rng.normal(size=(60, 4)), 2, axis=0) + rng.normal(size=(120, 4)) * rng.random((120, 1)) * 0.4
+    truth = true_vectors()
     vectors = truth + noise * np.random.default_rng(seed).normal(size=truth.shape)
     np.savez(folder / "vectors.npz", ids=IDS[:articles], vectors=vectors[:articles])
     triangle("model", "import", "news", name, folder / "vectors.npz", "--distance", "euclidean")
@@ -41,6 +48,14 @@ def answer(study, respond, *, limit=None, people=None, seed=0):
 
 def choose_nearer(screen, distances, rng, slope=3):
     return {"choice": 1 if rng.random() < 1 / (1 + np.exp(slope * (distances[0] - distances[1]))) else 2}
+
+
+def choose_link(screen, distances, rng):
+    """A head-to-head study stores no true distances. Where both links are far, neither is related."""
+    question = screen.question
+    anchor, *links = (true_vectors()[IDS.index(text.article_id)] for text in (question.anchor, question.a, question.b))
+    distances = np.linalg.norm(links - anchor, axis=1)
+    return {"skip": "neither"} if distances.min() > 2.2 else choose_nearer(screen, distances, rng)
 
 
 def choose_farther(screen, distances, rng):

@@ -6,6 +6,8 @@ import sys
 
 import django
 
+LONG_NAME = "a_model_with_a_name_that_is_far_longer_than_any_column_of_a_table_on_a_phone"
+
 
 def triangle(*arguments):
     from django.core.management import call_command
@@ -43,6 +45,10 @@ def stock():
     study = create("ratings", "--protocol", "rating", "--evaluators", 8)
     crowd.answer(study, crowd.rate_carelessly, people=[study.evaluators.first()])
     crowd.answer(study, crowd.rate)
+
+    crowd.import_model(triangle, home, LONG_NAME, 0.6, seed=2)
+    race = ["--design", "head-to-head", "--baseline", "rough", "--questions", 20, "--evaluators", 12]
+    crowd.answer(create("links", *race, "--models", f"sharp,rough,{LONG_NAME}"), crowd.choose_link)
 
 
 def finish():

@@ -1,4 +1,5 @@
 import json
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -44,7 +45,7 @@ def test_the_command_gives_the_figures_of_a_worked_example(worked_example):
     results = worked_example("X,Y")
     assert (results["answers"], results["evaluators"], results["questions"]) == (60, 5, 12)
     assert results["skipped"]["tie"] == 1
-    x, pair = results["models"][0], results["comparisons"][0]
+    x, pair = results["models"][0]
     assert x["per_evaluator"] == close_to({"e1": 10 / 12, "e2": 8 / 12, "e3": 10 / 12, "e4": 8 / 12, "e5": 5 / 12})
     figures = [x[key] for key in ("agreement", "variance", "chi2", "p_pooled", "p")] + x["interval"]
     assert figures == close_to([0.683333, 0.0291667, 8.06667, 0.0045087, 0.175241, 0.382616, 0.882542])
@@ -117,7 +118,7 @@ def test_identical_models_compete_as_one(create, add_model):
 
 
 def test_a_later_model_is_marked_and_can_win_a_fixed_study_but_not_a_sequential_one(create, add_model, triangle):
-    add_model("poor", 3, seed=2)
+    add_model("poor", 30, seed=2)
     for rule, winner in (("fixed", "truth"), ("sequential", "rough")):
         study = create("--rule", rule, "--questions", 40, name=rule, models="rough,poor")
         triangle("study", "add-model", rule, "truth")
@@ -222,3 +223,13 @@ def test_real_answers_and_the_ratings_behind_them_name_the_same_leader(triangle,
     assert (answers["answers"], answers["evaluators"], answers["questions"]) == (22_340, 69, 13_662)
     assert answers["verdict"]["leader"] == ratings["verdict"]["leader"] == "tfidf"
     assert ratings["derived"] and not any(person["excluded"] for person in ratings["people"])
+
+
+def test_many_metrics_get_their_usual_names_and_a_short_headline(create, work, researcher, no_charts):
+    study = create("--design", "graded", "--questions", 60, "--evaluators", 1, models="rough,rouge1,rouge2,rougeL")
+    crowd.answer(study, crowd.click_left)
+    work()
+    verdict = current_results(study)["verdict"]
+    assert 1 <= verdict["headline"].count("ROUGE-") <= 3
+    for path in ("results/", "results/report/", "questions/"):
+        assert not re.search(r"rouge[12LS]", researcher.get(study.get_absolute_url() + path).text)

@@ -1,3 +1,6 @@
+import html
+import re
+
 import numpy as np
 import pytest
 
@@ -101,8 +104,10 @@ def test_a_tuned_model_is_on_the_pages_for_just_as_long_as_it_exists(
     work()
     triangle("model", "tune", "trial", "my-blend")
     assert all("my-blend" in page for page in pages())
+    promote = re.search(r'href="([^"]+)"><span>Promote <bdi>my-blend', pages()[0])[1]
+    assert researcher.get(html.unescape(promote)).status_code == 200
     work()
-    triangle("model", "delete", "my-blend", "--yes")
+    triangle("model", "delete", "my-blend")
     assert not any("my-blend" in page for page in pages())
     assert len(work()) == 1 and "my-blend" not in split_minds.snapshots.get().document
 

@@ -4,6 +4,7 @@ from django import forms
 
 from triangle_app.names import MAX_NAME
 from triangle_app.results.models import Tuning
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
 
 
@@ -20,7 +21,7 @@ class TuneForm(forms.Form):
 
     def __init__(self, *args: Any, study: Study, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        judges = study.judges.select_related("space").defer("packed_distances")
+        judges = [judge for judge in study.judges.select_related("space") if judge_of(judge).has_vectors]
         names = [judge.name for judge in judges if judge.space and study.pk not in judge.space.learned_from]
         self.fields["models"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
         self.initial = {"name": f"{study.name[: MAX_NAME - 6]}-tuned", "models": names}

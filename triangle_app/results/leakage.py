@@ -9,6 +9,7 @@ from triangle_app.results.selectors import tunings_of
 from triangle_app.spaces.models import Space
 from triangle_app.studies.analysis.findings import Agreement
 from triangle_app.studies.analysis.loading import StudyData, revision_column
+from triangle_app.studies.protocols import protocol_of
 
 # A fresh draw from the same corpus repeats a few pairs by chance; a copy or a re-import repeats nearly all.
 MAX_SHARED_PAIRS = 0.5
@@ -30,6 +31,9 @@ def record_training_pairs(space: Space, pairs: np.ndarray, parents: Iterable[Spa
 def tuned_judges(data: StudyData) -> dict[str, Agreement]:
     """The judges that learned from this study, or from another with much the same questions."""
     blends = {judge.name: judge.space for judge in data.judges if judge.space and judge.space.learned_from}
+    if protocol_of(data.study).compares_links:
+        # Its own questions were drawn after it was tuned. Any two studies of a corpus's top links share many pairs.
+        blends = {name: space for name, space in blends.items() if name not in data.study.pool["judges"]}
     if not blends:
         return {}
     anchor, a, b = data.questions.anchor, data.questions.a, data.questions.b

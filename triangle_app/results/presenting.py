@@ -1,8 +1,12 @@
 """Arranging a results document for the dashboard and the report."""
 
 from typing import Any
+from urllib.parse import urlencode
+
+from django.urls import reverse
 
 from triangle_app.results.selectors import describe_tunings
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
 
@@ -17,6 +21,10 @@ def sections_context(study: Study, document: dict[str, Any], charts: dict[str, s
     people = document["people"]
     comparisons = sorted(map(_higher_first, document["comparisons"]), key=lambda pair: not _involves(pair, leader))
     foremost = sum(_involves(pair, leader) for pair in comparisons) if len(comparisons) > FEW_PAIRS else FEW_PAIRS
+    judges = study.judges.defer("packed_distances")
+    with_vectors = {judge.name: judge.space_id for judge in judges if judge_of(judge).has_vectors}
+    with_links = [judge.name for judge in judges if judge_of(judge).has_links]
+    prefilled = urlencode({"corpus": study.corpus_id, "models": with_links}, doseq=True)
     return {
         "study": study,
         "results": document,
@@ -38,7 +46,9 @@ def sections_context(study: Study, document: dict[str, Any], charts: dict[str, s
         "flagged": sum(bool(person["flags"]) and not person["excluded"] for person in people),
         "skipped": sum(document["skipped"].values()),
         "leading": next((model for model in models if model["name"] == leader), None),
-        "mapped": next((model for model in sorted(models, key=lambda m: m["name"] != leader) if model["space"]), None),
+        "promotable": leader in with_vectors and leader != study.baseline,
+        "mapped": with_vectors.get(leader) or next(iter(with_vectors.values()), None),
+        "head_to_head": f"{reverse('studies:new')}?{prefilled}" if leader and len(with_links) > 1 else "",
         "protocol": protocol_of(study),
     }
 
@@ -51,4 +61,8 @@ def _higher_first(pair: dict[str, Any]) -> dict[str, Any]:
     if pair["difference"] >= 0:
         return pair
     interval = pair["interval"] and [-end for end in reversed(pair["interval"])]
-    return pair | {"a": pair["b"], "b": pair["a"], "difference": -pair["difference"], "interval": interval}
+    turned = {"a": pair["b"], "b": pair["a"], "difference": -pair["difference"], "interval": interval}
+    if "a_preferred" in pair:
+        shares = interval and [(1 + end) / 2 for end in interval]
+        turned |= {"a_preferred": 1 - pair["a_preferred"], "a_preferred_interval": shares}
+    return pair | turned

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from django.db.models.functions import Left
-from django.utils.text import Truncator
 
-from triangle_app.corpora.models import Revision
 from triangle_app.database import batches
 from triangle_app.studies.analysis.base import Option
+from triangle_app.studies.analysis.loading import describe_texts
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Answer, Study
 from triangle_app.studies.protocols import protocol_of
 
@@ -22,18 +21,18 @@ def unpack_tallies(packed: bytes | memoryview) -> np.ndarray:
 def describe_questions(study: Study, numbers: Sequence[int], tallies: np.ndarray) -> list[dict[str, Any]]:
     """The questions with these numbers, which count from 1, in this order."""
     analysis, reports = protocol_of(study).analysis, _broken_reports(study, numbers)
-    distances = {judge.name: judge.distances for judge in study.judges.all()}
+    distances = {judge_of(judge).label: judge.distances for judge in study.judges.all()}
     breakdowns = {}
     for batch in batches(number - 1 for number in numbers):
         for question in study.questions.filter(number__in=batch):
             own = {name: table[question.number] for name, table in distances.items()}
             breakdowns[question.number + 1] = analysis.breakdown(study, question, tallies[question.number], own)
-    texts = _names(
+    texts = describe_texts(
         {option.revision for shown in breakdowns.values() for option in [shown.anchor, *shown.options] if option}
     )
 
     def described(option: Option) -> dict[str, Any]:
-        return vars(option) | texts[option.revision]
+        return vars(option) | vars(texts[option.revision])
 
     return [
         {
@@ -47,22 +46,6 @@ def describe_questions(study: Study, numbers: Sequence[int], tallies: np.ndarray
         for number in numbers
         if (shown := breakdowns.get(number))
     ]
-
-
-def _names(revisions: set[int]) -> dict[int, dict[str, str]]:
-    names = {}
-    for batch in batches(revisions):
-        rows = Revision.objects.filter(pk__in=batch).values_list(
-            "pk", "article_id", "title", "category", Left("text", 200)
-        )
-        for pk, article, title, category, opening in rows:
-            names[pk] = {
-                "id": article,
-                "headline": title,
-                "title": title or Truncator(opening).chars(90),
-                "category": category,
-            }
-    return names
 
 
 def _broken_reports(study: Study, numbers: Sequence[int]) -> dict[int, list[dict[str, str]]]:

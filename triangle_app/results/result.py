@@ -21,6 +21,10 @@ from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import awaited_assignments
 
 SOURCES: dict[str, str] = {
+    Study.Design.HEAD_TO_HEAD: (
+        "Each question set a link that only one model would show against a link that only another would, "
+        "and every link on which two models differ had the same chance of being asked about."
+    ),
     Study.Design.CONTESTED: (
         "Questions were drawn from the whole corpus, mostly from those on which the models differ, "
         "and answers are weighted so that the figures describe all questions."
@@ -85,6 +89,7 @@ class StudyResult:
 
     def summary(self) -> Iterator[str | Rows]:
         """For the terminal. Empty sentences and tables are not printed."""
+        yield self.findings.opening
         yield self.findings.verdict.text
         yield self.findings.next_step
         yield self.decision.text if self.decision else ""
@@ -93,7 +98,7 @@ class StudyResult:
         yield self.provenance
         yield (
             f"Answers counted: {self.answers:,}. Evaluators: {self.evaluators:,}. Questions: {self.questions:,}. "
-            f"Skips and ties: {sum(self.skipped.values()):,}. Unanswered: {self.progress.awaited:,}."
+            f"Not counted: {sum(self.skipped.values()):,}. Unanswered: {self.progress.awaited:,}."
         )
         yield self.progress.plan.text if self.progress.plan else ""
         if self.answers:

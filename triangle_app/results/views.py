@@ -1,6 +1,7 @@
 """Pages that read a study's snapshot. Only downloads compute anything."""
 
 import json
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -80,7 +81,7 @@ def questions(request: HttpRequest, study: Study, snapshot: Snapshot) -> Context
     document, tallies = json.loads(snapshot.document), unpack_tallies(snapshot.tallies)
     shown = request.GET.get("show", "")
     lists = {"contradicted": document["contradicted"], "broken": document["reported_broken"]}
-    page = page_of(request, lists.get(shown, range(1, len(tallies) + 1)), QUESTIONS_PER_PAGE)
+    page = page_of(request, lists.get(shown, protocol_of(study).analysis.asked(tallies)), QUESTIONS_PER_PAGE)
     return {
         "results": document,
         "shown": shown if shown in lists else "",
@@ -98,12 +99,17 @@ def question(request: HttpRequest, study: Study, snapshot: Snapshot, number: int
         raise Http404
     (shown,) = describe_questions(study, [number], tallies)
     options = list(filter(None, [shown["anchor"], *shown["options"]]))
-    texts = dict(
-        Revision.objects.filter(pk__in=[option["revision"] for option in options]).values_list("pk", "body__text")
-    )
+    revisions = Revision.objects.in_bulk([option["revision"] for option in options])
     for option in options:
-        option["text"] = texts[option["revision"]]
-    return {"question": shown, "last": len(tallies)}
+        revision = revisions[option["revision"]]
+        option |= {"text": revision.text, "references": revision.extra.get("references")}
+    asked = protocol_of(study).analysis.asked(tallies)
+    before, after = bisect_left(asked, number), bisect_right(asked, number)
+    return {
+        "question": shown,
+        "previous": asked[before - 1] if before else None,
+        "next": asked[after] if after < len(asked) else None,
+    }
 
 
 @live_page("results/evaluators.html")

@@ -24,6 +24,11 @@ for write in (
 
 
 @register.filter
+def label(name: str, results: dict[str, Any]) -> str:
+    return next(model["label"] for model in results["models"] if model["name"] == name)
+
+
+@register.filter
 def largest_first(values: dict[str, float]) -> list[tuple[str, float]]:
     """Not ``values.items``, which a template would read as the entry of a model named "items"."""
     return sorted(values.items(), key=lambda entry: -entry[1])

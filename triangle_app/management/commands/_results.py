@@ -62,7 +62,7 @@ def votes(args: Namespace) -> Output:
 
     analysis = load_analysis(study := study_named(args.study))
     tallies = analysis.tallies()
-    numbers = compute_result(analysis).to_dict()[args.only] if args.only else range(1, len(tallies) + 1)
+    numbers = compute_result(analysis).to_dict()[args.only] if args.only else analysis.asked(tallies)
     if not (questions := describe_questions(study, numbers, tallies)):
         return Output({"questions": []}, "There are none.")
     rows = []

@@ -1,7 +1,7 @@
 """What results ask of a protocol's analysis."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -84,6 +84,11 @@ class BaseAnalysis(ABC):
     @abstractmethod
     def breakdown(study: Study, question: Question, tally: np.ndarray, distances: dict[str, np.ndarray]) -> Breakdown:
         """Show a question from its row of the tallies and its row of each model's distances."""
+
+    @staticmethod
+    def asked(tallies: np.ndarray) -> Sequence[int]:
+        """The questions that are worth listing, counting from 1."""
+        return range(1, len(tallies) + 1)
 
     def triplets(self) -> Choices:
         """The counted answers as choices between two candidates, to learn from or to export."""

@@ -59,6 +59,7 @@ class ChoiceFindings(Findings):
     groups: list[Slice]
     categories: list[Slice]
     systems: list[Preference]
+    whole_space: bool
 
     def charts(self) -> Iterator[Chart]:
         people = self.between_people
@@ -73,12 +74,14 @@ class ChoiceFindings(Findings):
             if leader in (pair.a, pair.b):
                 scale, rival = (100, pair.b) if pair.a == leader else (-100, pair.a)
                 interval = pair.interval and sorted(scale * end for end in pair.interval)
-                estimates.append(Estimate(label=f"over {rival}", value=scale * pair.difference, interval=interval))
+                estimates.append(
+                    Estimate(label=f"over {self.labels[rival]}", value=scale * pair.difference, interval=interval)
+                )
         ends = [abs(end) for estimate in estimates for end in estimate.interval or [estimate.value or 0]]
         reach = next(step for step in (2, 4, 10, 20, 40, 60, 100) if step >= min(100, max(ends, default=0)))
         return RowChart(
             name="gaps",
-            title=f"The lead of {leader}",
+            title=f"The lead of {self.labels.get(leader)}",
             axis="The leader's lead, in points",
             chance=0,
             chance_label="no gap",
@@ -92,7 +95,16 @@ class ChoiceFindings(Findings):
         table: Rows = [["Model", "Against", "Gap (points)", "95% interval", "p (Holm)", "Scope", "Told apart"]]
         for pair in self.comparisons:
             gap = points(pair.difference), points_range(pair.interval)
-            table.append([pair.a, pair.b, *gap, p_value(pair.p), pair.scope, "yes" if pair.decided else "no"])
+            table.append(
+                [
+                    self.labels[pair.a],
+                    self.labels[pair.b],
+                    *gap,
+                    p_value(pair.p),
+                    pair.scope,
+                    "yes" if pair.decided else "no",
+                ]
+            )
         yield table
         if people := self.between_people:
             yield (
@@ -133,6 +145,7 @@ class ChoiceAnalysis(BaseAnalysis):
             groups=self._by_group(),
             categories=self._by_category(),
             systems=self._systems(),
+            whole_space=choices.whole_space,
             contradicted=self._contradicted(),
         )
 

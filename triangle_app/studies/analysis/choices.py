@@ -10,11 +10,17 @@ from evaluation.statistics.analysis import analyse, identical_on_questions
 from evaluation.statistics.answers import Answers, Judge
 from evaluation.statistics.verdict import Results, Verdict
 from triangle_app.studies.analysis.loading import StudyData
+from triangle_app.studies.judges import judge_of
+from triangle_app.studies.models import Study
 
 # Models are compared on the answers that all can judge, so one that can judge less than this share is left out.
 LEAST_COVERAGE = 0.9
 # Without a pool, agreeing on fewer questions than this may be luck, which is no ground for merging two models.
 QUESTIONS_TO_SHOW_IDENTITY = 100
+WHOLE_SPACE = (
+    "This study measured the whole space, not the few links that readers see, and the two can disagree. "
+    "Run a head-to-head before choosing a recommender."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +61,7 @@ class Choices:
                 np.where(self._judged[judge.name][:, None], self.distances[judge.name], 0),
                 added=judge.added_afterwards,
                 tuned=judge.name in self.data.tuned,
+                label=self.data.labels[judge.name],
             )
             for judge in self.data.judges
         }
@@ -118,11 +125,18 @@ class Choices:
     def verdict(self) -> Verdict:
         notes = [*self.remarks, *self.data.caveats(len(self.answers))]
         notes += [
-            f"{name} cannot judge {self.unjudged(name):,} of the answers, so it is not compared with the others."
+            f"{self.data.labels[name]} cannot judge {self.unjudged(name):,} of the answers, so it is not compared."
             for name in self.left_out
         ]
         if dropped := len(self.answers) - len(self.shared_answers):
             notes.append(f"The figures leave out {dropped:,} of the answers, which not every model can judge.")
         if self.results is None:
             return Verdict(outcome="no rival", headline="No model can be judged on these answers.").noting(*notes)
-        return self.results.verdict.noting(*notes)
+        verdict = self.results.verdict
+        return verdict.noting(*notes, *[WHOLE_SPACE] * (self.whole_space and verdict.leader is not None))
+
+    @property
+    def whole_space(self) -> bool:
+        """Whether it compares recommenders on articles at all distances, of which few would ever be links."""
+        drawn = self.data.study.design in (Study.Design.CONTESTED, Study.Design.GRADED)
+        return drawn and sum(judge_of(judge).has_links for judge in self.data.judges) > 1

@@ -49,6 +49,7 @@ class Agreement:
 @dataclass(frozen=True, kw_only=True)
 class ModelFigures(Agreement):
     name: str
+    label: str  # A metric's is its usual name. A model's is its own.
     space: int | None
     added_afterwards: bool
     tuned_here: bool
@@ -122,6 +123,7 @@ class Findings:
     models: Sequence[ModelFigures]
     comparisons: Sequence[PairFigures] = ()
     verdict: Verdict
+    opening: str = ""  # What to say even before the verdict.
     next_step: str = ""
     e_value_needed: float | None = None
     contradicted: Sequence[int] = ()  # The questions, from 1, on which people most go against the leader.
@@ -134,9 +136,13 @@ class Findings:
         """What the terminal prints under the verdict."""
         raise NotImplementedError
 
+    @property
+    def labels(self) -> dict[str | None, str]:
+        return {model.name: model.label for model in self.models}
+
     def agreement_chart(self, title: str, axis: str, ceiling: float | None = None) -> Chart:
         scored = [model for model in self.models if model.per_evaluator]
-        estimates = [model.estimate(model.name, list(model.per_evaluator.values())) for model in scored]
+        estimates = [model.estimate(model.label, list(model.per_evaluator.values())) for model in scored]
         return RowChart(
             name="agreement", title=title, axis=axis, chance=self.chance, ceiling=ceiling, estimates=estimates
         )
@@ -144,7 +150,7 @@ class Findings:
     def agreement_table(self, heading: str) -> Iterator[str | Rows]:
         rows = [
             [
-                model.name + (" (added afterwards)" if model.added_afterwards else ""),
+                model.label + (" (added afterwards)" if model.added_afterwards else ""),
                 share(model.agreement),
                 share_range(model.interval),
                 p_value(model.p),
@@ -166,7 +172,7 @@ class Findings:
             if found := model.threshold:
                 yield CurveChart(
                     name=f"threshold-{place}",
-                    title=f"The just noticeable difference of {model.name}",
+                    title=f"The just noticeable difference of {model.label}",
                     axis=axis,
                     vertical_axis=vertical_axis,
                     chance=self.chance,
@@ -178,4 +184,4 @@ class Findings:
                 )
 
     def threshold_lines(self) -> Iterator[str]:
-        return (f"{model.name}: {model.threshold.text}" for model in self.models if model.threshold)
+        return (f"{model.label}: {model.threshold.text}" for model in self.models if model.threshold)

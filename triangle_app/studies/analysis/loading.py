@@ -1,6 +1,6 @@
 """A study's questions, judges and answers, read once into arrays."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 from django.db import connection
 from django.db.models import Case, QuerySet, TextField, Value, When
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Left
+from django.utils.text import Truncator
 
 from evaluation.statistics.verdict import VerdictRule
 from triangle_app.corpora import selectors
+from triangle_app.corpora.models import Revision
+from triangle_app.database import batches
 from triangle_app.studies.analysis.findings import Agreement, ModelFigures
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Answer, Evaluator, Study, StudyJudge
 from triangle_app.studies.selectors import is_complete
 
@@ -30,6 +34,7 @@ class Questions:
     b: np.ndarray
     contested: np.ndarray
     is_check: np.ndarray
+    judges: np.ndarray  # (n, 2): whose links a and b are, or -1.
 
     def __len__(self) -> int:
         return len(self.pk)
@@ -104,10 +109,15 @@ class StudyData:
     def names(self) -> list[str]:
         return [evaluator.name for evaluator in self.evaluators]
 
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {judge.name: judge_of(judge).label for judge in self.judges}
+
     def model_figures(self, judge: StudyJudge) -> ModelFigures:
         """A model's entry in the results, before it is scored."""
         return ModelFigures(
             name=judge.name,
+            label=self.labels[judge.name],
             space=judge.space_id,
             added_afterwards=judge.added_afterwards,
             tuned_here=judge.name in self.tuned,
@@ -132,6 +142,28 @@ class StudyData:
 def revision_column(column: str, revisions: np.ndarray) -> dict[int, Any]:
     """The same for an array of any shape."""
     return selectors.revision_column(column, np.unique(revisions).tolist())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Text:
+    id: str
+    headline: str
+    title: str  # The headline, or else the opening.
+    category: str
+
+
+def describe_texts(revisions: Iterable[int]) -> dict[int, Text]:
+    columns = "pk", "article_id", "title", "category", Left("text", 200)
+    return {
+        pk: Text(id=article, headline=title, title=title or _opening(text), category=category)
+        for batch in batches(revisions)
+        for pk, article, title, category, text in Revision.objects.filter(pk__in=batch).values_list(*columns)
+    }
+
+
+def _opening(text: str) -> str:
+    """Lines are kept apart, since each may be a keyphrase."""
+    return Truncator(" · ".join(filter(str.strip, text.splitlines()))).chars(90)
 
 
 def load_study(study: Study, detail: str = "") -> StudyData:
@@ -172,10 +204,11 @@ def load_study(study: Study, detail: str = "") -> StudyData:
 
 
 def _load_questions(study: Study) -> Questions:
-    columns = ["pk", "anchor_id", "a_id", "b_id", "contested", "is_check"]
+    columns = ["pk", "anchor_id", "a_id", "b_id", "contested", "is_check", "judge_a", "judge_b"]
     table = np.nan_to_num(_fetch(study.questions.order_by("number"), columns)[0], nan=-1).astype(np.int64)
+    pk, anchor, a, b, contested, is_check = table[:6]
     return Questions(
-        pk=table[0], anchor=table[1], a=table[2], b=table[3], contested=table[4] == 1, is_check=table[5] == 1
+        pk=pk, anchor=anchor, a=a, b=b, contested=contested == 1, is_check=is_check == 1, judges=table[6:].T
     )
 
 

@@ -16,9 +16,11 @@ from evaluation.statistics.ratings import (
     Ratings,
     candidate_means,
     derive_triplets,
+    mean_of,
     mean_rating,
     rank_correlation,
     screen_evaluators,
+    top_pick_ratings,
 )
 from triangle_app.studies.analysis.base import Breakdown, Option
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
@@ -29,6 +31,7 @@ from triangle_app.studies.analysis.formats import number, number_range
 from triangle_app.studies.analysis.loading import revision_column
 from triangle_app.studies.models import Question, Study
 
+TOP = 5
 DERIVED = "These choices are derived from ratings: of two candidates, a person is taken to choose the one rated higher."
 
 
@@ -55,12 +58,24 @@ class Screen:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TopPicks:
+    """How people rated the articles that a model puts nearest, on their own scale. Intervals are over references."""
+
+    name: str
+    first: Mean
+    top_five: Mean | None
+    behind: Mean | None  # The best model's first pick less this one's, on the same references.
+
+
+@dataclass(frozen=True, kw_only=True)
 class RatingFindings(ChoiceFindings):
     models: Sequence[RatedModel]
     derived: bool = True
     derived_triplets: int
     roles: list[RoleMean]
     screens: list[Screen]
+    scale: Sequence[float]
+    top_picks: list[TopPicks]  # The best first. Only imported ratings cover enough articles to have them.
 
     def charts(self) -> Iterator[Chart]:
         yield from super().charts()
@@ -79,6 +94,11 @@ class RatingFindings(ChoiceFindings):
         )
 
     def details(self) -> Iterator[str | Rows]:
+        table: Rows = [["Model", "First pick", "95% interval", "Top five"]]
+        for picks in self.top_picks:
+            first = number(picks.first.mean), number_range(picks.first.interval)
+            table.append([picks.name, *first, number(picks.top_five.mean if picks.top_five else None)])
+        yield table
         yield from super().details()
         for role in self.roles:
             yield f"Mean rating, {role.role}: {number(role.mean)} ({number_range(role.interval)})"
@@ -168,8 +188,13 @@ class Analysis(ChoiceAnalysis):
 
     def findings(self) -> RatingFindings:
         ratings, derived = self._ratings(self.excluded), super().findings()
+        scale = self.data.study.pool.get("scale", (0, 100))
+        top_picks = [] if _has_controls(self.data.study) else self._top_picks(ratings, *scale)
+        models, opening = [self._rated(model, ratings) for model in derived.models], _opening(top_picks, derived, scale)
         return RatingFindings(
-            **vars(replace(derived, models=[self._rated(model, ratings) for model in derived.models])),
+            **vars(replace(derived, models=models, opening=opening)),
+            scale=scale,
+            top_picks=top_picks,
             derived_triplets=len(self.counted.answers),
             roles=[
                 RoleMean(role=role, **vars(overall))
@@ -184,6 +209,27 @@ class Analysis(ChoiceAnalysis):
         judged = ~np.isnan(distances)
         correlation = None if model.tuned_here else rank_correlation(ratings.where(judged), distances[judged])
         return RatedModel(**vars(model), rank_correlation=correlation)
+
+    def _top_picks(self, ratings: Ratings, low: float, high: float) -> list[TopPicks]:
+        """Among the rated articles that every model can place."""
+        names = [judge.name for judge in self.counted.compared if not judge.tuned]
+        if not names:
+            return []
+        distances = np.array([self._distances(ratings, name) for name in names])
+        placed = ~np.isnan(distances).any(axis=0)
+        rated = replace(ratings, value=low + (high - low) * ratings.value / 100).where(placed)
+        first, five = ([top_pick_ratings(rated, own[placed], picks) for own in distances] for picks in (1, TOP))
+        ranking = np.argsort([-own.sum() for own in first], kind="stable")
+        return [
+            TopPicks(
+                name=names[model],
+                first=mean,
+                top_five=mean_of(five[model], (low, high)),
+                behind=mean_of(first[ranking[0]] - first[model], (low - high, high - low)) if place else None,
+            )
+            for place, model in enumerate(ranking)
+            if (mean := mean_of(first[model], (low, high)))
+        ]
 
     def _screen_means(self) -> list[Screen]:
         ids = revision_column("article_id", self.texts)
@@ -221,6 +267,21 @@ class Analysis(ChoiceAnalysis):
                 )
             )
         return Breakdown(anchor=Option(revision=texts[0], role="Reference"), options=options)
+
+
+def _opening(top_picks: list[TopPicks], derived: ChoiceFindings, scale: Sequence[float]) -> str:
+    if len(top_picks) < 2:
+        return ""
+    best, second, *_ = top_picks
+    text = (
+        f"People rated {best.name}'s first pick highest: {number(best.first.mean)} on a scale of {scale[0]:g} to "
+        f"{scale[1]:g}, against {number(second.first.mean)} for {second.name}'s"
+    )
+    clear = all(picks.behind and picks.behind.interval and picks.behind.interval[0] > 0 for picks in top_picks[1:])
+    text += "." if clear else ", though not every rival is clearly behind."
+    if (leader := derived.verdict.leader) not in (None, best.name):
+        text += f" Over all the pairs {leader} agrees with them more, but readers see only the top picks."
+    return text
 
 
 def _has_controls(study: Study) -> bool:

@@ -10,7 +10,7 @@ from triangle_app.studies.models import Question, Study
 
 
 class Analysis(ChoiceAnalysis):
-    task = "People chose which of two texts is closer to a third, the anchor."
+    task = "Each answer says which of two texts is closer to a third, the anchor."
     has_sides = True
 
     def choices(self, excluded: np.ndarray) -> Choices:
@@ -20,7 +20,7 @@ class Analysis(ChoiceAnalysis):
         return self.counted
 
     def plan(self) -> PlanProgress | None:
-        return plan_progress(self.data, len(self.counted.answers))
+        return plan_progress(self.data, len(self.counted.answers), self.data.study.pool.get("disagreement"))
 
     @staticmethod
     def breakdown(study: Study, question: Question, tally: np.ndarray, distances: dict[str, np.ndarray]) -> Breakdown:
