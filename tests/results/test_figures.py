@@ -118,9 +118,10 @@ def test_identical_models_compete_as_one(create, add_model):
 
 
 def test_a_later_model_is_marked_and_can_win_a_fixed_study_but_not_a_sequential_one(create, add_model, triangle):
-    add_model("poor", 30, seed=2)
-    for rule, winner in (("fixed", "truth"), ("sequential", "rough")):
-        study = create("--rule", rule, "--questions", 40, name=rule, models="rough,poor")
+    add_model("poor", 3, seed=2)
+    add_model("good", 0.3)
+    for rule, winner in (("fixed", "truth"), ("sequential", "good")):
+        study = create("--rule", rule, "--questions", 40, name=rule, models="good,poor")
         triangle("study", "add-model", rule, "truth")
         truth = study.judges.last().distances
         crowd.answer(study, lambda screen, *_, truth=truth: {"choice": 1 + truth[screen.question.number].argmin()})
