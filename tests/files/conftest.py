@@ -1,4 +1,8 @@
+from contextlib import contextmanager
+
 import pytest
+
+from triangle_app.files.options import Ambiguity
 
 
 @pytest.fixture
@@ -12,3 +16,18 @@ def saved(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture
+def asks():
+    """Expect a question about an option, whose first choices are these."""
+
+    @contextmanager
+    def expect(option, *values):
+        with pytest.raises(Ambiguity) as asked:
+            yield asked
+        assert asked.value.option == option
+        assert tuple(choice.value for choice in asked.value.choices[: len(values)]) == values
+        assert "--" not in str(asked.value)
+
+    return expect

@@ -175,9 +175,9 @@ def test_quotation_marks_are_text_in_a_tab_file_that_does_not_quote(saved):
     assert texts(saved("news.tsv", content)) == lines
 
 
-def test_two_likely_text_columns_raise_a_question_whose_answer_settles_it(saved):
+def test_two_likely_text_columns_raise_a_question_whose_answer_settles_it(saved, asks):
     path = saved("news.csv", table([["text", "whole"], *([row[1], row[2] * 3] for row in ROWS)]))
-    with pytest.raises(Ambiguity, match="--text-column whole or --text-column text") as asked:
+    with asks("text_column", "whole", "text") as asked:
         texts(path)
     choice = asked.value.choices[0]
     assert choice.examples[0].startswith("Le café de la gare")
@@ -185,16 +185,16 @@ def test_two_likely_text_columns_raise_a_question_whose_answer_settles_it(saved)
     assert [article.text for article in read_articles(path, options=options)] == [row[2] * 3 for row in ROWS]
 
 
-def test_two_sheets_of_articles_raise_a_question(saved):
+def test_two_sheets_of_articles_raise_a_question(saved, asks):
     path = saved("news.xlsx", workbook(Old=[HEADER, ROWS[0]], New=[HEADER, ROWS[1]]))
-    with pytest.raises(Ambiguity, match="--sheet Old or --sheet New"):
+    with asks("sheet", "Old", "New"):
         texts(path)
     assert texts(path, sheet="new") == [ROWS[1][2]]
 
 
-def test_dates_that_could_be_either_way_round_raise_a_question(saved):
+def test_dates_that_could_be_either_way_round_raise_a_question(saved, asks):
     path = saved("news.csv", "text,date\nIt rained all day.,03/04/2024\n")
-    with pytest.raises(Ambiguity, match="--date-order day-first or --date-order month-first"):
+    with asks("date_order", "day-first", "month-first"):
         texts(path)
     (article,) = read_articles(path, options=ReadOptions(date_order="month-first"))
     assert article.published == datetime(2024, 3, 4, tzinfo=UTC)

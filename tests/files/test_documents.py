@@ -7,7 +7,7 @@ import pytest
 
 from evaluation.errors import Refusal
 from triangle_app.files.articles import read_articles
-from triangle_app.files.options import Ambiguity, ReadOptions
+from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
 
 
@@ -64,9 +64,9 @@ def test_a_zip_may_hold_tables_and_json(saved):
     assert {a.text for a in read_articles(saved("news.zip", zipped(members)))} == {"It rained all day.", "It was dry."}
 
 
-def test_a_text_file_of_many_lines_raises_a_question(saved):
+def test_a_text_file_of_many_lines_raises_a_question(saved, asks):
     path = saved("news.txt", "".join(f"Report number {number} says that it rained.\n" for number in range(30)))
-    with pytest.raises(Ambiguity, match="--format lines"):
+    with asks("format", "lines"):
         list(read_articles(path))
     assert len(list(read_articles(path, options=ReadOptions(format="lines")))) == 30
 

@@ -4,7 +4,7 @@ import io
 import pytest
 
 from triangle_app.files.articles import read_articles
-from triangle_app.files.options import Ambiguity, ReadOptions
+from triangle_app.files.options import ReadOptions
 
 COUNTS = {
     "messy/wordpress-export.xml": 54,
@@ -30,9 +30,9 @@ def test_a_real_file_gives_its_count_unaided(shared_data, name):
     assert sum(1 for _ in read_articles(shared_data / name)) == COUNTS[name]
 
 
-def test_a_file_whose_text_column_is_a_summary_gives_its_count_after_one_question(shared_data):
+def test_a_file_whose_text_column_is_a_summary_gives_its_count_after_one_question(shared_data, asks):
     path = shared_data / "messy/inshorts-cp1252.csv"
-    with pytest.raises(Ambiguity, match="--text-column ctext"):
+    with asks("text_column", "ctext"):
         list(read_articles(path))
     assert len(list(read_articles(path, options=ReadOptions(columns={"text": "ctext"})))) == 494
 

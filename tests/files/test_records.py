@@ -13,9 +13,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evaluation.errors import Refusal
-from triangle_app.files import json_files, limits
+from triangle_app.files import limits
 from triangle_app.files.articles import read_articles
 from triangle_app.files.cleaning import clean_text, clean_value
+from triangle_app.files.formats import json_files
 from triangle_app.files.reading import Ambiguity, Column, ReadOptions, read_records
 from triangle_app.files.writing import csv_chunks, write_chunks, write_csv
 
@@ -42,9 +43,9 @@ def test_json_keeps_its_lists_and_numbers_and_may_add_a_key_late(saved):
     assert last.values == {"evaluator": "", "choice": "", "side": "left"}
 
 
-def test_a_column_with_an_unknown_name_raises_a_question(saved):
+def test_a_column_with_an_unknown_name_raises_a_question(saved, asks):
     path = saved("answers.csv", "who,choice\ne1,a\n")
-    with pytest.raises(Ambiguity, match="--evaluator-column who"):
+    with asks("evaluator_column", "who"):
         read(path)
     assert read(path, columns={"evaluator": "1"})[0].values == {"evaluator": "e1", "choice": "a"}
 

@@ -4,11 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from evaluation.errors import Refusal
-from triangle_app.files.columns import Names, column_choices, listed, names_in
+from triangle_app.files.columns import Names, Settled, column_question, listed, names_in
 from triangle_app.files.dates import parse_date
 from triangle_app.files.markup import without_markup
-from triangle_app.files.options import Ambiguity
 from triangle_app.files.records import Column, Report, Row
 from triangle_app.files.values import as_text
 
@@ -113,10 +111,10 @@ class _Contents:
         return self.opening == other.opening and 0.8 * other.length < self.length < 1.25 * other.length
 
 
-def settle_article_columns(sample: list[Row], names: Names, report: Report) -> dict[str, str | None]:
+def settle_article_columns(sample: list[Row], names: Names, report: Report, label: str) -> Settled:
     """The columns that names alone would not find, or would get wrong."""
     file, present = sample[0].file, names_in(sample)
-    settled = names.given(present, file)
+    settled = names.given(sample, among_others=file != label)
     taken = {name for column, name in names.match(present, settled).items() if column not in ("text", "summary")}
     free = [_Contents.of(name, sample) for name in present if name not in taken]
     if not free and len(present) > 1 and any(names.meaning(name) in ("id", "url") for name in present):
@@ -160,15 +158,16 @@ def _find_text(file: str, free: list[_Contents], names: Names, sample: list[Row]
             column for column in prose[1:] if column.length * CLEARLY_LONGER > best.length and not column.repeats(best)
         ]
     else:
-        raise Refusal(
+        question = (
             f"No column of {file} holds the text of articles (its columns are {listed(names_in(sample))}); "
-            "check that it is the right file, or name the column with --text-column."
+            "check that it is the right file, or choose the column."
         )
+        raise column_question(question, "text", names_in(sample), sample)
     if not rivals:
         return best.name
     candidates = sorted([best, *rivals], key=lambda column: -column.length)
-    choices = column_choices([column.name for column in candidates], sample)
-    raise Ambiguity(f"Which column of {file} holds the text of the articles?", "text_column", choices)
+    question = f"Which column of {file} holds the text of the articles?"
+    raise column_question(question, "text", [column.name for column in candidates], sample)
 
 
 def _has_several_words(value: str) -> bool:

@@ -5,8 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
-from itertools import chain, islice
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +14,15 @@ from evaluation.progress import Progress, quietly
 from triangle_app.files import limits
 from triangle_app.files.article_columns import ARTICLE_COLUMNS, CONTROL_COLUMNS, settle_article_columns
 from triangle_app.files.cleaning import clean_text
-from triangle_app.files.columns import Names
+from triangle_app.files.columns import Names, Settled
 from triangle_app.files.dates import DateColumn, names_past_year
-from triangle_app.files.feeds import feed_rows
-from triangle_app.files.formats import read_tables
-from triangle_app.files.json_files import json_row
+from triangle_app.files.file import File
+from triangle_app.files.formats import feeds, file_batches
+from triangle_app.files.formats.json_files import json_row
 from triangle_app.files.markup import without_markup
 from triangle_app.files.options import ReadOptions, shortened
-from triangle_app.files.reading import SAMPLE_ROWS, UNAIDED, Layouts
-from triangle_app.files.records import Report, Row
+from triangle_app.files.reading import UNAIDED, laid_out
+from triangle_app.files.records import Batch, Report, Row, batched
 from triangle_app.files.sources import Source
 from triangle_app.files.values import as_list, as_text
 
@@ -41,7 +40,7 @@ _NO = {"", "0", "false", "no", "n", "none", "null"}
 _NOTHING = {"nan", "null", "none", "n/a", "#n/a", "#ref!", "#value!", "#name?", "\\n", "[removed]", "[deleted]", "-"}
 _NO_DATE = _NOTHING | _NO | {"na", "nat", "true", "yes", "unknown", "0000-00-00", "0000-00-00 00:00:00"}
 
-Tables = Callable[[Report, Progress], Iterable[Iterator[Row]]]
+Batches = Callable[[Names, Report, Progress], Iterable[Batch]]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -82,15 +81,14 @@ def read_articles(
 
     A file that gives no article at all is refused. An `Ambiguity` may come after some articles have been yielded.
     """
-    names = Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, options)
+    label = name or Path(path).name
     report = Report() if report is None else report
     skipped_before = report.skipped.count
     empty = True
-    for article in _articles(lambda *to: read_tables(path, name, names, *to), names, report, progress):
+    for article in _articles(partial(file_batches, path, label), label, options, report, progress):
         empty = False
         yield article
     if empty:
-        label = name or Path(path).name
         if skipped := report.skipped.listed[skipped_before:]:
             count = report.skipped.count - skipped_before
             raise Refusal(f"{label} gave no articles: {count:,} skipped, first {skipped[0]}. Mend it and try again.")
@@ -101,38 +99,45 @@ def articles_from_objects(
     objects: list[Any], *, name: str = "the request", options: ReadOptions = UNAIDED, report: Report
 ) -> Iterator[ArticleRecord]:
     """Read JSON that is already in memory by the same rules as a file. Yields nothing if every item is skipped."""
-
-    def tables(report: Report, progress: Progress) -> list[Iterator[Row]]:
-        return [(json_row(name, number, item) for number, item in enumerate(objects, 1))]
-
-    return _articles(tables, Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, options), report, quietly)
+    rows = [json_row(name, number, item) for number, item in enumerate(objects, 1)]
+    return _articles(lambda *_: batched(rows, name), "", options, report, quietly)
 
 
 def feed_articles(content: bytes, *, address: str, content_type: str = "", report: Report) -> list[ArticleRecord]:
     """The articles of a downloaded feed, which may be none. Nothing is asked, since nobody is there to answer."""
+    source = Source("The feed", len(content), lambda: io.BytesIO(content))
+    return list(
+        _articles(lambda names, to, _: feeds.read(File(source, names, to)), source.name, UNAIDED, report, quietly)
+    )
 
-    def tables(report: Report, progress: Progress) -> list[Iterator[Row]]:
-        return [feed_rows(Source("The feed", len(content), lambda: io.BytesIO(content)), UNAIDED, report)]
 
-    return list(_articles(tables, Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, UNAIDED), report, quietly))
+def _articles(
+    batches: Batches, label: str, options: ReadOptions, report: Report, progress: Progress
+) -> Iterator[ArticleRecord]:
+    names = Names(ARTICLE_COLUMNS + CONTROL_COLUMNS, options)
 
+    def tables(report: Report, progress: Progress) -> Iterator[tuple[Batch, dict[str, str]]]:
+        def settle(sample: list[Row], table: str) -> Settled:
+            if table:
+                return settle_article_columns(sample, names, report, label)
+            return names.given(sample, among_others=True)
 
-def _articles(tables: Tables, names: Names, report: Report, progress: Progress) -> Iterator[ArticleRecord]:
+        return laid_out(_readable(batches(names, report, progress), report), names, settle)
+
     def all_dates() -> Iterator[Any]:
-        for row, layout in _laid_out(tables(Report(), quietly), names, Report()):
-            yield row.cells.get(layout.get("published", ""))
+        for batch, layout in tables(Report(), quietly):
+            yield from batch.values.get(layout.get("published", ""), ())
 
-    dates = DateColumn(names.options.date_order, all_dates)
-    for row, layout in _laid_out(tables(report, progress), names, report):
-        values = {column: row.cells[key] for column, key in layout.items()}
-        plain = values.get("text_format") == "plain"
-        article = _article(row, values, plain)
-        if objection := _objection(article, values):
-            column, reason = objection
-            report.skipped.add(row.file, row.number, layout.get(column, column) if row.number else "", reason)
-            continue
-        if _set_date(article, values, layout, dates, report):
-            yield article
+    dates = DateColumn(options.within(label).date_order, all_dates, label)
+    for batch, layout in tables(report, progress):
+        for number, *cells in zip(batch.numbers, *[batch.values[key] for key in layout.values()], strict=True):
+            values = dict(zip(layout, cells, strict=True))
+            article = _article(batch.file, number, values)
+            if objection := _objection(article, values):
+                column, reason = objection
+                report.skipped.add(batch.file, number, layout.get(column, column) if number else "", reason)
+            elif _set_date(article, values, layout, dates, report):
+                yield article
 
 
 def _set_date(
@@ -156,24 +161,16 @@ def _set_date(
     return True
 
 
-def _laid_out(tables: Iterable[Iterator[Row]], names: Names, report: Report) -> Iterator[tuple[Row, dict[str, str]]]:
-    for table in tables:
-        rows = _readable(table, report)
-        if sample := list(islice(rows, SAMPLE_ROWS)):
-            layouts = Layouts(names, settle_article_columns(sample, names, report))
-            for row in chain(sample, rows):
-                yield row, layouts.of(row)
-
-
-def _readable(rows: Iterator[Row], report: Report) -> Iterator[Row]:
-    for row in rows:
-        if row.problem:
-            report.skipped.add(row.file, row.number, "", row.problem)
+def _readable(batches: Iterable[Batch], report: Report) -> Iterator[Batch]:
+    for batch in batches:
+        if batch.problem:
+            report.skipped.add(batch.file, batch.numbers[0], "", batch.problem)
         else:
-            yield row
+            yield batch
 
 
-def _article(row: Row, values: dict[str, Any], plain: bool) -> ArticleRecord:
+def _article(file: str, row: int, values: dict[str, Any]) -> ArticleRecord:
+    plain = values.get("text_format") == "plain"
     article = ArticleRecord(
         id=as_text(values.get("id", "")),
         text=_readable_text(as_text(values.get("text", ""), "\n\n"), plain),
@@ -185,8 +182,8 @@ def _article(row: Row, values: dict[str, Any], plain: bool) -> ArticleRecord:
         summary=_line(values.get("summary", ""), plain, LONGEST_LINE),
         image=as_text(values.get("image", ""))[:LONGEST_LINE],
         carried=_carried(tuple(values)),
-        file=row.file,
-        row=row.number,
+        file=file,
+        row=row,
     )
     category, tags = values.get("category", ""), as_list(values["tags"]) if values.get("tags") else []
     others = as_list(values["other_categories"]) if values.get("other_categories") else []

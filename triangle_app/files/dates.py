@@ -130,8 +130,8 @@ def order_shown(value: Any) -> str | None:
 class DateColumn:
     """Reads a column of dates, letting one like 25/04/2024 settle how to read 03/04/2024 anywhere in the file."""
 
-    def __init__(self, order: str, all_values: Callable[[], Iterable[Any]]) -> None:
-        self._given, self._all_values = order, all_values
+    def __init__(self, order: str, all_values: Callable[[], Iterable[Any]], scope: str) -> None:
+        self._given, self._all_values, self._scope = order, all_values, scope
         self._shown: set[str] = set()
         self._doubtful: list[str] = []
 
@@ -167,4 +167,5 @@ class DateColumn:
             f"{where}: does {self._doubtful[0]} start with the day or the month?",
             "date_order",
             [choice(DAY_FIRST, "The day comes first"), choice(MONTH_FIRST, "The month comes first")],
+            self._scope,
         )

@@ -25,6 +25,11 @@ def check_size(name: str, size: int, limit: int) -> None:
         raise Refusal(f"{name} is over the limit of {size_in_words(limit)}; split it into smaller files.")
 
 
+def check_rows(name: str, count: int) -> None:
+    if count > MAX_ROWS:
+        raise Refusal(f"{name} has more than {MAX_ROWS:,} rows; split it into smaller files.")
+
+
 def check_unpacked(name: str, *, unpacked: int, packed: int) -> None:
     limit = min(MAX_UNPACKED_BYTES, max(MAX_WHOLE_BYTES, packed * MAX_UNPACKED_RATIO))
     if unpacked > limit:

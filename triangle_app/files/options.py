@@ -1,12 +1,11 @@
 """What a reader can be told about a file, and how it asks when the file leaves doubt."""
 
-import shlex
 from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal
 from triangle_app.files.records import Column
 
 FORMATS = ("csv", "json", "document", "lines")
@@ -26,13 +25,25 @@ class ReadOptions:
     sheet: str = ""
     date_order: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)  # Column.name -> the file's name for it, or its position.
+    # Answers that hold for part of an upload only: for one file, or for the tables that share a header.
+    scoped: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    shared: bool = False  # They are for several files, so one may lack the column or sheet that they name.
 
     def answered(self, key: str, value: str) -> Self:
         """These options, with the answer to the `Ambiguity` that has this key."""
+        key, _, scope = key.partition("@")
+        if scope:
+            return replace(self, scoped={**self.scoped, scope: {**self.scoped.get(scope, {}), key: value}})
         if key.endswith(_COLUMN_SUFFIX):
             return replace(self, columns={**self.columns, key.removesuffix(_COLUMN_SUFFIX): value})
         change: dict[str, Any] = {key: value}
         return replace(self, **change)
+
+    def within(self, scope: str) -> Self:
+        options = self
+        for key, value in self.scoped.get(scope, {}).items():
+            options = options.answered(key, value)
+        return options
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
@@ -51,16 +62,12 @@ class ReadOptions:
         return options
 
 
-def flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
-
-
 def add_read_arguments(parser: ArgumentParser, columns: Iterable[Column] = ()) -> None:
     """Give a command every option that a reader's refusal may name."""
     group = parser.add_argument_group("reading the file (needed only where it leaves doubt)")
 
     def add(key: str, help: str, **details: Any) -> None:
-        group.add_argument(flag(key), dest=f"read_{key}", help=help, **details)
+        group.add_argument("--" + key.replace("_", "-"), dest=f"read_{key}", help=help, **details)
 
     for column in columns:
         add(column.name + _COLUMN_SUFFIX, f"the name or position of the {column.name} column", metavar="COLUMN")
@@ -79,18 +86,20 @@ class Choice:
     examples: Sequence[str] = ()  # What the file gives if this is chosen.
 
 
-class Ambiguity(Refusal):
+class Ambiguity(OptionRefusal):
     """The file can be read in more than one way.
 
-    A command prints the message, which names the option to pass. A page shows `question` and each choice with its
-    examples, then reads again with `options.answered(key, choice.value)`.
+    A command names the option to pass. A page shows the question and each choice with its examples, then reads again
+    with `options.answered(key, choice.value)`, which applies the answer within `scope` only.
     """
 
-    def __init__(self, question: str, key: str, choices: Sequence[Choice]) -> None:
-        self.question, self.key, self.choices = question, key, list(choices)
-        self.option = flag(key)
-        ways = " or ".join(f"{self.option} {shlex.quote(choice.value)}" for choice in self.choices[:8])
-        super().__init__(f"{question} Pass {ways}.")
+    def __init__(self, question: str, option: str, choices: Sequence[Choice], scope: str = "") -> None:
+        super().__init__(question, option)
+        self.question, self.choices, self.scope = question, list(choices), scope
+
+    @property
+    def key(self) -> str:
+        return f"{self.option}@{self.scope}" if self.scope else self.option
 
     def to_json(self) -> dict[str, Any]:
         return {"question": self.question, "key": self.key, "choices": [asdict(choice) for choice in self.choices]}

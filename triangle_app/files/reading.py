@@ -1,17 +1,18 @@
 """Read any supported file as records with the columns that the caller names."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.files.columns import Names, column_choices, listed, names_in
-from triangle_app.files.formats import read_tables
-from triangle_app.files.options import Ambiguity, ReadOptions, add_read_arguments
-from triangle_app.files.records import Column, Record, Report, Row
+from triangle_app.files.columns import Names, Settled, column_question, listed, names_in
+from triangle_app.files.formats import file_batches
+from triangle_app.files.options import Ambiguity, ReadOptions
+from triangle_app.files.records import Batch, Column, Record, Report, Row
 
-__all__ = ["Ambiguity", "Column", "ReadOptions", "Record", "add_read_arguments", "read_records"]
+__all__ = ["Ambiguity", "Batch", "Column", "ReadOptions", "Record", "read_batches", "read_records"]
 
 SAMPLE_ROWS = 200
 UNAIDED = ReadOptions()
@@ -25,67 +26,80 @@ def read_records(
     options: ReadOptions = UNAIDED,
     progress: Progress = quietly,
 ) -> Iterator[Record]:
-    """Stream the records of a file, a zip or a folder. `name` is what its owner calls it, if not the path's name.
+    """Stream the records of a file, an archive or a folder. `name` is what its owner calls it, if not the path's name.
 
     Strings come trimmed and cleaned, and an empty or null value is "". Keys of nested JSON objects are joined with
     dots. A row that cannot be read is refused, as is a file with no rows, so nothing is ever left out unsaid.
     """
-    names = Names(columns, options)
-    blanks = {column.name: "" for column in columns if column.required}
-    report = Report()
+    for batch in read_batches(path, name=name, columns=columns, options=options, progress=progress):
+        for at, number in enumerate(batch.numbers):
+            values = {column: cells[at] for column, cells in batch.values.items()}
+            yield Record(number, values, {key: cells[at] for key, cells in batch.extra.items()}, batch.file)
+
+
+def read_batches(
+    path: str | Path,
+    *,
+    name: str | None = None,
+    columns: Sequence[Column],
+    options: ReadOptions = UNAIDED,
+    progress: Progress = quietly,
+) -> Iterator[Batch]:
+    """The same as `read_records`, a column at a time, which is several times quicker for millions of short rows."""
+    names, report, label = Names(columns, options), Report(), name or Path(path).name
+    batches = map(_usable, file_batches(path, label, names, report, progress))
     empty = True
-    for rows in read_tables(path, name, names, report, progress):
-        sample = [_usable(row) for row in islice(rows, SAMPLE_ROWS)]
-        if not sample:
-            continue
+    for batch, layout in laid_out(batches, names, lambda sample, _: _settle_columns(sample, names, label)):
         empty = False
-        layouts = Layouts(names, _settle_columns(sample, names))
-        for row in chain(sample, map(_usable, rows)):
-            values = blanks.copy()
-            for column, key in layouts.of(row).items():
-                values[column] = row.cells.pop(key)
-            yield Record(row.number, values, row.cells, row.file)
+        values = {column.name: [""] * len(batch.numbers) for column in columns if column.required}
+        extra = {key: cells for key, cells in batch.values.items() if key not in layout.values()}
+        yield Batch(
+            batch.file, batch.numbers, values | {name: batch.values[key] for name, key in layout.items()}, extra
+        )
     if report.skipped.count:
         raise Refusal(f"{report.skipped.listed[0]}; take it out and try again.")
     if empty:
-        raise Refusal(f"{name or Path(path).name} has no rows of data; check that it is the right file.")
+        raise Refusal(f"{label} has no rows of data; check that it is the right file.")
 
 
-class Layouts:
-    """Where each wanted column is in a row. Rows of JSON need not all have the same keys."""
-
-    def __init__(self, names: Names, settled: dict[str, str | None]) -> None:
-        self._names, self._settled = names, settled
-        self._known: dict[tuple[str, ...], dict[str, str]] = {}
-
-    def of(self, row: Row) -> dict[str, str]:
-        keys = tuple(row.cells)
-        if (layout := self._known.get(keys)) is None:
-            if len(self._known) > 1000:
-                self._known.clear()
-            layout = self._known[keys] = self._names.match(keys, self._settled)
-        return layout
-
-
-def _usable(row: Row) -> Row:
-    if row.problem:
-        raise Refusal(f"{row.file}, row {row.number}, cannot be read: {row.problem}. Mend or remove that row.")
-    return row
+def laid_out(
+    batches: Iterable[Batch], names: Names, settle: Callable[[list[Row], str], Settled]
+) -> Iterator[tuple[Batch, dict[str, str]]]:
+    """Each batch, with the file's name for each wanted column. `settle` gets the first rows of each table."""
+    for table, rest in groupby(batches, lambda batch: batch.table):
+        first: list[Batch] = []
+        sample: list[Row] = []
+        while len(sample) < SAMPLE_ROWS and (batch := next(rest, None)):
+            first.append(batch)
+            sample += islice(batch.rows(), SAMPLE_ROWS - len(sample))
+        # Rows of JSON need not all have the same keys.
+        layout = lru_cache(1000)(partial(names.match, settled=settle(sample, table)))
+        for batch in chain(first, rest):
+            yield batch, layout(tuple(batch.values))
 
 
-def _settle_columns(sample: list[Row], names: Names) -> dict[str, str | None]:
+def _usable(batch: Batch) -> Batch:
+    if batch.problem:
+        raise Refusal(
+            f"{batch.file}, row {batch.numbers[0]}, cannot be read: {batch.problem}. Mend or remove that row."
+        )
+    return batch
+
+
+def _settle_columns(sample: list[Row], names: Names, label: str) -> Settled:
     file, present = sample[0].file, names_in(sample)
-    given = names.given(present, file)
+    given = names.given(sample, among_others=file != label)
     found = names.match(present, given)
     missing = [column.name for column in names.columns if column.required and column.name not in found]
     spare = [key for key in present if key not in found.values()]
-    if missing and len(spare) >= len(missing):
+    # One column may serve twice, as when the winner is both a candidate and the choice.
+    if missing and (given or len(spare) >= max(len(missing) - 1, 1)):
         question = f"{file} has no column named “{missing[0]}”. Which of its columns is that?"
-        raise Ambiguity(question, f"{missing[0]}_column", column_choices(spare, sample))
+        raise column_question(question, missing[0], [*spare, *found.values()], sample)
     if missing:
         raise Refusal(f"{file} lacks {listed(missing)} (its columns are {listed(present)}); add what is missing.")
     for column, key in found.items():
         if column not in given and (twins := [other for other in spare if other.startswith(f"{key} (")]):
             question = f"{file} has more than one column named “{key}”. Which is meant?"
-            raise Ambiguity(question, f"{column}_column", column_choices([key, *twins], sample))
+            raise column_question(question, column, [key, *twins], sample)
     return given

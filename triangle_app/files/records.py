@@ -1,7 +1,8 @@
 """What readers hand to one another and to their callers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby, islice
 from typing import Any
 
 
@@ -22,6 +23,29 @@ class Row:
     number: int
     cells: dict[str, Any]
     problem: str = ""  # Why the row cannot be used.
+
+
+@dataclass(slots=True)
+class Batch:
+    """Rows that follow one another and have the same columns, held a column at a time."""
+
+    file: str
+    numbers: Sequence[int]
+    values: dict[str, Sequence[Any]]
+    extra: dict[str, Sequence[Any]] = field(default_factory=dict)  # The columns that the caller did not ask for.
+    problem: str = ""  # Why its one row cannot be used.
+    table: str = ""  # The same for batches that share a header. Empty where the format itself says what is what.
+
+    def rows(self) -> Iterator[Row]:
+        for at, number in enumerate(self.numbers):
+            yield Row(self.file, number, {name: cells[at] for name, cells in self.values.items()})
+
+
+def batched(rows: Iterable[Row], table: str = "") -> Iterator[Batch]:
+    for (file, names, problem), alike in groupby(rows, lambda row: (row.file, tuple(row.cells), row.problem)):
+        while some := list(islice(alike, 1 if problem else 100)):
+            columns = zip(*[row.cells.values() for row in some], strict=True)
+            yield Batch(file, [row.number for row in some], dict(zip(names, columns, strict=True)), {}, problem, table)
 
 
 @dataclass(slots=True)

@@ -17,9 +17,6 @@ from isal import igzip, isal_zlib
 
 from evaluation.errors import Refusal
 from triangle_app.files import limits
-from triangle_app.files.encodings import EVIDENCE_BYTES, choose_encoding, encoding_question
-from triangle_app.files.options import ReadOptions
-from triangle_app.files.records import Report
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 # Office files are zips too, and are told from an archive by these members.
@@ -56,8 +53,6 @@ class Source:
     opener: Callable[[], IO[bytes]]
     inside: bool = False  # In a zip or a folder.
     namesake: bool = False  # Another file's name differs from this one's only in its ending.
-    charset: str = ""  # What the server that sent it called its encoding.
-    _decoding: tuple[str, str] | None = None
     _stored: IO[bytes] | None = None
 
     @property
@@ -100,39 +95,14 @@ class Source:
                 limits.check_size(self.name, len(content), limits.MAX_WHOLE_BYTES)
         return bytes(content)
 
-    @contextmanager
-    def text(self, options: ReadOptions, report: Report) -> Iterator[IO[str]]:
-        if self._decoding is None:
-            self._decoding = self._choose_decoding(options, report)
-        with self.binary() as stream:
-            try:
-                text = io.TextIOWrapper(stream, *self._decoding)
-            except LookupError:
-                raise Refusal(f"“{options.encoding}” is not an encoding; try a name like utf-8 or cp1252.") from None
-            try:
-                yield text
-            except UnicodeDecodeError as error:
-                raise encoding_question(self.name, error.object, [self._decoding[0], "utf-8", "cp1252"]) from error
-            except UnicodeError as error:
-                raise Refusal(f"{self.name} is not in {self._decoding[0]}; name another encoding.") from error
-
-    def _choose_decoding(self, options: ReadOptions, report: Report) -> tuple[str, str]:
-        if options.encoding:  # Whoever names it has been shown the bytes that do not fit it, and wants the rest.
-            return options.encoding, "replace"
-        with self.binary() as stream:
-            decoding = choose_encoding(self.name, iter(partial(stream.read, EVIDENCE_BYTES), b""), report, self.charset)
-        if decoding is None:
-            raise Unreadable(self.name)
-        return decoding
-
 
 class Unreadable(Refusal):
     """Not one of the formats that are read."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, description: str = "") -> None:
         super().__init__(
-            f"{name} is not a kind of file that Triangle reads; use CSV, Excel, JSON, JSON Lines, RSS, Atom, "
-            f"a WordPress export, or text, HTML or docx files in a folder or zip."
+            f"{name} is {description + ', which is ' if description else ''}not a kind of file that Triangle reads; "
+            "use CSV, Excel, JSON, JSON Lines, RSS, Atom, a WordPress export, or text, HTML or docx files."
         )
 
 

@@ -3,51 +3,74 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, dropwhile, islice
+from itertools import compress, dropwhile, islice
 from statistics import median
 
 from triangle_app.files.cleaning import clean_text
 from triangle_app.files.columns import Names
-from triangle_app.files.records import Report, Row
+from triangle_app.files.records import Batch, Report
 from triangle_app.files.writing import unguarded
 
-Line = tuple[int, list[str]]  # A row's number and its cells.
-
+BATCH_CHARACTERS = 1_000_000
 HEADER_WITHIN = 30
 _NUMBER_OR_ADDRESS = re.compile(r"[\d\W]+$|\d{4}-\d\d-\d\d|https?:")
 
 
-def table_rows(file: str, grid: Iterable[Sequence[str]], names: Names, report: Report) -> Iterator[Row]:
-    lines = _filled_lines(grid)
-    top = list(islice(lines, HEADER_WITHIN + 20))
+def table_batches(file: str, grid: Iterable[Sequence[str]], names: Names, report: Report) -> Iterator[Batch]:
+    rows = iter(grid)
+    top = list(islice((line for line in enumerate(rows, 1) if _is_filled(_cleaned(line[1]))), HEADER_WITHIN + 20))
     if not top:
         return
-    at = find_header([cells for _, cells in top], names)
+    at = find_header([_cleaned(cells) for _, cells in top], names)
     if at is None:
         header, body = [""] * max(len(cells) for _, cells in top), top
         report.note(f"{file} has no header, so its first row was read as data.")
     else:
-        header, body = top[at][1], top[at + 1 :]
+        header, body = _cleaned(top[at][1]), top[at + 1 :]
         if at:
             report.note(f"{file} has its header in row {top[at][0]}; what stands above it was left out.")
     keys = _distinct_names(header)
+    yield from _batches(file, header, keys, [number for number, _ in body], [cells for _, cells in body])
+    done, last = top[-1][0], top[-1][1]
+    # Few rows at a time where they are long, so that a batch takes little memory.
+    while chunk := list(islice(rows, min(1000, 1 + BATCH_CHARACTERS // (len(keys) * 8 + sum(map(len, last)))))):
+        yield from _batches(file, header, keys, range(done + 1, done + 1 + len(chunk)), chunk)
+        done, last = done + len(chunk), max(chunk[:: 1 + len(chunk) // 8], key=lambda cells: sum(map(len, cells)))
+
+
+def _batches(
+    file: str, header: list[str], keys: list[str], numbers: Sequence[int], rows: list[Sequence[str]]
+) -> Iterator[Batch]:
+    """Works a column at a time, and goes through the rows only where one of them is not an ordinary row."""
     width = len(keys)
-    for number, cells in chain(body, lines):
-        if cells == header:  # Files that were joined end to end repeat it.
-            continue
-        problem = ""
-        if len(cells) < width:
-            cells += [""] * (width - len(cells))
-        elif any(cells[width:]):
-            problem = f"it has {len(cells)} cells for {width} columns; put quotes round cells that hold the separator"
-        yield Row(file, number, dict(zip(keys, cells, strict=False)), problem)
+    if set(map(len, rows)) != {width}:
+        for at, cells in enumerate(rows):
+            if any(_cleaned(cells[width:])):
+                problem = (
+                    f"it has {len(cells)} cells for {width} columns; put quotes round cells that hold the separator"
+                )
+                yield Batch(file, [numbers[at]], {}, problem=problem, table=file)
+                cells = []
+            rows[at] = [*cells[:width], *[""] * (width - len(cells))]
+    columns = list(map(_cleaned, zip(*rows, strict=True)))
+    if rows and ("" in columns[0] or header[0] in columns[0] or "```" in "".join(columns[0])):
+        # Files that were joined end to end repeat the header.
+        wanted = [_is_filled(cells) and list(cells) != header for cells in zip(*columns, strict=True)]
+        numbers, columns = list(compress(numbers, wanted)), [list(compress(cells, wanted)) for cells in columns]
+    if numbers:
+        yield Batch(file, numbers, dict(zip(keys, columns, strict=True)), table=file)
 
 
-def _filled_lines(grid: Iterable[Sequence[str]]) -> Iterator[Line]:
-    for number, raw in enumerate(grid, 1):
-        cells = [clean_text(unguarded(cell)) for cell in raw]
-        if any(cells) and not (cells[0].startswith("```") and len(cells[0]) < 12 and not any(cells[1:])):
-            yield number, cells
+def _cleaned(cells: Sequence[str]) -> list[str]:
+    joined = "".join(cells)
+    if joined.isascii() and "'" not in joined and "\r" not in joined and "\x00" not in joined:
+        return list(map(str.strip, cells))
+    return [clean_text(unguarded(cell)) for cell in cells]
+
+
+def _is_filled(cells: Sequence[str]) -> bool:
+    """Not blank, and not the code fence that a chat program puts round a table."""
+    return any(cells) and not (cells[0].startswith("```") and len(cells[0]) < 12 and not any(cells[1:]))
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Names) -> int | None:

@@ -9,39 +9,56 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from evaluation.errors import Refusal
-from triangle_app.files.columns import Names, listed
+from evaluation.errors import OptionRefusal, Refusal
+from triangle_app.files.columns import listed
+from triangle_app.files.file import File
+from triangle_app.files.markup import node_text, parse_html
 from triangle_app.files.options import Ambiguity, Choice, shortened
-from triangle_app.files.sources import Source
-from triangle_app.files.tables import HEADER_WITHIN
+from triangle_app.files.records import Batch
+from triangle_app.files.tables import HEADER_WITHIN, table_batches
 
 Grid = Iterable[Sequence[str]]
 Sheets = dict[str, Callable[[], Grid]]
 
+SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".xml"}
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 _XML_2003 = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
 
-def workbook_grid(source: Source, kind: str, names: Names) -> Iterator[Sequence[str]]:
-    open_sheets = {"xlsx": _xlsx_sheets, "workbook": _other_sheets, "xml-workbook": _xml_sheets}[kind]
-    content = io.BytesIO(source.whole())
+def matches(file: File) -> bool:
+    return _opener(file) is not None
+
+
+def _opener(file: File) -> Callable[[File], Sheets] | None:
+    if file.container == "xlsx":
+        return _xlsx_sheets
+    if file.container == "workbook" or (file.container == "ole" and file.suffix not in (".doc", ".docx")):
+        return _other_sheets
+    if file.root == "workbook":
+        return _xml_sheets
+    is_page = file.root and ("Excel.Sheet" in file.start or (file.suffix == ".xls" and file.root in ("html", "table")))
+    return _page_sheets if is_page else None
+
+
+def read(file: File) -> Iterator[Batch]:
     try:
-        sheets = open_sheets(content)
-        yield from sheets[_choose_sheet(source.name, sheets, names)]()
+        sheets = (_opener(file) or _other_sheets)(file)
+        yield from table_batches(file.name, sheets[_choose_sheet(file, sheets)](), file.names, file.report)
     except Refusal:
         raise
     except Exception as error:  # These libraries let out whatever their zip and XML parsers raise.
         raise Refusal(
-            f"{source.name} is damaged, locked with a password or not a workbook; save it again as .xlsx or CSV."
+            f"{file.name} is damaged, locked with a password or not a workbook; save it again as .xlsx or CSV."
         ) from error
 
 
-def _choose_sheet(file: str, sheets: Sheets, names: Names) -> str:
-    if wanted := names.options.sheet:
+def _choose_sheet(file: File, sheets: Sheets) -> str:
+    names = file.names
+    if wanted := file.options.sheet:
         for title in sheets:
             if title.casefold() == wanted.casefold():
                 return title
-        raise Refusal(f"{file} has no sheet “{wanted}”; give --sheet one of {listed(list(sheets))}.")
+        raise OptionRefusal(f"{file.name} has no sheet “{wanted}”; choose one of {listed(list(sheets))}.", "sheet")
     if len(sheets) == 1:
         return next(iter(sheets))
     tops = {title: [row for row in islice(grid(), HEADER_WITHIN) if any(row)] for title, grid in sheets.items()}
@@ -51,14 +68,14 @@ def _choose_sheet(file: str, sheets: Sheets, names: Names) -> str:
     if len(likely) == 1:
         return likely[0]
     choices = [Choice(title, title, [shortened(" | ".join(row), 300) for row in tops[title][:3]]) for title in likely]
-    raise Ambiguity(f"Which sheet of {file} should be read?", "sheet", choices)
+    raise Ambiguity(f"Which sheet of {file.name} should be read?", "sheet", choices)
 
 
-def _xlsx_sheets(content: io.BytesIO) -> Sheets:
+def _xlsx_sheets(file: File) -> Sheets:
     import openpyxl
 
     warnings.filterwarnings("ignore", module="openpyxl")  # About styles and validation rules, which are not read.
-    book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
+    book = openpyxl.load_workbook(io.BytesIO(file.source.whole()), read_only=True, data_only=True, keep_links=False)
 
     def grid(sheet: Any) -> Grid:
         sheet.reset_dimensions()  # Some programs state a wrong size, which would cut the sheet short.
@@ -67,11 +84,11 @@ def _xlsx_sheets(content: io.BytesIO) -> Sheets:
     return {sheet.title: partial(grid, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
 
 
-def _other_sheets(content: io.BytesIO) -> Sheets:
+def _other_sheets(file: File) -> Sheets:
     """Excel's .xls and .xlsb, and OpenDocument."""
     from python_calamine import CalamineWorkbook
 
-    book = CalamineWorkbook.from_filelike(content)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(file.source.whole()))
 
     def grid(title: str) -> Grid:
         rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
@@ -80,7 +97,7 @@ def _other_sheets(content: io.BytesIO) -> Sheets:
     return {title: partial(grid, title) for title in book.sheet_names}
 
 
-def _xml_sheets(content: io.BytesIO) -> Sheets:
+def _xml_sheets(file: File) -> Sheets:
     """Excel's “XML Spreadsheet 2003”, which leaves out empty cells and numbers the one after."""
     from defusedxml.ElementTree import parse
 
@@ -93,8 +110,14 @@ def _xml_sheets(content: io.BytesIO) -> Sheets:
                 cells.append("" if data is None else "".join(data.itertext()))
             yield cells
 
-    sheets = parse(content).iter(_XML_2003 + "Worksheet")
+    sheets = parse(io.BytesIO(file.source.whole())).iter(_XML_2003 + "Worksheet")
     return {sheet.get(_XML_2003 + "Name", ""): partial(grid, sheet) for sheet in sheets}
+
+
+def _page_sheets(file: File) -> Sheets:
+    """A sheet that Excel saved as a web page."""
+    rows = parse_html(file.whole_text).css("tr")
+    return {"": lambda: ([node_text(cell) for cell in row.css("td, th")] for row in rows)}
 
 
 def _cell_text(value: object) -> str:

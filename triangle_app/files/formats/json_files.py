@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Generator, Iterator
+from itertools import chain, islice
 from typing import IO, Any
 
 from evaluation.errors import Refusal
 from triangle_app.files import limits
 from triangle_app.files.cleaning import clean_text, clean_value
 from triangle_app.files.columns import Names
-from triangle_app.files.delimited import bounded_lines
-from triangle_app.files.records import Row
+from triangle_app.files.file import File
+from triangle_app.files.records import Batch, Row, batched
 
+SUFFIXES = {".json", ".jsonl", ".ndjson"}
 BLOCK_CHARACTERS = 2**20
 ENVELOPES = {
     *("articles", "items", "results", "data", "docs", "documents", "posts", "stories", "news", "entries"),
@@ -22,7 +24,30 @@ _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-def is_json_lines(sample: str, suffix: str) -> bool:
+def matches(file: File) -> bool:
+    if file.source.inside and file.suffix not in SUFFIXES:
+        return False
+    return file.is_plain and (file.suffix in SUFFIXES or bool(re.match(r'\{\s*"|\[\s*[{\]]', file.start)))
+
+
+def read(file: File) -> Iterator[Batch]:
+    rows = (json_row(file.name, number, item) for number, item in numbered_items(file, file.names))
+    first = list(islice(rows, 2))
+    # Files of one record each are one table, so that their contents can show which field is which.
+    return batched(chain(first, rows), "single records" if len(first) == 1 else file.name)
+
+
+def numbered_items(file: File, names: Names) -> Iterator[tuple[int, Any]]:
+    """Each record with its line or position. A line that is not JSON gives its error instead."""
+    if _is_json_lines(file.sample, file.suffix):
+        yield from _line_items(file, names)
+        return
+    with file.text() as text:
+        stream = _Stream(file.name, text)
+        yield from enumerate((item for _ in iter(stream.peek, "") for item in _top_level_items(stream, names)), 1)
+
+
+def _is_json_lines(sample: str, suffix: str) -> bool:
     """Whether whole objects stand on lines of their own, which lets a bad line be told from the rest."""
     lines = [line for line in sample.split("\n", 20)[:20] if line.strip()]
     if not lines or lines[0].strip() == "{" or lines[0].lstrip().startswith("["):
@@ -31,30 +56,22 @@ def is_json_lines(sample: str, suffix: str) -> bool:
     return (whole[0] and (len(lines) > 1 or suffix != ".json")) or (suffix != ".json" and any(whole))
 
 
-def json_lines_rows(file: str, text: IO[str], names: Names) -> Iterator[Row]:
-    for number, line in enumerate(bounded_lines(file, text), 1):
+def _line_items(file: File, names: Names) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(file.lines(), 1):
         if line.isspace() or line.startswith("```"):
             continue
         try:
             value = _DECODER.decode(line.removeprefix("\ufeff"))
         except (ValueError, RecursionError) as error:
-            yield Row(file, number, {}, f"it is not valid JSON ({_cause(error)})")
-            continue
+            value = error
         # A line may be a whole page of an API's results.
         for item in _enveloped(value, names):
-            yield json_row(file, number, item)
-
-
-def json_rows(file: str, text: IO[str], names: Names) -> Iterator[Row]:
-    stream = _Stream(file, text)
-    number = 0
-    while stream.peek():
-        for item in _top_level_items(stream, names):
-            number += 1
-            yield json_row(file, number, item)
+            yield number, item
 
 
 def json_row(file: str, number: int, item: Any) -> Row:
+    if isinstance(item, Exception):
+        return Row(file, number, {}, f"it is not valid JSON ({_cause(item)})")
     if isinstance(item, str):
         item = {"text": item}
     if not isinstance(item, dict):
@@ -79,7 +96,11 @@ def _flattened(item: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 class _Stream:
-    """Takes JSON values one at a time from text of any length."""
+    """Takes JSON values one at a time from text of any length. The standard library decodes each of them.
+
+    ijson is no quicker, refuses the NaN that Python writes, and turns half an emoji into a question mark. json-stream
+    takes four times as long, and refuses half an emoji.
+    """
 
     def __init__(self, file: str, text: IO[str]) -> None:
         self._file, self._text = file, text

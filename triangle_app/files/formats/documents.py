@@ -9,11 +9,12 @@ from typing import Any
 
 from triangle_app.files import limits
 from triangle_app.files.cleaning import clean_text
+from triangle_app.files.file import PAGE_SUFFIXES, TEXT_SUFFIXES, File
 from triangle_app.files.markup import node_text, parse_html
-from triangle_app.files.options import ReadOptions
-from triangle_app.files.records import Report, Row
+from triangle_app.files.records import Batch, Row, batched
 from triangle_app.files.sources import Source, damaged, open_archive
 
+SUFFIXES = TEXT_SUFFIXES | PAGE_SUFFIXES | {".docx"}
 LONGEST_TITLE = 200
 _ENDS_LIKE_PROSE = re.compile(r"([^\W\d]{3}\.|[,。])\s*$")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -26,25 +27,21 @@ _PAGE_DETAILS = {
 }
 
 
-def document_row(source: Source, kind: str, options: ReadOptions, report: Report) -> Row:
-    if kind == "docx":
+def matches(file: File) -> bool:
+    is_text = file.source.inside or file.suffix in SUFFIXES | {".cor", ".dat"}
+    return file.container == "docx" or file.is_page or (file.is_plain and is_text)
+
+
+def read(file: File) -> Iterator[Batch]:
+    source = file.source
+    if file.container == "docx":
         cells = _titled("\n\n".join(_word_paragraphs(source)))
     else:
-        content = whole_text(source, options, report)
-        cells = _page_cells(content) if kind == "html" else _titled(content)
+        cells = _page_cells(file.whole_text) if file.is_page else _titled(file.whole_text)
     cells["id"] = str(source.path if source.namesake else source.path.with_suffix(""))
     cells["category"] = cells.get("category") or source.path.parent.name
-    return Row(source.name, 0, {name: clean_text(value) for name, value in cells.items() if value or name == "text"})
-
-
-def whole_text(source: Source, options: ReadOptions, report: Report) -> str:
-    blocks, size = [], 0
-    with source.text(options, report) as text:
-        while block := text.read(2**20):
-            blocks.append(block)
-            size += len(block)
-            limits.check_size(source.name, size, limits.MAX_WHOLE_BYTES)
-    return "".join(blocks)
+    filled = {name: clean_text(value) for name, value in cells.items() if value or name == "text"}
+    return batched([Row(source.name, 0, filled)])
 
 
 def _titled(content: str) -> dict[str, str]:
@@ -73,12 +70,6 @@ def _page_cells(markup: str) -> dict[str, str]:
         heading.decompose()
     main.strip_tags(["nav", "aside", "footer", *(["header"] if main.tag == "body" else [])])
     return {**cells, "text": node_text(main)}
-
-
-def html_table_grid(markup: str) -> Iterator[list[str]]:
-    """The cells of a sheet that Excel saved as a web page."""
-    for row in parse_html(markup).css("tr"):
-        yield [node_text(cell) for cell in row.css("td, th")]
 
 
 def _word_paragraphs(source: Source) -> list[str]:

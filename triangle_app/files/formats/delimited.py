@@ -7,13 +7,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import IO
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from triangle_app.files import limits
 from triangle_app.files.columns import Names
-from triangle_app.files.tables import HEADER_WITHIN
+from triangle_app.files.file import File
+from triangle_app.files.options import Ambiguity, Choice
+from triangle_app.files.records import Batch
+from triangle_app.files.tables import HEADER_WITHIN, table_batches
 
+SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
 DELIMITERS = ",;\t|"
 ONE_COLUMN = "\x1f"  # A separator that no text holds.
 SAMPLE_ROWS = 200
@@ -52,28 +55,25 @@ class Fit:
     broken: bool
 
 
-def bounded_lines(name: str, text: IO[str]) -> Iterator[str]:
-    while line := text.readline(limits.MAX_WHOLE_BYTES // 4):
-        if len(line) == limits.MAX_WHOLE_BYTES // 4:
-            raise Refusal(f"{name} has a line of over {len(line):,} characters; check that it is the right file.")
-        yield line
+def matches(file: File) -> bool:
+    if not file.is_plain or (file.source.inside and file.suffix not in SUFFIXES):
+        return False
+    if file.suffix in SUFFIXES or file.options.delimiter or not file.start:
+        return True
+    fit = _best_fit(file)
+    lines = [line for line in file.sample.split("\n") if line.strip()]
+    return fit.known >= 2 or (fit.width > 1 and fit.regular > 0.9 and len(lines) > (1 if "\t" in lines[0] else 5))
 
 
-def read_sample(text: IO[str]) -> tuple[str, bool]:
-    """The start of a text, with several rows even where a cell is a megabyte, and whether that is all of it."""
-    sample = text.read(100_000).removeprefix("\ufeff")
-    while block := text.read(100_000):
-        sample += block
-        if len(sample) > 4_000_000 or sample.count("\n") > 50:
-            return sample[: sample.rfind("\n") + 1] or sample, False
-    return sample, True
+def read(file: File) -> Iterator[Batch]:
+    return table_batches(file.name, _grid(file, _best_fit(file).dialect), file.names, file.report)
 
 
-def best_fit(sample: str, names: Names, *, complete: bool) -> Fit:
+def _best_fit(file: File) -> Fit:
     """Try each likely dialect on the sample. `csv.Sniffer` is misled by the commas and quotes in long prose."""
-    options = names.options
+    sample, names, options, complete = file.sample, file.names, file.options, file.sample_is_whole
     stated = _STATED_SEPARATOR.match(sample)
-    given = _character(options.delimiter, "--delimiter") or (stated and stated[1])
+    given = _character(options.delimiter, "delimiter") or (stated and stated[1])
     if stated:
         sample = sample[stated.end() :]
     fits = [_fit(dialect, sample, names, complete) for dialect in _delimited(given or DELIMITERS, sample)]
@@ -85,9 +85,9 @@ def best_fit(sample: str, names: Names, *, complete: bool) -> Fit:
             fit = single
     if not options.quote:
         return _with_best_quoting(fit, sample, names, complete)
-    quote = None if options.quote == "none" else _character(options.quote, "--quote")
+    quote = None if options.quote == "none" else _character(options.quote, "quote")
     if quote == fit.dialect.delimiter:
-        raise Refusal("--quote and --delimiter name the same character; give two different ones.")
+        raise OptionRefusal("The quote and the delimiter are the same character; give two different ones.", "quote")
     return _fit(Dialect(fit.dialect.delimiter, quote), sample, names, complete)
 
 
@@ -165,14 +165,14 @@ def _fit(dialect: Dialect, sample: str, names: Names, complete: bool) -> Fit:
 
 def _character(value: str, option: str) -> str:
     value = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}.get(value, value)
-    if len(value) > 1 or value in ("\n", "\r") or (option, value) == ("--delimiter", '"'):
-        raise Refusal(f"{option} cannot be “{value}”; give one character, such as ; or the word tab.")
+    if len(value) > 1 or value in ("\n", "\r") or (option, value) == ("delimiter", '"'):
+        raise OptionRefusal(f"The {option} cannot be “{value}”; give one character, such as ; or the word tab.", option)
     return value
 
 
-def delimited_grid(name: str, text: IO[str], dialect: Dialect) -> Iterator[list[str]]:
-    lines = bounded_lines(name, text)
-    first = [line.removeprefix("\ufeff") for line in islice(lines, 1)]
+def _grid(file: File, dialect: Dialect) -> Iterator[list[str]]:
+    name, lines = file.name, file.lines()
+    first = list(islice(lines, 1))
     if first and _STATED_SEPARATOR.match(first[0]):
         first = []
     number = 0
@@ -186,7 +186,9 @@ def delimited_grid(name: str, text: IO[str], dialect: Dialect) -> Iterator[list[
                 f"{name}, row {number + 1}, has a cell of over {limits.MAX_CELL_CHARACTERS:,} characters; "
                 "shorten it, or look for a quotation mark that is never closed."
             ) from error
-        raise Refusal(
+        raise Ambiguity(
             f"{name}, row {number + 1}, has a quoted cell that is not closed properly, or the file is cut short; "
-            "mend that row, or pass --quote none if quotation marks in this file are only text."
+            "mend that row, unless quotation marks in this file are only text.",
+            "quote",
+            [Choice("none", "Quotation marks are only text")],
         ) from error
