@@ -6,7 +6,7 @@ import shutil
 import socket
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import partial
 
@@ -15,7 +15,6 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from triangle_app.database import bulk_transaction
 from triangle_app.jobs.attempts import Attempt
@@ -32,18 +31,18 @@ KEEP_JOBS = timedelta(days=90)
 KEEP_ROUTINE_JOBS = timedelta(hours=1)
 
 
-def start_background_threads() -> None:
+def start_background_threads(periodic_checks: Iterable[Callable[[], object]]) -> None:
     # With a broker, polling only picks up what a message did not: jobs that found no room, or an outage.
     head_start = 3.0 if settings.CELERY_BROKER_URL else 0.0
     _repeat(partial(poll, head_start), every=1.0 if head_start else 0.2)
     _repeat(sweep, every=3)
     _repeat(stop_idle_processes, every=5)
     _repeat(tidy, every=3600, first_after=60)
-    for path in settings.PERIODIC_CHECKS:
-        _repeat(lambda path=path: import_string(path)(), every=2, first_after=2)  # type: ignore[misc]
+    for check in periodic_checks:
+        _repeat(check, every=2, first_after=2)
 
 
-def _repeat(action: Callable[[], None], *, every: float, first_after: float = 0) -> None:
+def _repeat(action: Callable[[], object], *, every: float, first_after: float = 0) -> None:
     def loop() -> None:
         time.sleep(first_after)
         while True:

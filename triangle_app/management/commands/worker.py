@@ -5,7 +5,7 @@ from django.conf import settings
 
 from evaluation.errors import Refusal
 from triangle_app.jobs.running import QUICK_JOBS_AT_ONCE
-from triangle_app.jobs.worker import start_background_threads, this_machine_has_a_worker
+from triangle_app.jobs.worker import this_machine_has_a_worker
 from triangle_app.management.base import TriangleCommand
 
 
@@ -24,8 +24,9 @@ class Command(TriangleCommand):
                 "CELERY_BROKER_URL is not set. Set it, or just run “triangle serve”, which has its own worker."
             )
         from triangle_app.jobs.broker import app
+        from triangle_app.site.routines import start_routines
 
-        start_background_threads()
+        start_routines()
         # Jobs get their own processes anyway. A thread for every slot means that none can block statistics.
         threads = settings.LONG_JOBS_AT_ONCE + QUICK_JOBS_AT_ONCE + 1
         options = ["--pool=threads", f"--concurrency={threads}", "--without-gossip", "--without-mingle"]
