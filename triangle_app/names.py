@@ -1,6 +1,7 @@
 """The names that people give to corpora, models and studies."""
 
 import difflib
+import re
 import unicodedata
 from typing import TypeVar
 
@@ -19,7 +20,7 @@ class UnknownName(Refusal):
 
 def clean_name(name: str, kind: str) -> str:
     """Names appear in URLs and in comma-separated options, so they hold neither slashes nor commas."""
-    name = unicodedata.normalize("NFC", name.strip())
+    name = re.sub(" +", " ", unicodedata.normalize("NFC", name.strip()))  # A page would show two spaces as one.
     if not name.strip(".") or len(name) > MAX_NAME:
         raise Refusal(f"A {kind} needs a name of 1 to {MAX_NAME} characters.")
     if any(letter in "/\\," or unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
@@ -30,8 +31,9 @@ def clean_name(name: str, kind: str) -> str:
 def named(rows: models.QuerySet[Row], name: str, kind: str) -> Row:
     """Find a row by its name, or say which names there are."""
     name = unicodedata.normalize("NFC", name.strip())
-    if name.isprintable() and (row := rows.filter(name=name).first()):
-        return row
+    for spelling in (name, re.sub(" +", " ", name)):
+        if name.isprintable() and (row := rows.filter(name=spelling).first()):
+            return row
     known = list(rows.order_by("name").values_list("name", flat=True))
     if not known:
         raise UnknownName(f"There is no {kind} named “{name}”, nor any other yet: create one first.")

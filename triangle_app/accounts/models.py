@@ -16,7 +16,7 @@ class User(AbstractBaseUser):
     email = models.EmailField("e-mail address", blank=True, help_text="Optional. For news about your studies.")
     role = models.CharField(max_length=12, choices=Role, default=Role.RESEARCHER)
     is_active = models.BooleanField(default=True)
-    # Counts the suspensions, each of which ends the sessions that began before it.
+    # Rises when a suspension begins or ends, which ends every session from before.
     suspensions = models.PositiveIntegerField(default=0, db_default=0)
 
     objects = BaseUserManager["User"]()
@@ -26,6 +26,9 @@ class User(AbstractBaseUser):
     @property
     def is_admin(self) -> bool:
         return self.role == Role.ADMIN
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + (f"-{self.suspensions}" if self.suspensions else "")
 
 
 class Invitation(models.Model):

@@ -20,3 +20,8 @@ def active_jobs() -> QuerySet[Job]:
 def jobs_worth_showing() -> QuerySet[Job]:
     """What somebody asked for, and anything that failed. Routine recomputations would drown them."""
     return Job.objects.exclude(quick=True, owner=None, error="").order_by("-pk")
+
+
+def just_committed(kind: str) -> bool:
+    since = timezone.now() - timedelta(minutes=15)
+    return Job.objects.filter(kind=kind, committed=True, heartbeat_at__gt=since).exists()

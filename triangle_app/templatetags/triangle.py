@@ -13,7 +13,7 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from triangle_app.jobs.selectors import a_worker_is_alive
+from triangle_app.jobs.selectors import a_worker_is_alive, just_committed
 
 register = template.Library()
 
@@ -57,6 +57,12 @@ def site_troubles() -> list[str]:
             f"No worker is running, so imports, training and results wait. Answers are still saved. Start “{command}”."
         )
     return troubles
+
+
+@register.simple_tag
+def just_restored() -> bool:
+    """A restore signs everybody out, so only the sign-in page can say that it worked."""
+    return just_committed("site.restore")
 
 
 @register.simple_tag(takes_context=True)
