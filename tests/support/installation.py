@@ -35,6 +35,11 @@ class Installation:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
+    def shell(self, code):
+        done = self.run("shell", "-v0", "-c", code)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
     def spawn(self, *arguments):
         with self.log.open("a") as log:
             command = [*self.command, *map(str, arguments)]

@@ -1,4 +1,4 @@
-"""Throwaway Postgres and Redis servers on loopback."""
+"""Throwaway servers on loopback."""
 
 import os
 import shutil
@@ -7,7 +7,11 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
 
 
 def free_port():
@@ -78,3 +82,64 @@ class Redis:
     def crash(self):
         self.process.kill()
         self.process.wait()
+
+
+@contextmanager
+def running(program, arguments, port, files=None, **environment):
+    """Run a server in a folder of its own, as nobody if this is root. Skips the test if it is not installed."""
+    if not (path := shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin")):
+        pytest.skip(f"{program} is not installed")
+    user = "nobody" if os.geteuid() == 0 and program != "minio" else None
+    with tempfile.TemporaryDirectory(prefix=f"triangle-{program}-") as folder, tempfile.TemporaryFile() as log:
+        if user:
+            shutil.chown(folder, user)
+        for name, text in (files or {}).items():
+            Path(folder, name).write_text(text)
+        environment = os.environ | environment | {"HOME": folder}
+        process = subprocess.Popen([path, *arguments], cwd=folder, user=user, env=environment, stdout=log, stderr=log)
+        try:
+            wait_until(lambda: process.poll() is not None or is_listening(port), what=program)
+            assert process.poll() is None, os.pread(log.fileno(), 4000, 0)
+            yield
+        finally:
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def pgbouncer(database_url):
+    """The address of the same database, through a pooler in transaction mode that rotates its connections."""
+    port, database = free_port(), urlsplit(database_url)
+    config = f"""
+[databases]
+* = host=127.0.0.1 port={database.port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = trust
+auth_file = users
+pool_mode = transaction
+server_round_robin = 1
+"""
+    with running("pgbouncer", ["config.ini"], port, {"config.ini": config, "users": '"triangle" ""\n'}):
+        yield f"postgres://triangle@127.0.0.1:{port}{database.path}"
+
+
+@contextmanager
+def s3_bucket():
+    """A client of a new MinIO server, and the settings that make Triangle keep its files there."""
+    import boto3
+
+    port, keys = free_port(), {"aws_access_key_id": "triangle", "aws_secret_access_key": uuid.uuid4().hex}
+    login = dict(zip(("MINIO_ROOT_USER", "MINIO_ROOT_PASSWORD"), keys.values(), strict=True))
+    arguments = ["server", "--quiet", "--address", f"127.0.0.1:{port}", "data"]
+    with running("minio", arguments, port, MINIO_UPDATE="off", MINIO_BROWSER="off", **login):
+        endpoint = f"http://127.0.0.1:{port}"
+        client = boto3.client("s3", endpoint_url=endpoint, region_name="us-east-1", **keys)
+        client.create_bucket(Bucket="shared")
+        settings = {"TRIANGLE_S3_BUCKET": "shared", "TRIANGLE_S3_ENDPOINT": endpoint}
+        yield (
+            client,
+            settings | {name.upper(): key for name, key in keys.items()} | {"AWS_EC2_METADATA_DISABLED": "true"},
+        )

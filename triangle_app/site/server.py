@@ -1,5 +1,6 @@
 """``triangle serve``: granian's web processes, and in embedded mode the worker beside them."""
 
+import resource
 import socket
 import sys
 from typing import Any
@@ -12,9 +13,9 @@ from granian.log import LogLevels
 from evaluation.errors import Refusal
 from triangle_app.accounts.services import first_admin_link
 from triangle_app.addresses import LOOPBACK, remember_local_address, site_url
-from triangle_app.jobs.worker import start_background_threads
+from triangle_app.site.gateway import TURNS
+from triangle_app.site.routines import start_routines
 
-THREADS_PER_PROCESS = 4
 # Idle keep-alive connections count too, so this is the size of the crowd and not of the work in hand.
 CONNECTIONS_PER_PROCESS = 4096
 
@@ -22,27 +23,30 @@ CONNECTIONS_PER_PROCESS = 4096
 def serve(*, host: str, port: int, processes: int) -> None:
     address = _free_address(host, port)
     reachable = "127.0.0.1" if address in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    # Each connection is an open file, and the usual limit of 1,024 or 256 is less than a crowd.
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * CONNECTIONS_PER_PROCESS
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted if most < 0 else min(wanted, most)), most))
     remember_local_address(f"http://{reachable}:{port}")
     print(f"Triangle is at {site_url()}/", file=sys.stderr)
     if host not in LOOPBACK and not settings.TRIANGLE_URL:
         print("Other machines are refused until you set TRIANGLE_URL to the address that they use.", file=sys.stderr)
     if link := first_admin_link():
         print(f"Create the first admin with this link, which works once:\n\n    {link}\n", file=sys.stderr)
-    server = web_server("triangle_app.site.web_process:application", address, port, processes)
+    server = web_server("triangle_app.site.web_process:application", address, port, processes, CONNECTIONS_PER_PROCESS)
     if not settings.CELERY_BROKER_URL:
-        server.on_startup(start_background_threads)
+        server.on_startup(start_routines)
     server.serve()
 
 
-def web_server(target: str, address: str, port: int, processes: int) -> Any:
+def web_server(target: str, address: str, port: int, processes: int, threads: int = TURNS) -> Any:
     return Granian(
         target,
         address=address,
         port=port,
         interface=Interfaces.WSGI,
         workers=processes,
-        blocking_threads=THREADS_PER_PROCESS,
-        blocking_threads_idle_timeout=600,
+        blocking_threads=threads,
         backlog=CONNECTIONS_PER_PROCESS,
         backpressure=CONNECTIONS_PER_PROCESS,
         websockets=False,

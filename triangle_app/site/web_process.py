@@ -7,9 +7,10 @@ import threading
 # Each request thread multiplies its own matrix, so BLAS threads would only compete with them.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from triangle_app.wsgi import application
+from triangle_app import wsgi
+from triangle_app.site.gateway import Gateway
 
-__all__ = ["application"]
+application = Gateway(wsgi.application)
 
 
 def _die_with_parent() -> None:

@@ -3,7 +3,8 @@
 import logging
 import sys
 
-from django.core.exceptions import DisallowedHost
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
@@ -24,6 +25,9 @@ def error_page(request: HttpRequest, status: int, title: str, sentence: str) -> 
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20
+        return error_page(request, 413, "Too large", f"A form can hold at most {limit} MB. Upload a file instead.")
     if isinstance(exception, DisallowedHost):
         sentence = "Triangle does not answer at this address. Set TRIANGLE_URL to it, then restart the server."
     else:

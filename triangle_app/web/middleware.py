@@ -21,6 +21,8 @@ class GuardMiddleware:
             return error_page(request, 413, "Too large", f"An upload can be at most {limit}. Split the file.")
         if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return error_page(request, 400, "That did not work", "The address holds a NUL character. Remove it.")
+        if request.path == "/healthz":
+            request.META["HTTP_HOST"] = "localhost"  # A load balancer asks for it by the machine's IP address.
         response = self.get_response(request)
         if "HX-Request" in request.headers and response.get("Location", "").startswith("/login/"):
             # Signed out while a page was refreshing a part of itself: the sign-in page must not land in that part.
