@@ -5,7 +5,7 @@ WORKDIR /source
 COPY requirements.txt ./
 RUN pip install --no-cache-dir -r requirements.txt
 COPY . .
-RUN pip install --no-cache-dir --no-deps . && useradd --uid 1000 --create-home triangle && install -d -o triangle -m 700 /data
+RUN pip install --no-cache-dir '.[s3]' && useradd --uid 1000 --create-home triangle && install -d -o triangle -m 700 /data
 
 USER triangle
 WORKDIR /data

@@ -7,11 +7,25 @@ x-triangle: &triangle
   restart: unless-stopped
   environment:
     # The password is generated into a volume at the first start, so none is written here.
-    DATABASE_URL: postgres://triangle@postgres/triangle?passfile=/secrets/pgpass
-    CELERY_BROKER_URL: redis://redis:6379/0
+    DATABASE_URL: ${DATABASE_URL:-postgres://triangle@postgres/triangle?passfile=/secrets/pgpass}
+    CELERY_BROKER_URL: ${CELERY_BROKER_URL:-redis://redis:6379/0}
     TRIANGLE_URL: ${TRIANGLE_URL:-http://127.0.0.1:8000}
-    EMAIL_URL: ${EMAIL_URL:-}
-    DEFAULT_FROM_EMAIL: ${DEFAULT_FROM_EMAIL:-}
+    # These are passed on if they are set, in the shell or in .env.
+    EMAIL_URL:
+    DEFAULT_FROM_EMAIL:
+    TRIANGLE_EXTRA_HOSTS:
+    TRIANGLE_SECRET_KEY:
+    TRIANGLE_LONG_JOBS:
+    TRIANGLE_LINK_RATE:
+    TRIANGLE_TOKEN_RATE:
+    TRIANGLE_PRIVATE_FEEDS:
+    TRIANGLE_TIME_ZONE:
+    TRIANGLE_S3_BUCKET:
+    TRIANGLE_S3_ENDPOINT:
+    AWS_ACCESS_KEY_ID:
+    AWS_SECRET_ACCESS_KEY:
+    AWS_SESSION_TOKEN:
+    AWS_DEFAULT_REGION:
   volumes:
     - files:/data
     - secrets:/secrets:ro

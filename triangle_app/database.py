@@ -10,13 +10,14 @@ import io
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, models, transaction
 from django.db import Error as DatabaseFailure
-from django.db import connection, models, transaction
 
 Item = TypeVar("Item")
 
@@ -24,6 +25,8 @@ BATCH_ROWS = 4000
 ROWS_PER_STATEMENT = 64
 # While people are answering, bulk work takes at most a quarter of the writer's time.
 STAND_BACK_FACTOR = 3
+
+_lock_holders: ContextVar[tuple[Any, ...]] = ContextVar("lock_holders", default=())
 
 
 @contextmanager
@@ -44,15 +47,21 @@ def exclusively(name: str, *, wait: bool = True) -> Iterator[None]:
         with file_lock(name, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)):
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_{'' if wait else 'try_'}advisory_lock(hashtextextended(%s, 0))", [name])
-        if cursor.fetchone()[0] is False:
-            raise BlockingIOError
+    # The lock belongs to a transaction, on a connection of its own. A pooler would leak one that belonged to a session.
+    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as holder:
+        holder.set_autocommit(False)
+        with holder.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+            cursor.execute(f"SELECT pg_{'' if wait else 'try_'}advisory_xact_lock(hashtextextended(%s, 0))", [name])
+            if cursor.fetchone()[0] is False:
+                raise BlockingIOError
+        outer = _lock_holders.set((*_lock_holders.get(), holder))
         try:
             yield
         finally:
+            _lock_holders.reset(outer)
             with suppress(DatabaseFailure):
-                cursor.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", [name])
+                holder.rollback()
 
 
 def _must_queue() -> bool:
@@ -65,6 +74,8 @@ def interactive_transaction() -> Iterator[None]:
     if not _must_queue():
         with transaction.atomic():
             yield
+            if not all(holder.is_usable() for holder in _lock_holders.get()):
+                raise OperationalError("the connection that held a lock was dropped")
         return
     with file_lock("waiting", fcntl.LOCK_SH), file_lock("writer"), transaction.atomic():
         yield

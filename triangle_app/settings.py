@@ -7,9 +7,8 @@ from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
-from django.core.exceptions import ImproperlyConfigured
 
-from triangle_app.home import open_home, secret_key
+from triangle_app import environment
 
 env = environ.Env()
 
@@ -17,16 +16,14 @@ PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
-TRIANGLE_HOME = open_home()
-SECRET_KEY = env.str("TRIANGLE_SECRET_KEY", "") or secret_key(TRIANGLE_HOME)
+TRIANGLE_HOME = environment.open_home()
+SECRET_KEY = env.str("TRIANGLE_SECRET_KEY", "") or environment.secret_key(TRIANGLE_HOME)
 DEBUG = False
 
-TRIANGLE_URL = env.str("TRIANGLE_URL", "").rstrip("/")
+TRIANGLE_URL = environment.read(
+    "TRIANGLE_URL", environment.site_address, "an address without a path, such as https://study.example.org", ""
+)
 _address = urlsplit(TRIANGLE_URL)
-if TRIANGLE_URL and (_address.scheme not in ("http", "https") or not _address.hostname or _address.path):
-    raise ImproperlyConfigured(
-        f"TRIANGLE_URL is “{TRIANGLE_URL}”, but must be an address without a path, such as https://study.example.org."
-    )
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("TRIANGLE_EXTRA_HOSTS", default=[])]
 if _address.hostname:
     ALLOWED_HOSTS.append(f"[{_address.hostname}]" if ":" in _address.hostname else _address.hostname)
@@ -107,10 +104,11 @@ STATICFILES_DIRS = [ASSETS / "static", Path(find_spec("ninja").origin).with_name
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 3600
 
+_embedded = {"ENGINE": "django.db.backends.sqlite3", "NAME": TRIANGLE_HOME / "triangle.sqlite3"}
 DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(url)
-    if (url := env.str("DATABASE_URL", ""))
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": TRIANGLE_HOME / "triangle.sqlite3"}
+    "default": environment.read(
+        "DATABASE_URL", environment.database, "like postgres://USER:PASSWORD@HOST/NAME", _embedded
+    )
 }
 DATABASES["default"]["CONN_MAX_AGE"] = 600
 if "sqlite" in DATABASES["default"]["ENGINE"]:
@@ -121,7 +119,7 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864",
     }
 else:
-    DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+    DATABASES["default"] |= {"ENGINE": "triangle_app.postgres", "CONN_HEALTH_CHECKS": True}
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -140,19 +138,11 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FILES = 5000
 MAX_REQUEST_BYTES = 4 * 2**30
 # Counted per link and per web process, never per address: a newsroom shares one.
-LINK_REQUESTS_PER_MINUTE = env.int("TRIANGLE_LINK_RATE", 3000)
-TOKEN_REQUESTS_PER_MINUTE = env.int("TRIANGLE_TOKEN_RATE", 300_000)
+LINK_REQUESTS_PER_MINUTE = environment.count("TRIANGLE_LINK_RATE", 3000)
+TOKEN_REQUESTS_PER_MINUTE = environment.count("TRIANGLE_TOKEN_RATE", 300_000)
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
-LONG_JOBS_AT_ONCE = env.int("TRIANGLE_LONG_JOBS", 2)
-# Every worker calls these every few seconds. They only look and enqueue.
-PERIODIC_CHECKS = [
-    "triangle_app.results.schedule.check",
-    "triangle_app.feeds.schedule.check",
-    "triangle_app.corpora.schedule.check",
-    "triangle_app.studies.deletion.clear_abandoned",
-    "triangle_app.studies.places.release_idle_places",
-]
+CELERY_BROKER_URL = environment.with_password_quoted(env.str("CELERY_BROKER_URL", ""))
+LONG_JOBS_AT_ONCE = environment.count("TRIANGLE_LONG_JOBS", 2)
 FEEDS_MAY_BE_PRIVATE = env.bool("TRIANGLE_PRIVATE_FEEDS", False)
 
 AUTH_USER_MODEL = "triangle_app.User"
@@ -165,7 +155,8 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 LOGOUT_REDIRECT_URL = "login"
-AXES_FAILURE_LIMIT = 5
+AXES_FAILURE_LIMIT = "triangle_app.accounts.lockout.tries_allowed"
+AXES_CLIENT_IP_CALLABLE = "triangle_app.accounts.lockout.client_address"
 AXES_COOLOFF_TIME = 0.25
 # With the name in the key, one person's typing does not lock out everybody behind the same address.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
@@ -179,12 +170,12 @@ CSRF_FAILURE_VIEW = "triangle_app.web.errors.csrf_failure"
 
 MAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
 if MAIL_IS_SET_UP:
-    vars().update(env.email_url("EMAIL_URL"))
+    vars().update(environment.read("EMAIL_URL", environment.mail, "like smtp+tls://USER:PASSWORD@HOST:587", {}))
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", "") or f"triangle@{_address.hostname or 'localhost'}"
 
 USE_I18N = False
-TIME_ZONE = env.str("TRIANGLE_TIME_ZONE", "UTC")
+TIME_ZONE = environment.read("TRIANGLE_TIME_ZONE", environment.time_zone, "a name such as Europe/London", "UTC")
 
 LOGGING = {
     "version": 1,

@@ -16,6 +16,8 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.utils.text import get_valid_filename
 
+from evaluation.errors import Refusal
+
 UPLOADS = "uploads"
 # A bucket may hold other things too, so Triangle lists, copies and deletes only keys of the shapes that it makes.
 _LASTING = {
@@ -99,3 +101,21 @@ def is_disk_full(error: BaseException) -> bool:
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
     return "disk is full" in str(error) or "No space left on device" in str(error)
+
+
+def check_storage() -> None:
+    """Refuse a bucket that cannot be used at the start, rather than at the end of the first training."""
+    if not (bucket := settings.STORAGES["default"].get("OPTIONS", {}).get("bucket_name")):
+        return
+    try:
+        from botocore.exceptions import BotoCoreError, ClientError
+        from storages.backends import s3  # noqa: F401
+    except ImportError:
+        raise Refusal("TRIANGLE_S3_BUCKET needs a library: pip install 'django-storages[s3]'.") from None
+    try:
+        default_storage.listdir("scoring")
+    except (BotoCoreError, ClientError, ValueError) as error:
+        raise Refusal(
+            f"The bucket “{bucket}” cannot be used ({' '.join(str(error).split())}). "
+            "Check TRIANGLE_S3_BUCKET, TRIANGLE_S3_ENDPOINT and the AWS_* variables."
+        ) from None

@@ -92,14 +92,8 @@ def test_a_postgres_crash_loses_no_answer_and_the_page_says_so(scaled_out, postg
     assert link.split("/")[-2] not in scaled_out.log.read_text()
 
 
-def in_shell(site, code):
-    done = site.run("shell", "-v0", "-c", code)
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
-
-
 def queue_demo(site):
-    in_shell(site, "from triangle_app.jobs.services import enqueue; enqueue('site.demo', 'Demo', {})")
+    site.shell("from triangle_app.jobs.services import enqueue; enqueue('site.demo', 'Demo', {})")
 
 
 def job_processes(parent):
@@ -108,7 +102,7 @@ def job_processes(parent):
 
 
 def demo_is_done(site):
-    return in_shell(site, "print(Job.objects.get(kind='site.demo').state)") == "done"
+    return site.shell("print(Job.objects.get(kind='site.demo').state)") == "done"
 
 
 def test_a_job_survives_its_worker_and_the_broker_being_killed(scaled_out, redis):
@@ -123,7 +117,7 @@ def test_a_job_survives_its_worker_and_the_broker_being_killed(scaled_out, redis
     wait_until(lambda: subprocess.run(["ps", "-o", "stat=", "-p", str(child)], capture_output=True).stdout[:1] in b"Z")
 
     # Rather than wait out the silence after which a worker is taken for dead, say that it has passed.
-    in_shell(site, "Job.objects.update(heartbeat_at='2000-01-01T00:00Z')")
+    site.shell("Job.objects.update(heartbeat_at='2000-01-01T00:00Z')")
     site.start_worker()
     wait_until(lambda: demo_is_done(site), seconds=120, what="the job to be done again")
     assert [study["name"] for study in site.json("study", "list")["studies"]] == [
@@ -139,7 +133,7 @@ def test_a_job_whose_process_is_killed_runs_again(embedded):
     (child,) = wait_until(lambda: job_processes(embedded.web), what="the job to start")
     os.kill(child, signal.SIGKILL)
     wait_until(lambda: demo_is_done(embedded), seconds=120, what="the job to be done again")
-    assert in_shell(embedded, "print(Job.objects.get(kind='site.demo').attempts)") == "2"
+    assert embedded.shell("print(Job.objects.get(kind='site.demo').attempts)") == "2"
 
 
 def test_a_killed_import_or_training_leaves_nothing_to_see_and_can_be_repeated(embedded, tmp_path):
@@ -165,10 +159,9 @@ def test_a_celery_message_alone_runs_a_job(scaled_out):
     """The job is not due for an hour, so polling cannot be what finds it."""
     scaled_out.json("study", "list")
     scaled_out.start_worker()
-    in_shell(
-        scaled_out,
+    scaled_out.shell(
         "from triangle_app.jobs import broker, services;"
         "broker.announce(services.enqueue('corpora.delete', 'Nothing', {'corpus': 0}, delay=3600).pk, 0)",
     )
-    wait_until(lambda: in_shell(scaled_out, "print(Job.objects.get().state)") == "done", what="the message")
+    wait_until(lambda: scaled_out.shell("print(Job.objects.get().state)") == "done", what="the message")
     assert scaled_out.run("worker", "--check").returncode == 0

@@ -51,6 +51,21 @@ def test_an_unsupported_python_gets_one_sentence(tmp_path):
     assert "3.11, 3.12 or 3.13" in done.stderr
 
 
+@pytest.mark.parametrize(("processor", "version"), [("x86_64", "15.1"), ("arm64", "13.6")])
+def test_an_unsupported_mac_gets_one_sentence(tmp_path, processor, version):
+    shutil.copy(ROOT / "run", tmp_path)
+    for name, script in (
+        ("uname", f'[ "$1" = -s ] && echo Darwin || echo {processor}'),
+        ("sw_vers", f"echo {version}"),
+    ):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "PYTHON": "false"}
+    done = subprocess.run([tmp_path / "run"], env=environment, capture_output=True, text=True)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
+    assert f"this is {processor} with macOS {version}" in done.stderr
+
+
 def test_commands_that_start_together_share_one_new_home(embedded):
     processes = [embedded.spawn("study", "list") for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0], embedded.log.read_text()

@@ -2,13 +2,15 @@ import errno
 from datetime import timedelta
 
 import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from evaluation.errors import Refusal
 from triangle_app.jobs.attempts import Attempt, claim
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.services import cancel_job, enqueue
-from triangle_app.jobs.worker import sweep
+from triangle_app.jobs.worker import sweep, tidy
 
 pytestmark = pytest.mark.django_db
 
@@ -86,3 +88,13 @@ def test_pages_say_when_no_worker_is_alive(researcher):
 def test_a_researcher_cannot_repeat_an_admins_job(researcher):
     cancel_job(job := enqueue("site.backup", "Backup", {}, admins_only=True))
     assert researcher.post(f"{job.get_absolute_url()}retry/").status_code == 403
+
+
+def test_the_first_releases_uploads_are_swept_only_if_a_job_names_them(monkeypatch):
+    ours, theirs = (default_storage.save(f"uploads/{digit * 24}-front.csv", ContentFile(b"a")) for digit in "01")
+    cancel_job(enqueue("site.restore", "Restore", {"file": {"key": ours, "name": "ront.csv"}}))
+    tidy()
+    assert default_storage.exists(ours)
+    monkeypatch.setattr("triangle_app.jobs.worker.KEEP_UPLOADS", timedelta(0))
+    tidy()
+    assert (default_storage.exists(ours), default_storage.exists(theirs)) == (False, True)

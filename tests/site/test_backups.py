@@ -103,6 +103,7 @@ def test_an_admin_backs_up_and_restores_by_page(admin, run_jobs):
     admin.post("/backups/restore/", {"file": backup})
     assert [job.state for job in run_jobs()] == ["done"]
     assert list(User.objects.values_list("username", flat=True)) == ["admin"]
+    assert "The backup was restored" in admin.get("/", follow=True).text
 
 
 @pytest.mark.parametrize("kind", ["scored files", "API tokens"])

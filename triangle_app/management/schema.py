@@ -7,10 +7,12 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from evaluation.errors import Refusal
 from triangle_app.database import exclusively, file_lock
+from triangle_app.storage import check_storage
 
 
 def ensure_migrated() -> None:
     """Costs two small queries when there is nothing to do, where Django's own check loads every migration."""
+    check_storage()
     if _is_current():
         return
     with exclusively("migrate"):

@@ -159,9 +159,15 @@ def _write_table(table: Table, archive: zipfile.ZipFile) -> int:
     columns, count = [field.name for field in table._meta.concrete_fields], 0
     with archive.open(f"tables/{table._meta.label_lower}.jsonl", "w", force_zip64=True) as member:
         member.write(orjson.dumps(columns, option=orjson.OPT_APPEND_NEWLINE))
-        for row in table._base_manager.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE):
-            member.write(orjson.dumps(row, default=_base64, option=orjson.OPT_APPEND_NEWLINE))
-            count += 1
+        rows, key = table._base_manager.order_by("pk").values_list(*columns), columns.index(table._meta.pk.name)
+        # By key, since behind a pooler an iterator holds the whole table in memory.
+        batch = list(rows[:ROWS_AT_ONCE])
+        while batch:
+            member.write(
+                b"".join(orjson.dumps(row, default=_base64, option=orjson.OPT_APPEND_NEWLINE) for row in batch)
+            )
+            count += len(batch)
+            batch = list(rows.filter(pk__gt=batch[-1][key])[:ROWS_AT_ONCE])
     return count
 
 

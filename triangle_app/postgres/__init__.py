@@ -1,0 +1,1 @@
+"""Django's Postgres backend, made fit for idle connections and for poolers."""
