@@ -1,6 +1,8 @@
-"""A crowd answering at once, beside a bare Django view that makes the same write on the same server and database.
+"""A crowd answering a head-to-head study at once, beside a bare Django view on the same server and database.
 
-One cycle posts an answer and loads the next question. The dashboard is open and refreshing throughout.
+One cycle posts an answer and loads the next question. The bare view makes the same writes: it stores the answer and
+assigns a question. Its other row only stores answers to questions dealt beforehand. Triangle also runs the race, and
+its dashboard is open and refreshing throughout.
 """
 
 import asyncio
@@ -20,6 +22,8 @@ import numpy as np
 from benchmarks.common import parser, print_table
 from tests.support.installation import PASSWORD, Installation
 from tests.support.services import Postgres, Redis, free_port, is_listening, postgres_folder, wait_until
+
+ANSWERS = 20_000  # For each study: more than its crowd has time to give.
 
 
 class Browser:
@@ -140,16 +144,16 @@ def measure(site: Installation, name: str, data: Path, seconds: float) -> tuple[
     site.json("model", "train", "bbc", "lda", "--kind", "lda", "--topics", "30,50,75")
     studies = iter(range(1, 10))
 
-    def new_study(people: int, each: int) -> tuple[int, list[str]]:
-        pk, sizes = next(studies), ["--evaluators", people, "--questions", each, "--design", "graded"]
+    def new_study(people: int, design: str = "head-to-head") -> tuple[int, list[str]]:
+        pk, sizes = next(studies), ["--evaluators", people, "--questions", ANSWERS // people, "--design", design]
         site.json("study", "create", pk, "--corpus", "bbc", "--models", "lda-30,lda-50,lda-75", *sizes)
         return pk, [link["path"] for link in site.json("study", "links", pk)["links"]]
 
     def ours(people: int, going: Callable[[], bool], pause: float = 0) -> Tally:
-        pk, paths = new_study(people, 60_000 // people)
+        pk, paths = new_study(people)
         return asyncio.run(watched(site, pk, crowd(site.port, paths, going, pause)))
 
-    _, paths = new_study(100, 600)
+    (_, paths), (_, shared_out) = new_study(100, "graded"), new_study(100)
     started = time.perf_counter()
     site.start_web()
     asyncio.run(Browser(site.port).send(paths[0]))
@@ -166,16 +170,19 @@ def measure(site: Installation, name: str, data: Path, seconds: float) -> tuple[
     )
     try:
         wait_until(lambda: is_listening(port))
-        bare = asyncio.run(crowd(port, paths, for_seconds(seconds)))
+        storing = asyncio.run(crowd(port, paths, for_seconds(seconds / 2)))
+        bare = asyncio.run(crowd(port, [f"{path}?assign" for path in shared_out], for_seconds(seconds)))
     finally:
         bare_server.terminate()
         bare_server.wait()
-    site.json("study", "close", 1)
-    tallies = {"bare Django, 100 at once": bare, "100 at once": ours(100, for_seconds(seconds))}
+    for pk in (1, 2):
+        site.json("study", "close", pk)
+    tallies = {"bare Django, 100 at once": bare, "bare Django, 100 at once, assigning nothing": storing}
+    tallies["100 at once"] = ours(100, for_seconds(seconds))
     tallies["1,000 at once"] = ours(1000, for_seconds(seconds))
     tallies["1,000, five seconds a question"] = ours(1000, for_seconds(seconds), pause=5)
 
-    pk, paths = new_study(100, 600)
+    pk, paths = new_study(100)
     heavy = {
         "100 during an import": ["corpus", "import", "big", data / "news/allsides.jsonl.gz"],
         "100 during training": ["model", "train", "big", "big", "--kind", "lda", "--topics", "30,50,75"],

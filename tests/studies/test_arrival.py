@@ -1,8 +1,12 @@
 """Questions that are assigned as people reach them, and places that come free."""
 
 import re
+import sqlite3
+import zipfile
 from collections import Counter
+from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.db.models import F
@@ -129,3 +133,27 @@ def test_an_article_withdrawn_after_launch_is_not_shown(make_study, admin, clien
     assert not any(article.text[:60] in page for page in pages)
     assert first.answers.get(position=1).skip == "withdrawn"
     assert second.answers.filter(skip="withdrawn").exists() == (design == "graded")
+
+
+def test_a_released_study_has_its_right_to_left_sides_mended_and_its_short_places_filled(embedded):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "upgrading/released/home.zip") as archive:
+        archive.extractall(embedded.home)
+
+    def sql(statement):
+        with closing(sqlite3.connect(embedded.home / "triangle.sqlite3")) as database, database:
+            return database.execute(statement.replace("@", "triangle_app_")).fetchall()
+
+    [(study,)] = sql("SELECT id FROM @study WHERE name = 'open'")
+    [(unused,)] = sql(f"SELECT id FROM @evaluator WHERE study_id = {study} AND started_at IS NULL")
+    sql(f"""UPDATE @study SET wording = '{{"language": "ar"}}' WHERE id = {study}""")
+    sql(f"UPDATE @evaluator SET via_open_link = 1 WHERE study_id = {study}")
+    sql(f"DELETE FROM @assignment WHERE evaluator_id = {unused} AND position > 2")
+    answers = "SELECT study_id, choice, place, arrangement FROM @answer ORDER BY id"
+    before = sql(answers)
+    embedded.json("study", "list")
+    mirrored = [(pk, choice, 1 - place, order[::-1]) for pk, choice, place, order in before]
+    assert sql(answers) == [new if old[0] == study else old for old, new in zip(before, mirrored, strict=True)]
+    assert not sql(
+        "SELECT 1 FROM @answer a JOIN @assignment s ON s.id = a.assignment_id WHERE s.arrangement <> a.arrangement"
+    )
+    assert sql(f"SELECT COUNT(*) FROM @assignment WHERE evaluator_id = {unused}")[0][0] >= 8

@@ -4,6 +4,7 @@ The queries are plain SQL for the reason given in ``answering``.
 """
 
 import random
+from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -16,16 +17,12 @@ from triangle_app.studies.models import Assignment, Question, Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.recipe import REPEAT_DISTANCE
 
-# The questions that somebody has not had, least used first, and how often each was shown in a given arrangement.
-UNSEEN = """
-    SELECT q.id, q.uses, (SELECT COUNT(*) FROM triangle_app_assignment
-                          WHERE question_id = q.id AND arrangement = %(arrangement)s)
-    FROM triangle_app_question q
-    WHERE q.study_id = %(study)s AND NOT q.is_check AND {which}
-      AND NOT EXISTS (SELECT 1 FROM triangle_app_assignment WHERE evaluator_id = %(evaluator)s AND question_id = q.id)
+LEAST_USED = """
+    SELECT q.id, q.uses FROM triangle_app_question q WHERE q.study_id = %(study)s AND NOT q.is_check AND {which}
     ORDER BY q.judge_a, q.judge_b, q.uses, q.number LIMIT {limit} {lock}
 """
-NO_PAIR = "q.judge_a IS NULL AND q.judge_b IS NULL"
+UNSEEN = "NOT EXISTS (SELECT 1 FROM triangle_app_assignment WHERE evaluator_id = %(evaluator)s AND question_id = q.id)"
+UNPAIRED = f"q.judge_a IS NULL AND q.judge_b IS NULL AND {UNSEEN}"
 NEW_ANCHOR = """q.anchor_id NOT IN (
     SELECT had.anchor_id FROM triangle_app_assignment s JOIN triangle_app_question had ON had.id = s.question_id
     WHERE s.evaluator_id = %(evaluator)s AND s.question_id IS NOT NULL)"""
@@ -78,8 +75,8 @@ class Chooser:
 
     def _new(self) -> int | None:
         if not self.by_pairs:
-            found = self._least_used(f"{NO_PAIR} AND q.uses = 1") if self.blank.second_opinion else None
-            return found or self._least_used(NO_PAIR) or self._least_used(NO_PAIR, wait=True)
+            found = self._least_used(f"{UNPAIRED} AND q.uses = 1") if self.blank.second_opinion else None
+            return found or self._least_used(UNPAIRED) or self._least_used(UNPAIRED, wait=True)
         exhausted = []
         while pair := self.pair:
             if found := self._least_used(f"q.judge_a = {pair[0]:d} AND q.judge_b = {pair[1]:d} AND {NEW_ANCHOR}"):
@@ -87,7 +84,7 @@ class Chooser:
             exhausted.append(pair)
             self.pair = self._next_pair(exhausted)
         # In a very small corpus, a full set matters more than the race or a new anchor.
-        return self._least_used(NEW_ANCHOR, wait=True) or self._least_used("TRUE", wait=True)
+        return self._least_used(NEW_ANCHOR, wait=True) or self._least_used(UNSEEN, wait=True)
 
     def _next_pair(self, exhausted: list[tuple[int, int]]) -> tuple[int, int] | None:
         from triangle_app.studies.analysis.allocation import next_pair
@@ -99,18 +96,26 @@ class Chooser:
         if self.hidden:
             which += f" AND q.id NOT IN ({', '.join(map(str, self.hidden))})"
         lock = "FOR NO KEY UPDATE OF q SKIP LOCKED" if connection.vendor == "postgresql" and not wait else ""
-        values = {"study": self.study.pk, "evaluator": self.blank.evaluator_id, "arrangement": self.blank.arrangement}
-        rows = fetch_rows(UNSEEN.format(which=which, limit=1, lock=lock), values)
+        values = {"study": self.study.pk, "evaluator": self.blank.evaluator_id, "start": self.rng.random()}
+
+        def first(limit: int, *conditions: str) -> list[tuple[int, int]]:
+            sql = LEAST_USED.format(which=" AND ".join([which, *conditions]), limit=limit, lock=lock)
+            return fetch_rows(sql, values)
+
+        if not (found := first(1)):
+            return None
+        question, uses = found[0]
         # A pair's unused questions go in the order drawn. Others go in a random one, as a file's may be sorted.
-        if rows and (rows[0][1] or not self.by_pairs):
-            which += f" AND q.uses = {rows[0][1]:d}"
-            for part in (f"{which} AND {PAST_RANDOM_START}", which):
-                sql = UNSEEN.format(which=part, limit=WINDOW, lock=lock)
-                if window := fetch_rows(sql, values | {"start": self.rng.random()}):
-                    rows = self.rng.sample(window, len(window))
-                    if len(window) == WINDOW:
-                        break
-        return min(rows, key=lambda row: row[2])[0] if rows else None
+        if self.by_pairs and not uses:
+            return question
+        window = first(WINDOW, f"q.uses = {uses:d}", PAST_RANDOM_START)
+        if len(window) < WINDOW:
+            window += first(WINDOW, f"q.uses = {uses:d}")
+        keys = self.rng.sample([key for key, _ in window], len(window)) or [question]
+        if not uses:
+            return keys[0]
+        alike = Assignment.objects.filter(question__in=keys, arrangement=self.blank.arrangement)
+        return min(keys, key=Counter(alike.values_list("question", flat=True)).__getitem__)
 
 
 def recount_uses(question_ids: Collection[int]) -> None:

@@ -2,9 +2,11 @@
 
 import re
 import time
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import lru_cache
-from typing import NamedTuple
+
+from django.utils.timezone import get_default_timezone
 
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import revision_column, showable_revisions
@@ -17,34 +19,44 @@ RECHECK_SECONDS = 600
 _UP_TO_A_STOP = re.compile(r".*(?:[.!?؟।][\"'”’»)]*(?=\s)|[。！？])", re.DOTALL)
 
 
-class Text(NamedTuple):
+@dataclass(frozen=True)
+class Text:
     title: str
-    published: datetime | None
-    summary: str
+    date: str
+    lead: str
     text: str
-
-    @property
-    def lead(self) -> str:
-        """The summary or the opening, cut after a sentence if one ends in the second half of its length."""
-        opening = " ".join((self.summary or self.text)[: 4 * LEAD_CHARACTERS].split())
-        if len(opening) <= LEAD_CHARACTERS:
-            return opening
-        opening = opening[:LEAD_CHARACTERS]
-        if (sentences := _UP_TO_A_STOP.match(opening)) and sentences.end() > LEAD_CHARACTERS // 2:
-            return sentences[0]
-        return opening[: max(opening.rfind(" "), LEAD_CHARACTERS - 30)] + "…"
 
     @property
     def has_more(self) -> bool:
         return len(self.text) > 4 * LEAD_CHARACTERS or self.lead != " ".join(self.text.split())
 
 
-def texts_of(revision_ids: list[int]) -> list[Text]:
+def texts_of(revision_ids: list[int], language: str) -> list[Text]:
     marks = ", ".join(["%s"] * len(revision_ids))
     sql = f"""SELECT revision.id, title, published, summary, text FROM triangle_app_revision AS revision
         JOIN triangle_app_body AS body ON body.id = revision.body_id WHERE revision.id IN ({marks})"""
-    texts = {pk: Text(*fields) for pk, *fields in fetch_rows(sql, revision_ids)}
+    texts = {
+        pk: Text(title, _date(published, language) if published else "", lead_of(summary or text), text)
+        for pk, title, published, summary, text in fetch_rows(sql, revision_ids)
+    }
     return [texts[pk] for pk in revision_ids]
+
+
+def lead_of(text: str) -> str:
+    """Its opening, cut after a sentence if one ends in the second half of that, and otherwise after a word."""
+    opening = " ".join(text[: 4 * LEAD_CHARACTERS].split())
+    if len(opening) <= LEAD_CHARACTERS:
+        return opening
+    opening = opening[:LEAD_CHARACTERS]
+    if (sentences := _UP_TO_A_STOP.match(opening)) and sentences.end() > LEAD_CHARACTERS // 2:
+        return sentences[0]
+    return opening[: max(opening.rfind(" "), LEAD_CHARACTERS - 30)] + "…"
+
+
+def _date(published: datetime, language: str) -> str:
+    # SQLite's times are in UTC, but do not say so.
+    day = published.replace(tzinfo=published.tzinfo or UTC).astimezone(get_default_timezone()).date()
+    return f"{day.day} {day:%B %Y}" if language.lower().split("-")[0] == "en" else day.isoformat()
 
 
 def hidden_questions(study: Study, corpus_version: int) -> frozenset[int]:

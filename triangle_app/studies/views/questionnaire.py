@@ -103,7 +103,7 @@ class Pages:
         }
         if screen.question_id in hidden:
             return self.render("withdrawn", 200, **context)
-        texts = texts_of(screen.text_ids)
+        texts = texts_of(screen.text_ids, words["language"])
         step = request.GET.get("step", "0") if request.GET.get("position") == str(screen.position) else "0"
         return self.render(
             protocol.template,
