@@ -1,14 +1,13 @@
 import json
-from smtplib import SMTPDataError, SMTPServerDisconnected
 
 import pytest
 from django.core import serializers
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.mail.backends.locmem import EmailBackend
 
 from evaluation.errors import Refusal
 from tests.support.evaluators import answer_all
+from tests.support.mail import mail_server  # noqa: F401
 from triangle_app.jobs.models import Job
 from triangle_app.studies.models import Evaluator
 from triangle_app.studies.selectors import study_named
@@ -25,38 +24,30 @@ def named(researcher, run_jobs, study):
     return run_jobs()[0].arguments["file"]["key"]
 
 
-@pytest.fixture
-def failing(monkeypatch):
-    """The error with which the mail server meets each address."""
-    errors, send = {}, EmailBackend.send_messages
-
-    def send_messages(backend, messages):
-        if error := errors.get(messages[0].to[0]):
-            raise error
-        return send(backend, messages)
-
-    monkeypatch.setattr(EmailBackend, "send_messages", send_messages)
-    return errors
-
-
-def test_one_refused_message_stops_no_mailing_and_a_failure_names_its_person(triangle, named, failing, mailoutbox):
-    failing["ann@example.org"] = SMTPDataError(554, b"Message rejected")
-    failing["cy@example.org"] = SMTPServerDisconnected("Connection closed")
-    with pytest.raises(Refusal, match=r"after 1 message, at cy@example.org \(Connection closed\)"):
+def test_a_refused_message_stops_no_mailing_and_its_person_is_named(triangle, named, mail_server):  # noqa: F811
+    mail_server.refuse_message = {"ann@example.org": "554 5.7.1 Rejected"}
+    mail_server.refuse_recipient = {"bo@example.org": "550 Unknown"}
+    refused = r"refused ann@example.org \(554 5.7.1 Rejected\), bo@example.org \(550 Unknown\)"
+    with pytest.raises(Refusal, match=f"Sent 1 message, but the mail server {refused}"):
         triangle("study", "invite", "study")
-    del failing["cy@example.org"]
-    with pytest.raises(Refusal, match=r"Sent 1 message, .* refused ann@example.org \(554 Message rejected\)"):
-        triangle("study", "invite", "study")
-    assert [mail.to for mail in mailoutbox] == [["bo@example.org"], ["cy@example.org"]]
+    mail_server.refuse_message, mail_server.refuse_recipient = {}, {}
+    assert triangle("study", "invite", "study")["sent"] == 2
+    assert [message["To"][:2] for message in mail_server.messages] == ["cy", "an", "bo"]
 
 
 def test_an_erased_person_is_left_in_no_copy_job_or_upload(
-    triangle, researcher, client, study, named, failing, mailoutbox, django_capture_on_commit_callbacks
+    triangle,
+    researcher,
+    client,
+    study,
+    named,
+    mail_server,  # noqa: F811
+    django_capture_on_commit_callbacks,
 ):
     triangle("study", "copy", "study", "again")
     twin = study_named("again").evaluators.get(name="Ann Lee")
     answer_all(client, twin.get_absolute_url(), most=2)
-    failing["ann@example.org"] = SMTPDataError(554, b"No")
+    mail_server.refuse_message = {"ann@example.org": "554 No"}
     with pytest.raises(Refusal):
         triangle("study", "invite", "study")
     page = f"/studies/evaluators/{study.evaluators.get(name='Ann Lee').pk}/"
@@ -69,7 +60,6 @@ def test_an_erased_person_is_left_in_no_copy_job_or_upload(
     assert "Ann Lee" not in str(stored)
     assert not default_storage.exists(named)
     assert twin.answers.count() == 2
-    mailoutbox.clear()
     assert triangle("study", "invite", "again")["sent"] == 2
 
 

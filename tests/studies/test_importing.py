@@ -4,6 +4,7 @@ import random
 import pytest
 
 from evaluation.errors import Refusal
+from tests.support import news
 from tests.support.evaluators import answer_all
 from triangle_app.studies.models import Answer, Study
 
@@ -102,3 +103,79 @@ def test_a_rating_export_marks_who_was_screened_out_and_imports_back(triangle, m
 def test_a_file_in_which_nobody_chose_is_refused(import_text):
     with pytest.raises(Refusal, match="No row chooses an article"):
         import_text("evaluator,anchor,a,b,choice\nx,n0-000,n0-001,n0-002,\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "evaluators", "remark"),
+    [
+        ("worker_id,head,winner,loser\nw,101,105,103\nv,102,106,104", 2, ""),
+        ("head,winner,loser\n101,105,103\n102,106,104", 1, "names no evaluators"),
+        ("101,105,103\n102,106,104", 1, "read as anchor, winner, loser"),
+        ("w,101,105,103\nv,102,106,104", 2, "read as evaluator, anchor, winner, loser"),
+        ("puid,head,left,right,winner,loser,score\nw,101,105,103,105,103,1\nw,102,104,106,106,104,2", 1, ""),
+        ("evaluator,anchor,a,b,choice\nw,101,105,103,105.0\nw,101,102,103,\nw,102,104,106,106.0", 1, ""),
+        (
+            "evaluator,anchor,a,b,choice,seconds,exclusion\nw,101,105,103,a,NA,NA\nw,101,102,103,NA,2,NA\n"
+            "w,102,104,106,b,3,NA",
+            1,
+            "",
+        ),
+        ("evaluator,anchor,left,right,choice\nw,101,105,103,left\nw,102,104,106,Right", 1, ""),
+        ("evaluator,anchor,a,b,left,right,choice\nw,101,105,103,103,105,right\nw,102,104,106,106,104,left", 1, ""),
+        ("evaluator,anchor,a,b,choice\nw,101,105,103,left\nw,102,104,106,right", 1, "“left” was taken to mean a"),
+        ("evaluator,anchor,a,b,choice\nRater1,101,105,103,a\nrater1,102,104,106,b", 1, "only in letter case"),
+        (
+            "HITId,WorkerId,AssignmentStatus,Input.anchor,Input.a,Input.b,Answer.choice\nh,W1,Approved,101,105,103,a\n"
+            "h,W2,Rejected,101,105,103,b\ni,W1,Submitted,102,104,106,b",
+            1,
+            "Left out 1 rejected row.",
+        ),
+    ],
+)
+def test_answers_from_other_tools_are_read_as_they_were_meant(triangle, tmp_path, text, evaluators, remark):
+    articles = [article | {"id": str(number)} for number, article in enumerate(news.articles()[:8], 101)]
+    triangle("corpus", "import", "numbered", news.write_jsonl(tmp_path / "numbered.jsonl", articles))
+    (file := tmp_path / "answers.csv").write_text(text)
+    report = triangle("study", "import", "s", file, "--corpus", "numbered", "--models", "rouge1")
+    counted = Answer.objects.filter(skip="", evaluator__excluded_at=None).order_by("pk")
+    chosen = [
+        (answer.question.anchor, [None, answer.question.a, answer.question.b][answer.choice]) for answer in counted
+    ]
+    assert [(anchor.article_id, winner.article_id) for anchor, winner in chosen] == [("101", "105"), ("102", "106")]
+    assert report["evaluators"] == evaluators
+    assert remark in report["message"]
+
+
+def test_a_head_to_head_export_comes_back_with_the_same_verdict_after_a_withdrawal(
+    triangle, make_study, client, admin, tmp_path
+):
+    triangle("model", "train", "news", "tfidf", "--kind", "tfidf")
+    models = ["--models", "lda-3,lda-8,tfidf"]
+    study = make_study(
+        *models, "--design", "head-to-head", "--baseline", "lda-8", "--evaluators", 3, "--attention-checks", 1
+    )
+    rng = random.Random(0)
+    for person in study.evaluators.all():
+        answer_all(client, person.get_absolute_url(), lambda html: rng.choice(["left", "right"] * 3 + ["neither"]))
+    triangle("study", "export", "study", out := tmp_path / "out.csv")
+    rows = list(csv.DictReader(out.open(encoding="utf-8-sig")))
+    assert {row["choice"] for row in rows} > {"neither"}
+    assert {row["model_a"] + row["model_b"] == "" for row in rows if row["kind"] == "normal"} == {False}
+    admin.post(f"{study.answers.first().question.a.get_absolute_url()}withdraw/")
+
+    with pytest.raises(Refusal, match="compare the links of “tfidf”"):
+        triangle("study", "import", "again", out, "--corpus", "news", "--models", "lda-3,lda-8")
+    triangle("study", "import", "again", out, "--corpus", "news", *models)
+    original, again = (triangle("study", "results", name) for name in ("study", "again"))
+    assert again["verdict"] == original["verdict"]
+    for before, after in zip(original["comparisons"], again["comparisons"], strict=True):
+        assert [after[key] for key in ("a", "b", "a_preferred", "answers", "neither")] == [
+            before[key] for key in ("a", "b", "a_preferred", "answers", "neither")
+        ]
+
+
+def test_left_means_the_column_named_left_whichever_candidate_that_is(import_text):
+    text = "evaluator,anchor,left,right,choice\nx,n0-000,n0-001,n0-002,left\n"
+    import_text(text, "--a-column", "right", "--b-column", "left")
+    answer = Answer.objects.get()
+    assert (answer.question.b.article_id, answer.choice, answer.place) == ("n0-001", 2, 0)

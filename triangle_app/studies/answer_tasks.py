@@ -9,7 +9,7 @@ from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.jobs.registry import task
-from triangle_app.studies import deletion, importing, mailing, recruiting
+from triangle_app.studies import deletion, mailing, recruiting
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import Rating, protocol_of
 from triangle_app.studies.selectors import visible_studies
@@ -42,21 +42,23 @@ def import_file(
     owner: int | None = None,
     options: dict[str, Any] | None = None,
 ) -> Result:
-    upload, common = Upload(file, options, progress), (name, corpus_named(corpus), models)
+    from triangle_app.studies import importing
+
+    upload, common = Upload(file, options, progress), (name, found := corpus_named(corpus), models)
     if protocol == Rating.name or (not protocol and upload.holds_ratings()):
         study = importing.import_ratings(
             *common, upload.ratings(), scale=scale, owner=job_owner(owner), progress=progress
         )
     else:
-        provenance = f"These answers were imported from a file. {note}".strip()
-        study = importing.import_answers(
-            *common, upload.answers(), provenance=provenance, owner=job_owner(owner), progress=progress
+        batches, assumed = upload.choices(found)
+        provenance = " ".join(filter(None, [importing.PROVENANCE, note, assumed]))
+        study = importing.import_choices(
+            *common, batches, provenance=provenance, owner=job_owner(owner), progress=progress
         )
     counts = {kind: getattr(study, kind).count() for kind in ("answers", "evaluators", "questions")}
-    message = "Imported {answers:,} answers by {evaluators:,} evaluators to {questions:,} questions.".format(**counts)
-    if protocol_of(study).rates:
-        message = study.provenance
-    return job_result(study, message, **counts)
+    answers, evaluators, questions = (count_of(count, kind[:-1]) for kind, count in counts.items())
+    summary = "" if protocol_of(study).rates else f"Imported {answers} by {evaluators} to {questions}."
+    return job_result(study, summary + study.provenance.removeprefix(importing.PROVENANCE), **counts)
 
 
 @task("studies.name_evaluators")

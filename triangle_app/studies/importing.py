@@ -1,19 +1,22 @@
 """Studies whose answers were given elsewhere."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
 
+import numpy as np
 from django.db import connection
 from django.utils import timezone
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import insert_rows
+from triangle_app.database import batches, insert_rows
 from triangle_app.files.options import shortened
+from triangle_app.files.reading import Batch
+from triangle_app.studies.answer_files import SKIPS, Choices, read_choices
 from triangle_app.studies.articles import ArticleIndex
 from triangle_app.studies.assignments import save_evaluators
 from triangle_app.studies.building import building, free_name, write_questions
@@ -22,40 +25,22 @@ from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols import Rating
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.recipe import Recipe
+from triangle_app.studies.uploads import MISSING, ImportedRating
 
-MAX_ANSWERS = 5_000_000
+PROVENANCE = "These answers were imported from a file."
 MAX_EVALUATORS = 100_000
 MAX_RATED_CELLS = 20_000_000
-SKIPS = {"": "unsure", "skip": "unsure", "unsure": "unsure", "can't tell": "unsure", "broken": "broken", "tie": "tie"}
-SIDES = {"left": 0, "right": 1}
+# These rows are so narrow that this many are written in about 100 ms.
+ROWS_PER_BATCH = 25_000
 
 
-@dataclass(slots=True)
-class ImportedAnswer:
+class ImportedAnswer(NamedTuple):
     number: int  # Its row in the file.
     evaluator: str
     anchor: str
     a: str
     b: str
-    choice: str  # The id of a or b, "a", "b", or one of SKIPS.
-    side: str = ""
-    position: int | None = None
-    seconds: float | None = None
-    group: str = ""
-    # These three let Triangle's own export come back with the same verdict.
-    stratum: str = ""
-    weight: float | None = None
-    exclusion: str = ""
-
-
-@dataclass(slots=True)
-class ImportedRating:
-    number: int
-    evaluator: str
-    a: str
-    b: str
-    rating: float
-    exclusion: str = ""
+    choice: str
 
 
 class _Import:
@@ -79,116 +64,171 @@ class _Import:
         self.judges = judges_named(judge_names, corpus)
         self.articles = ArticleIndex(corpus)
         self.sheet = Sheet([])
-        self.evaluators: dict[str, Evaluator] = {}
+        self.evaluators: list[Evaluator] = []
+        self.notes: list[str] = []
+        self._indexes: dict[str, int] = {}
+        self._merged = False
 
-    def evaluator(self, row: ImportedAnswer | ImportedRating) -> Evaluator:
-        evaluator = self._named(row.evaluator, row.number)
-        if row.exclusion:
-            evaluator.excluded_at, evaluator.exclusion_reason = timezone.now(), row.exclusion[:500]
-        return evaluator
-
-    def _named(self, name: str, row: int) -> Evaluator:
-        if (known := self.evaluators.get(name)) is not None:
-            return known
+    def evaluator(self, name: str, row: int, *, exact: bool = False) -> int:
+        """Their index. Names that differ only in letter case are one person's, unless ``exact``."""
         if not 1 <= len(name) <= 200:
             raise Refusal(f"Row {row} needs an evaluator's name of 1 to 200 characters. Fill it in.")
-        if len(self.evaluators) == MAX_EVALUATORS:
+        index = self._indexes.setdefault(name if exact else name.casefold(), len(self.evaluators))
+        if index == MAX_EVALUATORS:
             raise Refusal(f"A study holds at most {MAX_EVALUATORS:,} evaluators. Check the evaluator column.")
-        return self.evaluators.setdefault(name, Evaluator(study=self.study, name=name))
+        if index == len(self.evaluators):
+            self.evaluators.append(Evaluator(study=self.study, name=name))
+        self._merged |= name != self.evaluators[index].name
+        return index
 
-    def store(self, fields: list[str], answers: Sequence[tuple[Any, ...]], progress: Progress) -> Study:
-        """Each answer is an evaluator, a question's number, and then the values of ``fields``."""
-        if not answers:
-            raise Refusal("There are no answers to import. Check that it is the right file.")
-        record_predictions(self.study, self.judges, self.sheet.texts, progress)
+    def exclude(self, index: int, reason: str) -> None:
+        if reason.lower() not in MISSING:
+            self.evaluators[index].excluded_at, self.evaluators[index].exclusion_reason = timezone.now(), reason[:500]
+
+    def store(self, evaluators: Any, questions: Any, columns: dict[str, Any], progress: Progress) -> Study:
+        """Each answer has an evaluator's index, a question's number, and a value in each of these arrays."""
+        if self._merged:
+            self.notes.append("Names that differ only in letter case count as one evaluator.")
+        self.study.provenance = " ".join([self.study.provenance, *self.notes])
+        record_predictions(self.study, self.judges, self.sheet, progress)
         now = connection.ops.adapt_datetimefield_value(timezone.now())
         with building(self.study, self.judges, Study.State.CLOSED):
-            questions, study = write_questions(self.study, self.sheet), self.study.pk
-            save_evaluators(list(self.evaluators.values()))
-
-            def rows() -> Iterable[tuple[Any, ...]]:
-                for done, (evaluator, number, *values) in enumerate(answers):
-                    if not done % 10_000:
-                        progress("Saving the answers", done, len(answers))
-                    yield study, now, evaluator.id, questions[number], *values
-
-            insert_rows(Answer, ["study", "created_at", "evaluator", "question", *fields], rows())
+            people = np.array([evaluator.pk for evaluator in save_evaluators(self.evaluators)])
+            keys = np.array(write_questions(self.study, self.sheet))
+            columns = {"evaluator": people[evaluators], "question": keys[questions], **columns}
+            for start in range(0, len(questions), ROWS_PER_BATCH):
+                progress("Saving the answers", start, len(questions))
+                values = [column[start : start + ROWS_PER_BATCH].tolist() for column in columns.values()]
+                rows = zip(repeat(self.study.pk), repeat(now), *values)
+                insert_rows(Answer, ["study", "created_at", *columns], rows, ROWS_PER_BATCH)
         return self.study
 
 
 def import_answers(
+    name: str, corpus: Corpus, judge_names: Sequence[str], rows: Iterable[ImportedAnswer], **details: Any
+) -> Study:
+    """``import_choices``, for answers that come from a program."""
+
+    def by_column() -> Iterator[Batch]:
+        for batch in batches(rows):
+            numbers, *columns = zip(*batch, strict=True)
+            yield Batch("", numbers, dict(zip(ImportedAnswer._fields[1:], columns, strict=True)))
+
+    return import_choices(name, corpus, judge_names, by_column(), **details)
+
+
+def import_choices(
     name: str,
     corpus: Corpus,
     judge_names: Sequence[str],
-    rows: Iterable[ImportedAnswer],
+    file: Iterable[Batch],
     *,
-    material: str = Study.Material.ARTICLES,
-    provenance: str = "These answers were imported from a file.",
-    metric_settings: dict[str, Any] | None = None,
-    owner: User | None = None,
+    provenance: str = PROVENANCE,
     progress: Progress = quietly,
+    **details: Any,
 ) -> Study:
-    work = _Import(
-        name,
-        corpus,
-        judge_names,
-        material=material,
-        provenance=provenance,
-        metric_settings=metric_settings,
-        owner=owner,
+    """``details`` are fields of the study, or ``metric_settings``. Its provenance ends with what was assumed."""
+    work = _Import(name, corpus, judge_names, provenance=provenance, **details)
+    choices = read_choices(file, work.articles)
+    work.notes += choices.notes
+    people = _evaluators(work, choices)
+    numbers, texts = _questions(work, choices, _judges(work, choices))
+    if choices.where("rule", Study.Rule.SEQUENTIAL).any() or (work.sheet.pairs and not choices.used("rule")):
+        work.study.rule = Study.Rule.SEQUENTIAL
+    contested, agreed = (
+        np.nansum(choices["weight"][choices.where("stratum", kind)]) for kind in ("contested", "agreed")
     )
-    numbers: dict[tuple[int, int, int], int] = {}
-    answered: set[tuple[str, int]] = set()
-    weights = {"contested": 0.0, "agreed": 0.0}
-    answers: list[tuple[Any, ...]] = []
-    for row in rows:
-        if len(answers) == MAX_ANSWERS:
-            raise Refusal(f"A study holds at most {MAX_ANSWERS:,} answers. Split the file.")
-        anchor, a, b = (work.articles.revision(article, row.number) for article in (row.anchor, row.a, row.b))
-        if a == b:
-            raise Refusal(f"Row {row.number} has the same article as a and as b. Mend or remove that row.")
-        number = numbers.setdefault((anchor, a, b) if a < b else (anchor, b, a), len(numbers))
-        if number == len(work.sheet.texts):
-            _add_question(work.sheet, anchor, a, b, row.stratum)
-        evaluator = work.evaluator(row)
-        if row.group:
-            evaluator.group = row.group[:200]
-        if row.weight and row.stratum in weights:
-            weights[row.stratum] += row.weight
-        chosen, skip = _chosen(row, a, b)
-        choice = chosen and work.sheet.texts[number].index(chosen, 1)
-        is_repeat = (row.evaluator, number) in answered
-        answered.add((row.evaluator, number))
-        place = SIDES.get(row.side.lower()) if chosen else None
-        answers.append((evaluator, number, choice, place, skip, is_repeat, row.position, row.seconds))
-    if answers and not any(choice for _, _, choice, *_ in answers):
-        raise Refusal("No row chooses an article, so there is nothing to score. Check the choice column.")
-    if total := sum(weights.values()):
-        work.study.pool = {"contested_share": weights["contested"] / total}
-    return work.store(["choice", "place", "skip", "is_repeat", "position", "seconds"], answers, progress)
+    if contested + agreed > 0:
+        work.study.pool["contested_share"] = float(contested / (contested + agreed))
+
+    is_repeat = np.ones(len(numbers), bool)
+    is_repeat[np.unique(numbers * len(work.evaluators) + people, return_index=True)[1]] = False
+    choice = np.where(choices["skip"], np.nan, np.where(choices["chosen"] == texts[numbers, 1], 1, 2))
+    position = np.where((choices["position"] >= 0) & (choices["position"] < 2**31), choices["position"], np.nan)
+    flags = {"is_repeat": is_repeat, "is_late": choices.where("kind", "late")}
+    values = {"choice": choice, "place": choices["place"], "position": position, "seconds": choices["seconds"]}
+    # A column that holds only its default is left out, which saves a third of the time.
+    columns = {key: flag for key, flag in flags.items() if flag.any()}
+    for key, column in values.items():
+        if not (unknown := np.isnan(column)).all():
+            columns[key] = np.where(unknown, None, np.nan_to_num(column).astype(float if key == "seconds" else int))
+    if choices["skip"].any():
+        columns["skip"] = np.array(SKIPS, object)[choices["skip"]]
+    return work.store(people, numbers, columns, progress)
 
 
-def _add_question(sheet: Sheet, anchor: int, a: int, b: int, stratum: str) -> None:
-    if anchor in (a, b):
-        sheet.checks.add(len(sheet.texts))
-    if stratum == "contested":
-        sheet.contested.add(len(sheet.texts))
-    sheet.texts.append([anchor, b, a] if b == anchor else [anchor, a, b])
+def _evaluators(work: _Import, choices: Choices) -> np.ndarray:
+    """Each answer's index into ``work.evaluators``."""
+    if not choices.used("evaluator"):
+        work.notes.append("The file names no evaluators, so the answers count as one person's.")
+        return np.full(len(choices["row"]), work.evaluator("everybody", 0))
+    # Triangle's own export tells its people apart exactly.
+    exact, index = bool(choices.used("kind") and choices.used("rule")), np.zeros(len(choices.labels), np.int64)
+    for row in np.sort(np.unique(choices["evaluator"], return_index=True)[1]):
+        code = choices["evaluator"][row]
+        index[code] = work.evaluator(choices.labels[code], choices["row"][row], exact=exact)
+    people = index[choices["evaluator"]]
+
+    def given(column: str) -> Iterable[tuple[int, str]]:
+        rows = np.flatnonzero(choices[column])
+        last = dict(zip(people[rows].tolist(), choices[column][rows].tolist(), strict=True))
+        return [(person, choices.labels[code]) for person, code in last.items()]
+
+    for person, group in given("group"):
+        work.evaluators[person].group = group[:200]
+    for person, reason in given("exclusion"):
+        work.exclude(person, reason)
+    return people
 
 
-def _chosen(row: ImportedAnswer, a: int, b: int) -> tuple[int | None, str]:
-    """The revision chosen, or why there is none. An article's id goes before any word that it happens to spell."""
-    if row.choice == row.a or row.choice == row.b:
-        return (a if row.choice == row.a else b), ""
-    word = row.choice.lower().replace("’", "'")
-    if word in ("a", "b"):
-        return (a if word == "a" else b), ""
-    if word in SKIPS:
-        return None, SKIPS[word]
-    raise Refusal(
-        f"Row {row.number} has the choice “{shortened(row.choice)}”, which is neither of its two articles "
-        f"(“{shortened(row.a)}”, “{shortened(row.b)}”) nor “tie”. Mend or remove that row."
+def _judges(work: _Import, choices: Choices) -> np.ndarray:
+    """Shape (n, 2): whose links each answer's a and b are, or -1. Where there are any, the study is head to head."""
+    named = {name for name in choices.used("model_a") + choices.used("model_b") if name.lower() not in MISSING}
+    if not named:
+        return np.full((len(choices["row"]), 2), -1, np.int8)
+    if missing := sorted(named - {judge.name for judge in work.judges}):
+        raise OptionRefusal(
+            f"These answers compare the links of “{shortened(missing[0])}”, which is not among the models chosen. "
+            "Choose it too, or remove the columns model_a and model_b to score other models on them as plain triplets.",
+            "models",
+        )
+    work.notes += [
+        f"“{judge.name}” is in no question, and was left out." for judge in work.judges if judge.name not in named
+    ]
+    work.judges = [judge for judge in work.judges if judge.name in named]
+    names = [judge.name for judge in work.judges]
+    work.study.pool = {"judges": names, "identical": [], "overlap": None}
+    work.study.baseline = next((name for name in choices.used("baseline") if name in named), "")
+    index = np.array([names.index(label) if label in named else -1 for label in choices.labels], np.int8)
+    judges = index[np.column_stack([choices["model_a"], choices["model_b"]])]
+    is_check = (choices["anchor"] == choices["a"]) | (choices["anchor"] == choices["b"])
+    for row in choices["row"][~is_check & ((judges < 0).any(axis=1) | (judges[:, 0] == judges[:, 1]))]:
+        raise Refusal(f"Row {row} needs two different models as model_a and model_b. Mend or remove that row.")
+    return np.where(is_check[:, None], -1, judges)
+
+
+def _questions(work: _Import, choices: Choices, judges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Fill the sheet, in order of first appearance. Returns each answer's question, and each question's texts."""
+    anchor, a, b = choices["anchor"], choices["a"], choices["b"]
+    ordered = np.where((a < b)[:, None], judges, judges[:, ::-1]) + 1
+    key = np.zeros(len(anchor), np.int64)
+    for column in (anchor, np.minimum(a, b), np.maximum(a, b), *ordered.T):
+        if (int(key.max()) + 1) * (size := int(column.max()) + 1) >= 2**63:
+            key = np.unique(key, return_inverse=True)[1]
+        key = key * size + column
+    _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
+    rows = np.sort(first)
+    texts, pairs = np.column_stack([anchor[rows], a[rows], b[rows]]), judges[rows]
+    # Candidate a is the anchor's copy in an attention check, and the first model's link head to head.
+    swap = (texts[:, 2] == texts[:, 0]) | (pairs[:, 0] > pairs[:, 1])
+    texts[swap], pairs[swap] = texts[swap][:, [0, 2, 1]], pairs[swap, ::-1]
+    work.sheet = Sheet(
+        texts.tolist(),
+        contested=set(np.flatnonzero(choices.where("stratum", "contested")[rows]).tolist()),
+        checks=set(np.flatnonzero(texts[:, 1] == texts[:, 0]).tolist()),
+        pairs={number: tuple(pairs[number].tolist()) for number in np.flatnonzero(pairs[:, 0] >= 0).tolist()},
     )
+    return np.searchsorted(rows, first)[inverse], texts
 
 
 def import_ratings(
@@ -198,28 +238,36 @@ def import_ratings(
     rows: Iterable[ImportedRating],
     *,
     scale: Sequence[float] | None = None,
+    min_difference: float = 0,
+    provenance: str = "",
     owner: User | None = None,
     progress: Progress = quietly,
 ) -> Study:
-    """Each article becomes the reference of one screen, whose candidates are the articles that it was rated with."""
+    """Each article becomes the reference of one screen, whose candidates are the articles that it was rated with.
+
+    Two ratings imply a choice only if they differ by ``min_difference`` on the raters' scale.
+    """
     work = _Import(name, corpus, judge_names, protocol=Rating.name, owner=owner)
     screens: dict[int, dict[int, int]] = {}  # For each reference, the index of each of its texts.
-    given: dict[tuple[str, int], dict[int, float]] = {}
+    given: dict[tuple[int, int], dict[int, float]] = {}
     for row in rows:
         a, b = (work.articles.revision(article, row.number) for article in (row.a, row.b))
         if a == b:
             raise Refusal(f"Row {row.number} rates an article against itself. Remove that row.")
         if scale and not scale[0] <= row.rating <= scale[1]:
             raise Refusal(f"Row {row.number} has the rating {row.rating:g}, outside the scale. Mend it or the scale.")
-        work.evaluator(row)
+        work.exclude(evaluator := work.evaluator(row.evaluator, row.number), row.exclusion)
         for reference, candidate in ((a, b), (b, a)):
             screen = screens.setdefault(reference, {reference: 0})
             index = screen.setdefault(candidate, len(screen))
-            given.setdefault((row.evaluator, reference), {}).setdefault(index, row.rating)
+            given.setdefault((evaluator, reference), {}).setdefault(index, row.rating)
     if sum(len(screens[reference]) for _, reference in given) > MAX_RATED_CELLS:
         raise Refusal("These ratings pair too many articles with too many raters for one study. Split the file.")
+    if not given:
+        raise Refusal("There are no ratings to import. Check that it is the right file.")
     low, high = scale or _scale_of([rating for ratings in given.values() for rating in ratings.values()])
-    work.study.provenance = (
+    work.study.pool = {"scale": [low, high], "min_difference": min_difference}
+    work.study.provenance = provenance or (
         f"These are {sum(map(len, given.values())) // 2:,} ratings of pairs, imported from a file "
         f"and rescaled from {low:g}–{high:g} to 0–100. "
         "Choices between two articles are derived from them; nobody was asked a triplet."
@@ -230,12 +278,13 @@ def import_ratings(
     for (evaluator, reference), ratings in given.items():
         rescaled = {index: 100 * (rating - low) / (high - low) for index, rating in ratings.items()}
         listed = [rescaled.get(index) for index in range(len(screens[reference]))]
-        answers.append((work.evaluators[evaluator], numbers[reference], json.dumps(listed)))
-    return work.store(["ratings"], answers, progress)
+        answers.append((evaluator, numbers[reference], json.dumps(listed)))
+    people, questions, lists = map(list, zip(*answers, strict=True))
+    return work.store(people, questions, {"ratings": np.array(lists, object)}, progress)
 
 
 def _scale_of(ratings: list[float]) -> tuple[float, float]:
-    low, high = min(ratings, default=0), max(ratings, default=100)
+    low, high = min(ratings), max(ratings)
     if low == high:
         raise Refusal(f"Every rating is {low:g}, which says nothing about similarity. Check the rating column.")
     return (0, 100) if low >= 0 and 10 < high <= 100 else (low, high)

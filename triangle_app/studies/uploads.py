@@ -1,34 +1,62 @@
-"""Reading the files that studies take: answers, ratings, questions and lists of people."""
+"""The columns of the files that studies take: answers, ratings, questions and lists of people."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
-from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.files.options import ReadOptions, shortened
-from triangle_app.files.reading import Column, Record, read_records
+from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.selectors import known_articles
+from triangle_app.files.columns import plain_name
+from triangle_app.files.options import NO_COLUMN, Choice, ReadOptions, shortened
+from triangle_app.files.reading import Ambiguity, Batch, Column, Record, read_batches, read_records
 from triangle_app.files.values import as_id
 from triangle_app.storage import job_file
-from triangle_app.studies.importing import ImportedAnswer, ImportedRating
 from triangle_app.studies.recruiting import Person
 
-EVALUATOR = Column("evaluator", ("rater", "annotator", "participant", "worker", "judge", "person", "user", "name"))
-ANCHOR = Column("anchor", ("anchor_id", "reference", "query"))
-A = Column("a", ("doc_a", "article_a", "candidate_a", "text_a", "a_id", "original", "first"))
-B = Column("b", ("doc_b", "article_b", "candidate_b", "text_b", "b_id", "rewrite", "second"))
+# How R, pandas and others write an empty cell.
+MISSING = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none"}
+
+
+def _column(name: str, *synonyms: str, required: bool = True) -> Column:
+    """MTurk puts "Input." or "Answer." before the requester's own names."""
+    batch_names = [f"{part}.{word}" for word in (name, *synonyms) for part in ("Input", "Answer")]
+    return Column(name, (*synonyms, *batch_names), required)
+
+
+_PEOPLE = ("evaluator", "rater", "annotator", "participant", "worker", "judge", "person", "user")
+EVALUATOR = Column("evaluator", (*_PEOPLE, "name", *(f"{who}_id" for who in _PEOPLE), "prolific_pid", "puid"))
+ANCHOR = _column("anchor", "anchor_id", "reference", "query", "head")
+A = _column("a", "doc_a", "article_a", "candidate_a", "text_a", "a_id", "original", "first")
+B = _column("b", "doc_b", "article_b", "candidate_b", "text_b", "b_id", "rewrite", "second")
 C = Column("c", ("doc_c", "article_c", "third"))
-CHOICE = Column("choice", ("chosen", "answer", "winner", "selected", "response"))
-RATING = Column("rating", ("score", "similarity"))
+CHOICE = _column("choice", "chosen", "answer", "winner", "selected", "response")
+LOSER = _column("loser")
+RATING = _column("rating", "score", "similarity")
 QUESTION_COLUMNS = {column.name: column for column in (ANCHOR, A, B, C)}
-EXTRAS = [
-    Column(name, required=False) for name in ("side", "position", "seconds", "group", "stratum", "weight", "exclusion")
+EXPORTED = [
+    "side",
+    "position",
+    "group",
+    "stratum",
+    "weight",
+    "exclusion",
+    "kind",
+    "rule",
+    "model_a",
+    "model_b",
+    "baseline",
 ]
-RATING_EXTRAS = [Column("role", required=False), Column("exclusion", required=False)]
+STATUS = Column("status", ("AssignmentStatus",), required=False)
+EXTRAS = [
+    *(Column(name, required=False) for name in EXPORTED),
+    *(_column(side, required=False) for side in ("left", "right")),
+    Column("seconds", ("WorkTimeInSeconds",), required=False),
+    STATUS,
+]
+RATING_EXTRAS = [*(Column(name, required=False) for name in ("role", "exclusion", "kind")), STATUS]
 PERSON_COLUMNS = [
     Column("name", ("evaluator", "full name", "person"), required=False),
     Column("email", ("mail", "address", "email address"), required=False),
@@ -36,10 +64,13 @@ PERSON_COLUMNS = [
 ]
 
 
-def is_people_header(cells: Sequence[str]) -> bool:
-    known = {re.sub(r"\W", "", name) for column in PERSON_COLUMNS for name in (column.name, *column.synonyms)}
-    found = [re.sub(r"[\W_]", "", cell.lower()) in known for cell in cells if cell]
-    return not any("@" in cell for cell in cells) and (found[:1] == [True] or sum(found) > 1)
+class ImportedRating(NamedTuple):
+    number: int  # Its row in the file.
+    evaluator: str
+    a: str
+    b: str
+    rating: float
+    exclusion: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,42 +81,59 @@ class Upload:
     options: dict[str, Any] | None = None
     progress: Progress = quietly
 
+    def _reading(self, columns: Sequence[Column], assumed: dict[str, str] | None = None) -> dict[str, Any]:
+        options, wanted = ReadOptions.from_json(self.options or {}), {column.name for column in columns}
+        options = replace(
+            options, columns=(assumed or {}) | {name: key for name, key in options.columns.items() if name in wanted}
+        )
+        named = {"path": job_file(self.file), "name": self.file.get("name")}
+        return named | {"columns": columns, "options": options, "progress": self.progress}
+
     def records(self, columns: Sequence[Column]) -> Iterator[Record]:
-        path = job_file(self.file)
-        options = ReadOptions.from_json(self.options or {})
-        wanted = {column.name for column in columns}
-        options = replace(options, columns={name: key for name, key in options.columns.items() if name in wanted})
-        return read_records(path, name=self.file.get("name"), columns=columns, options=options, progress=self.progress)
+        return read_records(**self._reading(columns))
+
+    def _first_record(self) -> Record:
+        needed = (EVALUATOR, ANCHOR, A, B, CHOICE, RATING, LOSER)
+        return next(self.records([*(replace(column, required=False) for column in needed), *EXTRAS]))
 
     def holds_ratings(self) -> bool:
-        with closing(
-            self.records([replace(column, required=False) for column in (EVALUATOR, A, B, CHOICE, RATING)])
-        ) as records:  # type: ignore[type-var]
-            found = next(records).values
-        return "rating" in found and "choice" not in found
+        found = self._first_record().values
+        return "rating" in found and not {"anchor", "choice"} & found.keys()
 
-    def answers(self) -> Iterator[ImportedAnswer]:
-        required = [EVALUATOR, ANCHOR, A, B, CHOICE]
-        needed = itemgetter(*(column.name for column in required))
-        for record in self.records([*required, *EXTRAS]):
-            values = record.values
-            answer = ImportedAnswer(record.number, *map(as_id, needed(values)))  # type: ignore[arg-type]
-            if len(values) > len(required):
-                answer.side, answer.group, answer.stratum, answer.exclusion = (
-                    as_id(values.get(name, "")) for name in ("side", "group", "stratum", "exclusion")
-                )
-                position, answer.seconds = _number(record, "position"), _number(record, "seconds")
-                answer.position = int(position) if position is not None and 0 <= position < 2**31 else None
-                answer.weight = _number(record, "weight")
-            yield answer
+    def choices(self, corpus: Corpus) -> tuple[Iterator[Batch], str]:
+        """The file's answers, and a sentence if the order of its columns had to be assumed."""
+        first, told = self._first_record(), (self.options or {}).get("columns", {})
+        order = _assumed_order(first, corpus)
+        if not (order or "evaluator" in first.values or told.get("evaluator") == NO_COLUMN) and first.extra:
+            spare = [Choice(key, key, [shortened(cell)]) for key, cell in first.extra.items()]
+            question = f"{first.file} has no column named “evaluator”. Which of its columns is that?"
+            raise Ambiguity(question, "evaluator_column", [*spare, Choice(NO_COLUMN, "None: one person answered")])
+        positions = {name: str(position) for position, name in enumerate(order, 1)}
+        if "winner" in positions:
+            positions["a"], positions["b"] = positions.pop("winner"), positions.pop("loser")
+            positions["choice"] = positions["a"]
+        # A column that the user named as a or b still says which side it is.
+        positions |= {side: key for key in told.values() if (side := plain_name(key)) in ("left", "right")}
+        evaluator = replace(EVALUATOR, required="evaluator" in {*first.values, *order})
+        a, b = A, B
+        if not {"a", "b"} <= first.values.keys() and {"left", "loser"} & first.values.keys():
+            # Other tools name the candidates for where they stood, or for how they fared.
+            roles = ("left", "right") if "left" in first.values else ("winner", "loser")
+            a, b = (
+                replace(own, synonyms=(role, *_column(role).synonyms)) for own, role in zip((A, B), roles, strict=True)
+            )
+        batches = read_batches(**self._reading([evaluator, ANCHOR, CHOICE, a, b, *EXTRAS], positions))
+        return batches, f"The file has no header, so its columns were read as {', '.join(order)}." if order else ""
 
     def ratings(self) -> Iterator[ImportedRating]:
         for record in self.records([EVALUATOR, A, B, RATING, *RATING_EXTRAS]):
+            cells = {name: as_id(value) for name, value in record.values.items()}
             # The controls in Triangle's own export test the evaluator, not the models.
-            is_control = record.values.get("role") in ("hidden reference", "low anchor")
-            if (rating := _number(record, "rating")) is not None and not is_control:
-                evaluator, a, b = (as_id(record.values[name]) for name in ("evaluator", "a", "b"))
-                yield ImportedRating(record.number, evaluator, a, b, rating, as_id(record.values.get("exclusion", "")))
+            is_control = cells.get("role") in ("hidden reference", "low anchor")
+            counts = not is_control and cells.get("kind") != "late" and cells.get("status", "").lower() != "rejected"
+            if counts and not math.isnan(rating := number_in(cells["rating"], "rating", record.number)):
+                pair = cells["evaluator"], cells["a"], cells["b"]
+                yield ImportedRating(record.number, *pair, rating, cells.get("exclusion", ""))
 
     def questions(self, columns: Sequence[str]) -> dict[int, list[str]]:
         """The cells of each row, by its number."""
@@ -97,15 +145,41 @@ class Upload:
         return [Person(**{name: as_id(value) for name, value in record.values.items()}) for record in records]
 
 
-def _number(record: Record, column: str) -> float | None:
-    """None of these columns reaches a thousand with a separator, so a comma can only be a decimal one."""
-    cell = record.values.get(column, "")
-    if cell == "":
-        return None
+def _assumed_order(first: Record, corpus: Corpus) -> list[str]:
+    """The columns of a file of answers that has no header, where its first row leaves no doubt."""
+    if first.values or list(first.extra) != [f"column {number + 1}" for number in range(len(first.extra))]:
+        return []
+    cells = list(map(as_id, first.extra.values()))
+    known = known_articles(corpus.pk, corpus.version, cells)
+    match [cell in known for cell in cells]:
+        case [True, True, True]:
+            return ["anchor", "winner", "loser"]
+        case [False, True, True, True]:
+            return ["evaluator", "anchor", "winner", "loser"]
+        case [True, True, True, True] if cells[3] in cells[1:3]:
+            return ["anchor", "a", "b", "choice"]
+        case [_, True, True, True, _] if cells[4].lower() in (*map(str.lower, cells[2:4]), "a", "b"):
+            return ["evaluator", "anchor", "a", "b", "choice"]
+    raise Refusal(
+        f"{first.file} has no header, and its first row does not show which column is which. "
+        "Add a row that names them: evaluator, anchor, a, b and choice, or evaluator, head, winner and loser."
+    )
+
+
+def is_people_header(cells: Sequence[str]) -> bool:
+    known = {plain_name(name) for column in PERSON_COLUMNS for name in (column.name, *column.synonyms)}
+    found = [plain_name(cell) in known for cell in cells if cell]
+    return not any("@" in cell for cell in cells) and (found[:1] == [True] or sum(found) > 1)
+
+
+def number_in(cell: str, column: str, row: int) -> float:
+    """NaN for an empty cell. None of these columns has thousands separators, so a comma is a decimal one."""
+    if cell.lower() in MISSING:
+        return math.nan
     try:
-        number = float(str(cell).replace(",", "."))
+        number = float(cell.replace(",", "."))
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise Refusal(f"Row {record.number} has “{shortened(cell)}” as its {column}, which is not a number. Mend it.")
+        raise Refusal(f"Row {row} has “{shortened(cell)}” as its {column}, which is not a number. Mend it.")
     return number
