@@ -54,6 +54,13 @@ def test_a_file_that_changes_only_a_category_asks_and_then_changes_only_that(put
     assert (stored(), stored("title"), stored("category")) == ({"1": "Old words"}, {"1": "Budget"}, {"1": "money"})
 
 
+def test_a_missing_summary_is_filled_in_without_asking_but_never_replaced(put):
+    put([WHOLE])
+    assert put([WHOLE | {"summary": "In short"}])["updated"] == 1
+    with pytest.raises(Refusal, match="another summary"):
+        put([WHOLE | {"summary": "Otherwise"}])
+
+
 @pytest.mark.usefixtures("any_batch_size")
 def test_an_article_without_an_id_is_known_by_its_url(put):
     rows = [{"url": f"https://example.org/{name}", "text": f"Story {name}"} for name in "ab"]

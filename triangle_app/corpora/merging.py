@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Any
 
 from evaluation.errors import Refusal
 from triangle_app.corpora.conflicts import Conflicts, OnConflict
@@ -185,8 +186,8 @@ class Merge:
 
     def _updated(self, record: ArticleRecord, known: Draft) -> Draft | None:
         changes = known.changes_in(record)
-        if self.on_conflict == OnConflict.ASK:
-            self.conflicts.add(known, record, changes, repeated=False)
+        if self.on_conflict == OnConflict.ASK and (disputed := _disputed(known, changes)):
+            self.conflicts.add(known, record, disputed, repeated=False)
             return None
         if self.on_conflict == OnConflict.KEEP_EDITS:
             changes = {name: value for name, value in changes.items() if name not in known.hand_edits}
@@ -195,6 +196,12 @@ class Merge:
             return None
         self.stored.hand_edits_replaced += not changes.keys().isdisjoint(known.hand_edits)
         return known.changed(changes)
+
+
+def _disputed(known: Draft, changes: dict[str, Any]) -> dict[str, Any]:
+    """The changes that need consent. Giving an article the summary, image or language that it lacks does not."""
+    lacking = {name for name in ("summary", "image", "language") if not getattr(known.record, name)}
+    return {name: value for name, value in changes.items() if name not in lacking or name in known.hand_edits}
 
 
 def _second_id(record: ArticleRecord) -> str:

@@ -31,8 +31,10 @@ PRUNE_DELAY = timedelta(hours=1)
 DELETED = "deleted/"
 KEYS_AT_ONCE = 500
 
+# An advisory lock goes to whoever has waited longest. An import's next batch could take a row's lock first, every time.
 # A growing table looks small to Postgres, which would scan it for each batch; and its default compression is slow.
 _FOR_WRITING = """
+    SELECT pg_advisory_xact_lock(hashtextextended(%s, 0));
     SET LOCAL enable_seqscan = off;
     SELECT set_config(name, 'lz4', true) FROM pg_settings
     WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
@@ -46,14 +48,14 @@ class CorpusBusy(Refusal):
 
 def lock(corpus: Corpus) -> None:
     """Reload the corpus, and keep its other writers out until this transaction ends."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(_FOR_WRITING, [f"writing-corpus-{corpus.pk}"])
     rows = Corpus.objects.select_for_update(no_key=True).exclude(name__startswith=DELETED)
     try:
         corpus.refresh_from_db(from_queryset=rows)
     except Corpus.DoesNotExist:
         raise Refusal(f"“{corpus.name}” was deleted meanwhile, so nothing changed.") from None
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(_FOR_WRITING)
 
 
 @contextmanager
