@@ -211,3 +211,18 @@ def test_pruning_keeps_the_wording_that_a_study_showed(triangle, spaces, run_job
     asked = {text for question in Question.objects.all() for text in question.text_ids}
     kept = {row.pk for row in Revision.objects.all() if row.tags == ["shown"]}
     assert len(kept & asked) > 0 and len(kept - asked) <= 1
+
+
+@pytest.mark.parametrize("field", ["title", "summary", "category", "image", "url", "language"])
+def test_a_post_of_one_field_never_becomes_the_text(put, api, field):
+    put([WHOLE])
+    value = "A long run of prose that could pass for an article, with many words in it. " * 2 + "The end."
+    api("POST", "corpora/c/articles", [{"id": "1", field: value}])
+    assert (stored(), stored(field)) == ({"1": "Old words"}, {"1": value})
+
+
+def test_a_column_option_is_not_forced_on_a_file_that_lacks_the_column(triangle, tmp_path):
+    (tmp_path / "a.csv").write_text("id,left,right\n1,Not this,But this\n")
+    (tmp_path / "b.csv").write_text("id,text\n2,Plain\n")
+    triangle("corpus", "import", "c", tmp_path / "a.csv", tmp_path / "b.csv", "--text-column", "right")
+    assert stored() == {"1": "But this", "2": "Plain"}

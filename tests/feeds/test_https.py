@@ -1,25 +1,20 @@
-import shutil
 import socket
 import ssl
-import subprocess
 import threading
 from http.server import ThreadingHTTPServer
 
 import pytest
+import trustme
 
 from evaluation.errors import Refusal
 from tests.feeds.conftest import Publisher
 from triangle_app.feeds.fetching import download
 
-NEW_CERTIFICATE = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=news.invalid"
 
-
-@pytest.mark.skipif(not shutil.which("openssl"), reason="OpenSSL is not installed")
 def test_a_certificate_must_be_trusted_and_for_the_feeds_name(tmp_path, monkeypatch):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    files = ["-addext", "subjectAltName=DNS:news.invalid", "-out", certificate, "-keyout", key]
-    subprocess.run([*NEW_CERTIFICATE.split(), *files], check=True, capture_output=True)
-    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("news.invalid").configure_cert(tls)
+    authority.cert_pem.write_to_path(certificate := tmp_path / "authority.pem")
     resolve = socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *more, **options: resolve("127.0.0.1", *more, **options))
     with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:

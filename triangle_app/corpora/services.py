@@ -1,6 +1,7 @@
 """Adding, editing, withdrawing and restoring articles. Each is all or nothing."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -10,11 +11,11 @@ from triangle_app.corpora.conflicts import OnConflict
 from triangle_app.corpora.merging import Merge, Stored, in_batches, one_ahead
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import is_storable, latest_revisions
-from triangle_app.corpora.storing import Draft, Writer
+from triangle_app.corpora.storing import FIELDS, Draft, Writer
 from triangle_app.corpora.versions import KEYS_AT_ONCE, large_change, lock, small_change
 from triangle_app.database import batches, bulk_transaction, interactive_transaction
 from triangle_app.files.articles import ArticleRecord, articles_from_objects
-from triangle_app.files.options import Ambiguity, ReadOptions, shortened
+from triangle_app.files.options import ReadOptions, shortened
 from triangle_app.files.records import Report
 from triangle_app.names import UnknownName, clean_name
 
@@ -68,18 +69,20 @@ def _get_or_create(name: str, listed: bool) -> Corpus:
 
 def article_from_mapping(item: Mapping[str, Any]) -> ArticleRecord:
     """Read one article of an API request by the rules for files, but guess nothing and pass over nothing."""
-    report = Report()
+    if item.keys() & {"id", "url"} and item.keys() <= {"id", "vector", *FIELDS} - {"text"} and len(item) > 1:
+        # It changes other fields. Without a stand-in for the text, the reader would take a long summary for that.
+        record = article_from_mapping({**item, "text": "Unchanged"})
+        return replace(record, text="", carried=record.carried - {"text"})
+    report, fields = Report(), {key: value for key, value in item.items() if key != "vector"}
     options = ReadOptions(columns={"text": "text"} if "text" in item else {})
     no_text = Refusal("It has no “text”. Add the article's text under that key.")
     try:
-        articles = list(articles_from_objects([dict(item)], name="The item", options=options, report=report))
-    except (Ambiguity, OptionRefusal) as refusal:
-        # The reader offers options, which a request does not have.
-        if isinstance(refusal, Ambiguity) and refusal.key == "date_order":
+        articles = list(articles_from_objects([fields], name="The item", options=options, report=report))
+    except Refusal as refusal:
+        # The reader may offer an option, which a request does not have.
+        if isinstance(refusal, OptionRefusal) and refusal.option == "date_order":
             raise Refusal("Its date could be day first or month first. Send it as 2024-04-03.") from None
         raise (Refusal(str(refusal)) if "text" in item else no_text) from None
-    except Refusal as refusal:
-        raise (refusal if "text" in item else no_text) from None
     if remarks := report.skipped.listed + report.warnings.listed:
         raise Refusal(f"Its “{remarks[0].column or 'text'}” cannot be used: {remarks[0].reason}.")
     if not articles or (report.notes and "text" not in item):

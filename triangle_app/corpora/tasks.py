@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.urls import reverse
@@ -48,7 +48,7 @@ def import_files(
     seen_version: int | None = None,
     options: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    remarks, choices = Report(), ReadOptions.from_json(options or {})
+    remarks, choices = Report(), replace(ReadOptions.from_json(options or {}), shared=len(files) > 1)
 
     def articles() -> Iterator[ArticleRecord]:
         for file in files:

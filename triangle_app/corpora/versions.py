@@ -117,7 +117,7 @@ def import_turn(corpus: Corpus, progress: Progress = quietly) -> Iterator[None]:
             if progress is quietly:
                 raise CorpusBusy(corpus)
             progress("Waiting for another import into this corpus", 0, 0)
-            time.sleep(0.05)
+            time.sleep(0.5)
         yield
 
 
