@@ -47,7 +47,7 @@ class Contrast:
         if self.gap > self.differing:
             raise Refusal(
                 f"These models differ on {self.differing:.1%} of questions, so they cannot be {100 * self.gap:g} "
-                "points apart. Look for a smaller gap, or compare models that are less alike."
+                "points apart. They are too close to matter, unless you look for a smaller gap."
             )
 
     @property
@@ -126,6 +126,7 @@ def plan_study(
 
     `gap` is a share: 0.05 for five points. Unless told otherwise, everyone answers the same questions in the "graded"
     design only. For "head-to-head", `disagreement` is 1 minus the overlap, and a gap of 0.3 means 65 to 35.
+    `questions` is how many there are to ask, head to head for each pair.
     """
     shares = np.asarray(disagreement, dtype=float)
     if len(shares) < 2:
@@ -153,7 +154,7 @@ def plan_study(
             pairs=comparisons,
             sequential=sequential,
             raced=raced,
-            questions=questions,
+            questions=questions / boost if design == "head-to-head" else questions,
         )
         for pair in possible
     }

@@ -43,10 +43,17 @@ def upload_and_train(page, file):
 
 def design_and_launch(page):
     page.get_by_role("link", name="New study").click()
-    expect(page.locator(".planner")).to_contain_text("These models differ on", timeout=LONG)
+    expect(page.locator(".planner")).to_contain_text("These models share", timeout=LONG)
     check_page(page, "new-study")
     page.fill("[name=name]", "first")
     page.check("[name=design][value=graded]")
+    expect(page.locator(".planner")).to_contain_text("These models differ on", timeout=LONG)
+    expect(page.locator("[name=baseline]")).to_be_hidden()
+    page.get_by_text("More options").click()
+    page.check("[name=rule][value=sequential]")
+    page.check("[name=close_when_decided]")
+    page.check("[name=rule][value=fixed]")
+    check_page(page, "new-study-unfolded")
     page.get_by_role("button", name="Preview a draft").click()
     page.wait_for_url("**/draft/")
     check_page(page, "draft")

@@ -8,6 +8,8 @@ from scipy import stats
 
 from evaluation.design.planning import Contrast, odd_one_out_people, plan_people, plan_study
 from evaluation.errors import Refusal
+from evaluation.statistics.answers import Answers
+from evaluation.statistics.race import Duels, run_race
 
 TWO_MODELS = np.array([[0, 0.2], [0.2, 0]])
 
@@ -74,3 +76,24 @@ def test_the_odd_one_out_panel_is_the_smallest_with_the_power(discriminators):
     people = np.arange(1, 200)
     power = stats.binom.sf(stats.binom.isf(0.05, people, 1 / 3), people, (1 + 2 * discriminators) / 3)
     assert odd_one_out_people(discriminators) == people[power >= 0.8][0]
+
+
+def test_a_race_has_about_the_power_that_its_plan_promises():
+    plan = plan_study(1 - np.eye(2), 1.0, gap=0.3, evaluators=12, design="head-to-head", sequential=True)
+    rng, question = np.random.default_rng(0), np.arange(plan.answers)
+
+    def winner():
+        taste = rng.normal(0, np.sqrt(0.05), 12)[question % 12]
+        second = stats.norm.ppf(0.35) + taste + rng.normal(0, np.sqrt(0.95), len(question)) > 0
+        answers = Answers(evaluator=question % 12, question=question, choice=second.astype(int))
+        return run_race(Duels(answers, np.tile([0, 1], (len(question), 1)), 2)).remaining
+
+    assert 0.77 <= np.mean([winner() == [0] for _ in range(200)]) <= 0.92
+
+
+def test_the_stopping_rule_and_a_small_stock_of_questions_each_cost_answers():
+    def answers(**study):
+        return plan_study(TWO_MODELS, 0.2, gap=0.06, evaluators=30, **study).answers
+
+    assert answers() < answers(questions=100) < answers(sequential=True)
+    assert answers(questions=20) is None

@@ -28,6 +28,7 @@ class Study(BaseModel):
     state: str = Field(description="draft, open or closed.")
     protocol: str
     design: str
+    baseline: str = Field(description="In a head-to-head study, the model to beat, if there is one.")
     models: list[str]
     created_at: datetime
 
@@ -97,7 +98,7 @@ def _studies() -> QuerySet[models.Study]:
 
 
 def _describe(study: models.Study) -> dict[str, Any]:
-    facts = {name: getattr(study, name) for name in ("name", "state", "protocol", "design", "created_at")}
+    facts = {name: getattr(study, name) for name in ("name", "state", "protocol", "design", "baseline", "created_at")}
     return facts | {"corpus": study.corpus.name, "models": [judge.name for judge in study.judges.all()]}
 
 

@@ -1,8 +1,10 @@
 """Changing a draft until it is launched, and adding a later model or more places to any study."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from django.db import IntegrityError
@@ -67,7 +69,7 @@ def edit_draft(
     contents = _contents(study)
     old, protocol = contents.recipe, protocol_of(study)
     name = old.name if name in (None, old.name) else free_name(name)
-    sizes = {"evaluators": evaluators, "questions": questions}
+    sizes: dict[str, Any] = {"evaluators": evaluators, "questions": questions}
     recipe = replace(old, name=name, **{key: value for key, value in sizes.items() if value is not None})
     redrawn = protocol.count_to_draw(recipe, recipe.evaluators) != protocol.count_to_draw(old, old.evaluators)
     if study.design == Study.Design.UPLOADED:
@@ -141,6 +143,10 @@ def _contents(draft: Study) -> Contents:
     return Contents(recipe_of(draft), read_sheet(draft), list(draft.judges.select_related("space")))
 
 
+def _is_unnamed(person: Mapping[str, Any]) -> bool:
+    return not person["email"] and bool(re.fullmatch(r"e\d+", person["name"]))
+
+
 @contextmanager
 def _unless_changed(study: Study) -> Iterator[None]:
     """Work that was prepared outside the transaction holds only for the study as it was loaded."""
@@ -159,7 +165,8 @@ def _rewriting(draft: Study, contents: Contents) -> Iterator[None]:
         vars(draft).update(drawn)
         total, shared = contents.recipe.evaluators, draft.evaluators.filter(via_open_link=True).count()
         people = list(draft.evaluators.filter(via_open_link=False).values("id", "name", "email", "group", "token"))
-        if any(person["email"] for person in people[total:]):
+        people.sort(key=_is_unnamed)
+        if not all(map(_is_unnamed, people[total:])):
             raise Refusal(f"More than {total:,} people have been named for “{draft.name}”. Erase some of them first.")
         contents.people, contents.open_places = people, max(0, total - len(people)) if shared else 0
         delete_rows(Assignment.objects.filter(evaluator__study=draft))

@@ -13,6 +13,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.database import insert_rows, interactive_transaction
 from triangle_app.jobs.commit import committing
 from triangle_app.names import clean_name
+from triangle_app.spaces.models import Space
 from triangle_app.studies.deletion import discard
 from triangle_app.studies.models import Question, Study, StudyJudge, new_token
 from triangle_app.studies.protocols.base import Sheet
@@ -27,8 +28,8 @@ def free_name(name: str) -> str:
     return name
 
 
-def unused_name(stem: str) -> str:
-    taken = set(Study.objects.filter(name__startswith=stem).values_list("name", flat=True))
+def unused_name(stem: str, table: type[Study | Space] = Study) -> str:
+    taken = set(table.objects.filter(name__startswith=stem).values_list("name", flat=True))
     return next(name for number in count(1) if (name := f"{stem} {number}".removesuffix(" 1")) not in taken)
 
 

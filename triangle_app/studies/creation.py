@@ -149,14 +149,15 @@ def copy_study(
         raise Refusal("Imported ratings have no screens to show again. Create a new rating study instead.")
     same_questions |= original.drawn_as in (Study.Design.IMPORTED, Study.Design.UPLOADED)
     names = list(models or judges_for_a_copy(original, same_questions=same_questions))
+    old = recipe_of(original)
     recipe = replace(
-        recipe_of(original),
+        old,
         name=name,
         models=names,
         # No two studies share a name, so no two copies share their new questions.
         seed=int(hashlib.sha256(f"{original.seed}/{name}".encode()).hexdigest()[:8], 16) if seed is None else seed,
         draft=draft,
-        **({"design": original.drawn_as} if protocol.compares_links else {}),
+        design=original.drawn_as if protocol.compares_links else old.design,
         baseline=original.baseline if original.baseline in names else "",
     )
     study = Study(

@@ -1,6 +1,6 @@
 """Drawing a study's contents, and keeping them true to the corpus until it is launched."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,7 +29,9 @@ class Contents:
     recipe: Recipe  # Settled.
     sheet: Sheet
     judges: list[StudyJudge]
-    people: list[dict[str, Any]] = field(default_factory=list)  # The fields of those who have a personal place already.
+    people: Sequence[Mapping[str, Any]] = field(
+        default_factory=list
+    )  # The fields of those who have a personal place already.
     open_places: int | None = None  # None: all or none, as the recipe says.
 
     def write(self, study: Study, rng: np.random.Generator) -> None:
@@ -61,6 +63,8 @@ def draw_contents(
     """Also gives the study its options and its pool, and the judges their predictions. Nothing is saved."""
     recipe = replace(recipe, models=[judge.name for judge in judges]).for_drawing([judge_of(row) for row in judges])
     apply_recipe(study, recipe)
+    for judge in judges:
+        judge.added_afterwards = False
     progress("Reading the models", 0, 0)
     count = recipe.kind.count_to_draw(recipe, recipe.evaluators)
     sheet = recipe.kind.draw(EligibleArticles(study, judges, progress), recipe, count, rng, progress)

@@ -19,7 +19,9 @@ def studies_that_judge(space: Space) -> Iterable[usage.Use]:
 
 def revisions_in_questions(corpus: Corpus) -> Q:
     questions = Question.objects.filter(study__corpus=corpus)
-    in_use = Q(pk__in={text for more in questions.exclude(more=None).values_list("more", flat=True) for text in more})
+    in_use = Q(
+        pk__in={text for more in questions.exclude(more=None).values_list("more", flat=True) for text in more or ()}
+    )
     for column in ("anchor", "a", "b"):
         in_use |= Q(pk__in=questions.exclude(**{column: None}).values(column))
     return in_use

@@ -30,6 +30,7 @@ SECONDS_TO_DECIDE = 5
 # A difference that takes more than this to find is too small to matter.
 MOST_PEOPLE = 100
 MOST_MINUTES = 45
+FEW_QUESTIONS = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,8 +68,7 @@ def advise(corpus: Corpus, recipe: Recipe, given: dict[int, list[str]] | None = 
 
     from evaluation.design import planning
 
-    shares, contested_share, differ = _disagreement(corpus, recipe, judges, given)
-    count = len(given) if given else math.inf
+    shares, contested_share, differ, count = _disagreement(corpus, recipe, judges, given)
     study: dict[str, Any] = {"gap": recipe.gap, "design": recipe.design, "questions": count}
     study |= {"sequential": recipe.rule == Study.Rule.SEQUENTIAL, "everyone_answers_all": recipe.everyone_answers_all}
     try:
@@ -86,7 +86,7 @@ def advise(corpus: Corpus, recipe: Recipe, given: dict[int, list[str]] | None = 
     )
     gap = recipe.kind.gap_in_words(recipe.gap)
     if plan is None:
-        out_of_reach = f"Finding {gap} would take more than {most:,} people. {_remedy(recipe, bool(given))}"
+        out_of_reach = f"Finding {gap} would take more than {most:,} people. {_remedy(recipe, bool(given), count)}"
         return Advice(text=f"{differ} {out_of_reach} {chance}", minutes=minutes, power=power)
     return Advice(
         text=f"{differ} To find {gap} you need {_needs(plan, seconds)} {chance}",
@@ -115,9 +115,11 @@ def _needs(plan: "Plan", seconds: float) -> str:
     return f"about {plan.answers:,} answers: {people} for {time} each ({plan.each:,} questions).{panel}"
 
 
-def _remedy(recipe: Recipe, given: bool) -> str:
+def _remedy(recipe: Recipe, given: bool, count: float) -> str:
     if given:
         return "On these questions the models are too close to tell apart. Add questions on which they differ."
+    if count < FEW_QUESTIONS:
+        return f"Two of them differ for only about {count:,} articles, which is too close to matter."
     if recipe.design == Study.Design.GRADED:
         return "The other designs need far fewer answers."
     close = "Models that differ by so little are too close to matter"
@@ -136,10 +138,10 @@ def _disagreement(
     study = Study(corpus=corpus, recipe=recipe.to_json())
     if given:
         sheet = given_sheet(corpus, list(given.values()), list(given))
-        choices = predict(*np.moveaxis(predictions(study, judges, sheet, quietly), -1, 0))
+        choices = predict(*np.moveaxis(np.array(predictions(study, judges, sheet, quietly)), -1, 0))
         share = float(is_contested(choices).mean())
         shares = np.array([(choices != own).mean(axis=1) for own in choices])
-        return Disagreement(shares, share, f"These models differ on {share:.0%} of your questions.")
+        return Disagreement(shares, share, f"These models differ on {share:.0%} of your questions.", len(sheet.texts))
     # The form asks again whenever one of its numbers changes.
     models = [(judge.name, judge.space and judge.space.created_at) for judge in judges]
     about = (corpus.created_at, corpus.version, models, recipe.kind.compares_links, recipe.top, recipe.language)

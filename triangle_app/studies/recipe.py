@@ -194,7 +194,7 @@ class Recipe(Options):
     def for_drawing(self, judges: Sequence[Judge]) -> Self:
         """Settle the options for questions that are drawn from the corpus."""
         suits = len(judges) > 1 and all(judge.has_links for judge in judges) and self.everyone_answers_all is None
-        recipe = self._with(design=self.design or (HEAD_TO_HEAD if suits and self.baseline else CONTESTED))
+        recipe = self._with(design=self.design or (HEAD_TO_HEAD if suits or self.baseline else CONTESTED))
         recipe.kind.check_judges(judges)
         everyone = recipe.design in ("", GRADED) if self.everyone_answers_all is None else self.everyone_answers_all
         return recipe._settled(self.each, everyone)

@@ -1,11 +1,15 @@
 from django.urls import path
 
 from triangle_app.studies import recruiting_urls
-from triangle_app.studies.views import designing, managing
+from triangle_app.studies.views import designing, guide, managing
 
 app_name = "studies"
 urlpatterns = [
     *recruiting_urls.urlpatterns,
+    path("compare/", guide.articles, name="compare"),
+    path("compare/<int:pk>/lists/", guide.lists, name="compare_lists"),
+    path("compare/<int:pk>/challengers/", guide.challengers, name="compare_challengers"),
+    path("compare/<int:pk>/people/", guide.people, name="compare_people"),
     path("studies/", designing.study_list, name="list"),
     path("studies/new/", designing.new_study, name="new"),
     path("studies/published/", designing.published_study, name="published"),

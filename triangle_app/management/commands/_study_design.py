@@ -12,6 +12,7 @@ from triangle_app.options.arguments import add_options, comma_separated, given_o
 from triangle_app.storage import command_file
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.planner import advise
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import study_named
 
@@ -108,15 +109,15 @@ def edit(args: Namespace) -> Output:
 
 
 def preview(args: Namespace) -> Output:
-    sheet = read_sheet(study_named(args.study))
-    shown = {text for texts in sheet.texts for text in texts}
+    study = study_named(args.study)
+    asked = list(map(protocol_of(study).for_review, read_sheet(study).texts))
+    shown = {text for texts in asked for text in texts}
     ids, titles = revision_column("article_id", shown), revision_column("title", shown)
     questions = [
-        {"number": number + 1, "articles": [ids[text] for text in texts]} for number, texts in enumerate(sheet.texts)
+        {"number": number + 1, "articles": [ids[text] for text in texts]} for number, texts in enumerate(asked)
     ]
     rows = [
-        [number + 1, "\n".join(f"{ids[text]}  {titles[text]}" for text in texts)]
-        for number, texts in enumerate(sheet.texts)
+        [number + 1, "\n".join(f"{ids[text]}  {titles[text]}" for text in texts)] for number, texts in enumerate(asked)
     ]
     return Output({"questions": questions}, Table(["Question", "Articles"], rows))
 

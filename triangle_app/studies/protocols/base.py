@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -56,6 +57,7 @@ class Disagreement(NamedTuple):
     by_pair: np.ndarray
     contested_share: float
     in_words: str
+    questions: float = math.inf  # How many different ones there are to ask.
 
 
 @dataclass(frozen=True)
@@ -160,6 +162,10 @@ class Protocol:
         present = others != NO_TEXT
         distances[present] = measure(anchors[present], others[present])
         return distances
+
+    def for_review(self, texts: list[int]) -> list[int]:
+        """A question's texts, in an order that does not give the judges' choices away."""
+        return texts
 
     def count_arrangements(self, texts: int) -> int:
         return len(self.orders)

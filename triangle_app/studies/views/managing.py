@@ -43,7 +43,7 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
         if request.method == "POST":
             messages.warning(request, f"“{study.name}” has been launched meanwhile, so it was not changed.")
         return redirect(study)
-    recipe = recipe_of(study)
+    recipe, protocol = recipe_of(study), protocol_of(study)
     stored = {"name": study.name, "evaluators": recipe.evaluators, "questions": recipe.each}
     form = DraftForm(request.POST or None, initial=stored)
     if form.is_valid():
@@ -61,9 +61,9 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
         form,
         study=study,
         page=page,
-        questions=[(question, [revisions[text] for text in question.text_ids]) for question in page],
+        questions=[(one, [revisions[text] for text in protocol.for_review(one.text_ids)]) for one in page],
         judges=study.judges.values_list("name", flat=True),
-        protocol=protocol_of(study),
+        protocol=protocol,
         recipe=recipe,
         outdated=services.count_outdated(study),
     )

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 from evaluation.errors import OptionRefusal, Refusal
@@ -67,6 +68,8 @@ class HeadToHead(Triplet):
                 f"The models' links differ for too few articles: {supply:,}, and nobody sees an article twice. "
                 f"Ask each person at most {supply:,} questions, or add articles.",
                 "questions",
+                supply,
+                f"Ask {supply:,} questions each",
             )
         pool = {
             "judges": names,
@@ -97,7 +100,8 @@ class HeadToHead(Triplet):
         self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, numbers: list[int], rng: np.random.Generator
     ) -> dict[int, list[int]]:
         most = max(Counter(sheet.pairs[number] for number in numbers).values())
-        further, found = self.draw_further(eligible, recipe, sheet, most, rng, quietly), {}
+        further = self.draw_further(eligible, recipe, sheet, most, rng, quietly)
+        found: dict[int, list[int]] = {}
         for pair in set(further.pairs.values()):
             wanted = (number for number in numbers if sheet.pairs[number] == pair)
             fresh = (texts for number, texts in enumerate(further.texts) if further.pairs[number] == pair)
@@ -107,14 +111,20 @@ class HeadToHead(Triplet):
     def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> Disagreement:
         import numpy as np
 
-        from evaluation.design.head_to_head import overlaps
+        from evaluation.design.head_to_head import only_in, overlaps
 
         _, lists, coverage = _lists(eligible, recipe, 0, rng, quietly, least=PLANNING_ANCHORS)
         overlap = overlaps(lists)
         shares = overlap[np.triu_indices(len(overlap), 1)]
         shared = " to ".join(dict.fromkeys([f"{shares.min():.0%}", f"{shares.max():.0%}"]))
         covered = f", on the {coverage:.0%} of articles for which all have links" if coverage < 0.95 else ""
-        return Disagreement(1 - overlap, 1.0, f"These models share {shared} of their links{covered}.")
+        # Questions on one anchor count as one, so a pair has only as many as there are anchors on which it differs.
+        differing = [only_in(*pair).any(axis=1).mean() for pair in combinations(lists, 2)]
+        anchors = round(len(eligible.anchors) * coverage * min(filter(None, differing), default=0))
+        return Disagreement(1 - overlap, 1.0, f"These models share {shared} of their links{covered}.", max(1, anchors))
+
+    def for_review(self, texts: list[int]) -> list[int]:
+        return [texts[0], *sorted(texts[1:])]
 
     def gap_in_words(self, gap: float) -> str:
         return f"a model whose links people prefer {(1 + gap) / 2:.0%} of the time"
