@@ -112,4 +112,4 @@ def test_the_plan_counts_the_models_and_follows_the_stopping_rule(triangle, curr
     assert "on the 50% of articles" in three["text"]
     assert plan("--rule", "fixed")["answers"] < two["answers"] < three["answers"]
     assert plan("--questions", 40)["minutes"] < plan("--questions", 40, "--show", "whole")["minutes"]
-    assert "articles, which is too close to matter" in plan("--gap", 20)["text"]
+    assert "those two are too close to matter" in plan("--gap", 20)["text"]

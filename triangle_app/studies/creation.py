@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.errors import OptionRefusal, Refusal
+from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from evaluation.spaces import Settings
 from triangle_app.accounts.models import User
@@ -186,9 +186,9 @@ def _same_questions(
 ) -> Contents:
     drawn_with, names = original.pool.get("judges"), [judge.name for judge in contents.judges]
     if protocol_of(original).compares_links and set(names) != set(drawn_with):
-        raise OptionRefusal(
-            "Head-to-head questions belong to the models whose links they show, so other models need new questions.",
-            "same_questions",
+        raise Refusal(
+            "Head-to-head questions belong to the models whose links they show, so other models need new questions. "
+            "Keep the same models, or let new questions be drawn."
         )
     design = original.drawn_as
     if design == Study.Design.IMPORTED:

@@ -117,3 +117,4 @@ class CopyForm(forms.Form):
         usual = judges_for_a_copy(study)
         super().__init__(data, initial={"name": unused_name(study.name[: MAX_NAME - 4]), "models": usual + also})
         offer(self.fields["models"], list(dict.fromkeys(usual + model_names(study.corpus))))
+        self.fields["models"].required = bool(usual)

@@ -86,7 +86,8 @@ def advise(corpus: Corpus, recipe: Recipe, given: dict[int, list[str]] | None = 
     )
     gap = recipe.kind.gap_in_words(recipe.gap)
     if plan is None:
-        out_of_reach = f"Finding {gap} would take more than {most:,} people. {_remedy(recipe, bool(given), count)}"
+        remedy = _remedy(recipe, bool(given), count)
+        out_of_reach = f"Not even {most:,} people would have an 80% chance of finding {gap}. {remedy}"
         return Advice(text=f"{differ} {out_of_reach} {chance}", minutes=minutes, power=power)
     return Advice(
         text=f"{differ} To find {gap} you need {_needs(plan, seconds)} {chance}",
@@ -119,7 +120,10 @@ def _remedy(recipe: Recipe, given: bool, count: float) -> str:
     if given:
         return "On these questions the models are too close to tell apart. Add questions on which they differ."
     if count < FEW_QUESTIONS:
-        return f"Two of them differ for only about {count:,} articles, which is too close to matter."
+        return (
+            f"Two of them differ for only about {count:,} articles, and each article counts once. Add articles or "
+            "lists; if there are plenty already, those two are too close to matter."
+        )
     if recipe.design == Study.Design.GRADED:
         return "The other designs need far fewer answers."
     close = "Models that differ by so little are too close to matter"

@@ -35,7 +35,7 @@ STEPS = ("Articles", "Today's links", "Challengers", "People", "Links")
 # Few, because every further model takes a share of the answers.
 CHALLENGERS = {
     "hybrid": "words and meaning together, usually the strongest",
-    "tfidf": "shared words: plain, quick and hard to beat",
+    "tfidf": "shared words, which is quick and hard to beat",
     "lda-50": "topics, as in the published study",
 }
 
@@ -104,7 +104,8 @@ def lists(request: HttpRequest, pk: int) -> HttpResponse:
 def challengers(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = get_object_or_404(visible_corpora(), pk=pk)
     baseline, trained = _baseline(request, corpus), model_names(corpus)
-    suggested = {name: key for key, name in job_requests.suggested_names(corpus).items() if key in CHALLENGERS}
+    names = job_requests.suggested_names(corpus)
+    suggested = {names[key]: key for key in CHALLENGERS}
     labels = {
         name: f"{name}: {CHALLENGERS[key]}{'' if name in trained else ' (to be trained)'}"
         for name, key in suggested.items()
