@@ -72,7 +72,7 @@ def test_a_study_does_not_wait_for_a_drop_out_or_ask_more_of_those_who_finished(
 
 
 def test_more_places_get_new_questions_with_predictions(triangle, make_study):
-    study = make_study("--questions", 5, "--evaluators", 2)
+    study = make_study("--design", "contested", "--questions", 5, "--evaluators", 2)
     triangle("study", "add-places", "study", 2)
     assert [person.assignments.count() for person in study.evaluators.all()] == [5] * 4
     assert len({question.anchor_id for question in study.questions.all()}) == 18
