@@ -43,7 +43,7 @@ class HostedEncoder:
             for start in range(0, len(text), _CHARACTERS_PER_PIECE)
             if (piece := text[start : start + _CHARACTERS_PER_PIECE].encode(errors="replace").decode().strip())
         ]
-        found = []
+        found: list[np.ndarray] = []
         for start in range(0, len(pieces), _TEXTS_PER_REQUEST):
             progress("Embedding texts", start, len(pieces))
             batch = [f"{self.prompt.strip()} {text}".lstrip() for _, text in pieces[start : start + _TEXTS_PER_REQUEST]]
@@ -110,7 +110,7 @@ class HostedEncoder:
             items: list[Any] = sorted(json.loads(body)["data"], key=lambda item: item.get("index", 0))
             vectors = np.array([item["embedding"] for item in items], np.float32)
         except (ValueError, TypeError, KeyError, AttributeError):
-            vectors = np.empty(0)
+            vectors = np.empty(0, np.float32)
         if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
             raise self._failure("did not reply with one vector for each text")
         return unit_rows(vectors)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from evaluation.distances import Vectors
 from evaluation.encoders.base import TextEncoder
 from evaluation.encoders.cache import CachedEncoder
 from evaluation.errors import Refusal
-from evaluation.progress import Progress, quietly
+from evaluation.progress import Progress, as_step, quietly
 from evaluation.spaces import languages
 from evaluation.spaces.settings import NO_PROMPT, Settings
 from evaluation.spaces.texts import Texts
@@ -33,7 +33,7 @@ def opening(text: str, length: int) -> str:
 class Embedding(TrainedModel):
     """The network stays at its source. The model keeps one sentence's vector, to notice if that is ever replaced."""
 
-    libraries = ("onnxruntime", "tokenizers", "sentence-transformers")
+    libraries: ClassVar[tuple[str, ...]] = ("onnxruntime", "tokenizers", "sentence-transformers")
     _encoder: TextEncoder | None = None
 
     @classmethod
@@ -61,7 +61,7 @@ class Embedding(TrainedModel):
             usual = encoders.load_encoder(settings.source, int8=precision == "int8").usual_prompt
             settings = replace(settings, prompt=settings.prompt or usual or NO_PROMPT)
         encoder = _encoder_for(settings)
-        space = cls.new(settings, None, probe=encoder.embed([_PROBE], _as_step("Loading the embedding", progress))[0])
+        space = cls.new(settings, None, probe=encoder.embed([_PROBE], as_step("Loading the embedding", progress))[0])
         space._encoder = encoder
         return space
 
@@ -84,7 +84,7 @@ class Embedding(TrainedModel):
         for batch in texts.batches("Reading articles", quietly):
             for start in range(0, len(batch), _ARTICLES_PER_STEP):
                 some = batch[start : start + _ARTICLES_PER_STEP][: texts.count - done]
-                report = _as_step("Embedding articles", progress, done, texts.count)
+                report = as_step("Embedding articles", progress, done, texts.count)
                 report("", 0, 1)
                 vectors[done : done + len(some)] = self._embed_articles(some, encoder, report)
                 done += len(some)
@@ -145,8 +145,3 @@ def _encoder_for(settings: Settings) -> TextEncoder:
     encoder = encoders.load_encoder(settings.source, int8=settings.precision == "int8")
     window = settings.window or encoder.window
     return replace(encoder, prompt=prompt, window=window, truncate=settings.read == "lead", separately=True)
-
-
-def _as_step(name: str, progress: Progress, done: int = 0, total: int = 0) -> Progress:
-    """Report an encoder's counts as one step of the whole, but pass on what it says while it waits."""
-    return lambda step, _, size: progress(name if size else step, done, total)

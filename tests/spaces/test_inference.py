@@ -36,6 +36,8 @@ def test_a_wording_replaced_before_training_can_still_be_judged(train, publish):
     publish(news.articles()[1] | {"id": "n0-000"})
     space = train()
     assert vectors.usable(space, [old]).all()
+    assert not space.placements.exists()
+    vectors.place_missing(space, [old, old])
     assert space.placements.get().revision_id == old
 
 

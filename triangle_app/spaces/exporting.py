@@ -13,7 +13,7 @@ from evaluation.errors import Refusal
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.files.writing import csv_chunks
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.vectors import usable, vectors_of
+from triangle_app.spaces.vectors import place_missing, usable, vectors_of
 
 # Beyond half a gigabyte of mostly zeros, sparse vectors are written as they are.
 MOST_DENSE_VALUES = 2**27
@@ -31,10 +31,12 @@ class Export:
 
     @classmethod
     def of(cls, space: Space) -> Self:
+        """It first stores the vectors of any articles that are still waiting for theirs."""
         if space.is_blend:
             raise Refusal(f"“{space.name}” is a blend, which has distances but no vectors. Export its parts instead.")
         article_ids = dict(current_revisions(space.corpus).order_by("pk").values_list("pk", "article_id"))
         revisions = np.fromiter(article_ids, dtype=np.int64)
+        place_missing(space, revisions)
         kept = revisions[usable(space, revisions)]
         return cls([article_ids[pk] for pk in kept.tolist()], vectors_of(space, kept), len(revisions) - len(kept))
 

@@ -1,33 +1,29 @@
 """Vectors for the articles that came, or changed, after a model was made."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from django.db.models import F, QuerySet
 
-from evaluation.distances import Vectors, is_sparse
+from evaluation.distances import Vectors
 from evaluation.errors import Refusal
-from evaluation.progress import Progress, quietly
+from evaluation.progress import Progress, as_step, quietly
 from evaluation.spaces import KINDS
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import batches, bulk_transaction, insert_rows
-from triangle_app.spaces.models import Placement, Space
+from triangle_app.corpora.selectors import current_revisions, revisions_to_look_up
+from triangle_app.database import batches, bulk_transaction
+from triangle_app.spaces.models import Space
+from triangle_app.spaces.placements import Inferred, Row, pack, save_rows, stored_empty, stored_rows, unpack
 from triangle_app.spaces.selectors import parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
 from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts
 
-# These take so long per article that a larger batch would hold up both progress and cancelling.
 SLOW_KINDS = [name for name, kind in KINDS.items() if kind.is_slow]
-_SLOW_BATCH = 50
-_COLUMN = np.dtype("<i4")
+_SLOW_BATCH = 50  # A larger one would hold up both progress and cancelling.
 
 
-class Inferred(NamedTuple):
-    revision_ids: np.ndarray
-    vectors: Vectors
-    empty: np.ndarray
+def most_placed_in_a_request(space: Space) -> int:
+    """How many fresh articles a reader's request may place, rather than wait for a worker. It never calls a service."""
+    return 0 if space.record["settings"].get("endpoint") else 10 if space.traits.is_slow else 1000
 
 
 def place_texts(space: Space, texts: Sequence[str], progress: Progress = quietly) -> tuple[Vectors, np.ndarray]:
@@ -55,85 +51,55 @@ def place_new(space: Space, progress: Progress = quietly) -> int:
 
 def place_revisions(space: Space, revision_ids: Sequence[int], progress: Progress = quietly) -> int:
     """Give a Placement to each of these distinct revisions that has neither one nor a row in the trained matrix."""
-    ids = np.asarray(revision_ids, dtype=np.int64)
-    revision_ids = ids[trained_matrix(space).rows_of(ids) < 0].tolist()
-    size, placed = _SLOW_BATCH if space.kind in SLOW_KINDS else IDS_PER_QUERY, 0
-    for number, batch in enumerate(batches(revision_ids, size)):
-        progress(f"Placing articles in {space.name}", number * size, len(revision_ids))
-        if not (missing := _unplaced(space, batch)):
-            continue
-        vectors, empty = _carry_over(space, missing) if space.is_imported else _place(space, missing)
-        packed = dict(zip(missing, zip(empty.tolist(), _pack(vectors), strict=True), strict=True))
+    ids, placed = np.asarray(revision_ids, dtype=np.int64), 0
+    later = ids[trained_matrix(space).rows_of(ids) < 0].tolist()
+    for rows in _infer(space, sorted(set(later) - stored_empty(space, later).keys()), progress):
         with bulk_transaction():
-            # The update locks the model's row, so editions commit in order and no revision is placed twice.
-            row = Space.objects.filter(pk=space.pk, ready=True)
-            if not row.update(edition=F("edition") + 1):
-                raise Refusal(f"The model “{space.name}” has been deleted. Choose another.")
-            edition = row.values_list("edition", flat=True).get()
-            rows = [(space.pk, pk, edition, *packed[pk]) for pk in _unplaced(space, missing)]
-            insert_rows(Placement, ("space", "revision", "edition", "empty", "vector"), rows)
-        placed += len(rows)
+            placed += save_rows(space, rows)
     return placed
 
 
-def newer_rows(space: Space, after: int = 0, up_to: int | None = None) -> Inferred:
-    """The placements of editions ``after`` < edition <= ``up_to``, which is by default ``space.edition``."""
-    up_to = space.edition if up_to is None else up_to
-    return read_placements(space, space.placements.filter(edition__gt=after, edition__lte=up_to).order_by("edition"))
+def later_vectors(space: Space, revision_ids: Sequence[int], progress: Progress = quietly) -> Inferred:
+    """For revisions outside the trained matrix, in this order. What is not stored is inferred, and not kept."""
+    found = stored_rows(space, set(revision_ids))
+    for rows in _infer(space, sorted(set(revision_ids) - found.keys()), progress):
+        found |= {row.revision: row for row in rows}
+    return unpack(space, (found[pk] for pk in revision_ids))
 
 
-def read_placements(space: Space, placements: QuerySet[Placement]) -> Inferred:
-    like = trained_matrix(space).points.vectors
-    ids, empty, joined, ends = [], [], bytearray(), [0]
-    for revision_id, is_empty, vector in placements.values_list("revision_id", "empty", "vector").iterator():
-        ids.append(revision_id)
-        empty.append(is_empty)
-        joined += vector
-        ends.append(len(joined))
-    return Inferred(np.array(ids, dtype=np.int64), _unpack(joined, ends, like), np.array(empty, dtype=bool))
+def later_empty(space: Space, revision_ids: Sequence[int], progress: Progress = quietly) -> list[bool]:
+    """The `empty` of `later_vectors`, without reading stored vectors."""
+    found = stored_empty(space, set(revision_ids))
+    for rows in _infer(space, sorted(set(revision_ids) - found.keys()), progress):
+        found |= {row.revision: row.empty for row in rows}
+    return [found[pk] for pk in revision_ids]
 
 
-def _unplaced(space: Space, revision_ids: list[int]) -> list[int]:
-    done = set(space.placements.filter(revision__in=revision_ids).values_list("revision_id", flat=True))
-    return [pk for pk in revision_ids if pk not in done]
+def _infer(space: Space, revision_ids: Sequence[int], progress: Progress) -> Iterator[list[Row]]:
+    size, step = _SLOW_BATCH if space.traits.is_slow else IDS_PER_QUERY, f"Placing articles in {space.name}"
+    for number, batch in enumerate(batches(revision_ids, size)):
+        # A hosted embedding waits and retries only where progress is reported, so never in a request.
+        report = quietly if progress is quietly else as_step(step, progress, number * size, len(revision_ids))
+        report(step, 0, 1)
+        rows = _inherited(space, batch)
+        rest = sorted(set(batch) - {row.revision for row in rows})
+        if space.is_imported:  # It cannot place text. Any row stands in for a vector that means nothing.
+            rows += [Row(pk, True, 0, b"") for pk in rest]
+        elif rest:
+            rows += pack(rest, *place_texts(space, list(read_texts(rest)), report))
+        yield rows
 
 
-def _place(space: Space, revision_ids: list[int]) -> tuple[Vectors, np.ndarray]:
-    return place_texts(space, list(read_texts(revision_ids)))
-
-
-def _carry_over(space: Space, revision_ids: list[int]) -> tuple[Vectors, np.ndarray]:
-    """An imported vector stays true while its article's text does, as when only the category is edited."""
-    matrix = trained_matrix(space)
-    wanted = Revision.objects.filter(pk__in=revision_ids)
-    wordings = {pk: (article, digest) for pk, article, digest in wanted.values_list("pk", "article_id", "digest")}
-    kin = Revision.objects.filter(corpus=space.corpus_id, article_id__in=wanted.values("article_id"))
-    known = list(kin.values_list("pk", "article_id", "digest"))
-    found = matrix.rows_of(np.array([pk for pk, _, _ in known]))
-    row_of = {(article, digest): row for (_, article, digest), row in zip(known, found, strict=True) if row >= 0}
-    rows = np.array([row_of.get(wordings[pk], -1) for pk in revision_ids])
-    empty = (rows < 0) | matrix.empty[rows]
-    vectors = matrix.points.vectors[rows] * ~empty[:, None]
-    return vectors.tocsr() if is_sparse(vectors) else vectors, empty
-
-
-def _entry(vectors: Vectors) -> np.dtype:
-    """A dense row is stored as its numbers, and a sparse one as pairs of column and number."""
-    number = vectors.dtype.newbyteorder("<")
-    return np.dtype([("column", _COLUMN), ("value", number)]) if is_sparse(vectors) else number
-
-
-def _pack(vectors: Vectors) -> list[bytes]:
-    if not is_sparse(vectors):
-        return [row.tobytes() for row in vectors.astype(_entry(vectors))]
-    entries = np.empty(len(vectors.data), _entry(vectors))
-    entries["column"], entries["value"] = vectors.indices, vectors.data
-    return [row.tobytes() for row in np.split(entries, vectors.indptr[1:-1])]
-
-
-def _unpack(joined: bytearray, ends: list[int], like: Vectors) -> Vectors:
-    entries, shape = np.frombuffer(joined, _entry(like)), (len(ends) - 1, like.shape[1])
-    if not is_sparse(like):
-        return entries.reshape(shape)
-    starts = (np.array(ends) // entries.itemsize).astype(_COLUMN)
-    return type(like)((entries["value"].copy(), entries["column"].copy(), starts), shape=shape)
+def _inherited(space: Space, revision_ids: list[int]) -> list[Row]:
+    """A vector stays true while its article's text does, as when only the category is edited."""
+    # Triangle does not know what an imported vector was made from, so it is kept through small corrections.
+    wording = ("article_id", "digest") if space.is_imported else ("article_id", "body_id", "title", "language")
+    wanted = {pk: key for pk, *key in Revision.objects.filter(pk__in=revision_ids).values_list("pk", *wording)}
+    kin = revisions_to_look_up(space.corpus_id).filter(article_id__in={key[0] for key in wanted.values()})
+    earlier = {pk: tuple(key) for pk, *key in kin.order_by("pk").values_list("pk", *wording) if pk not in wanted}
+    matrix, placed, known = trained_matrix(space), stored_rows(space, earlier), {}
+    for pk, row in zip(earlier, matrix.rows_of(np.fromiter(earlier, np.int64)).tolist(), strict=True):
+        found = placed.get(pk) or (Row(pk, bool(matrix.empty[row]), row, b"") if row >= 0 else None)
+        if found and not found.empty:
+            known[earlier[pk]] = found
+    return [known[tuple(key)]._replace(revision=pk) for pk, key in wanted.items() if tuple(key) in known]

@@ -20,9 +20,17 @@ def enqueue_placing(corpus: Corpus) -> None:
 
 def revisions_with_vectors(corpus: Corpus) -> Q:
     """Those that a model was made with, and those whose vectors a later revision may yet inherit."""
-    spaces = Space.objects.filter(corpus=corpus).exclude(kind__in=[BLEND, LISTS])
-    versions = {version for pair in spaces.values_list("record__corpus_version", "placed_version") for version in pair}
-    return reduce(or_, map(part_of_version, versions - {None}), Q())
+    spaces = list(Space.objects.filter(corpus=corpus).exclude(kind__in=[BLEND, LISTS]))
+    versions = {
+        version for space in spaces for version in (space.record.get("corpus_version", 0), space.placed_version)
+    }
+    # A vector that came with a publish cannot be inferred again, so it waits for the revision that will inherit it.
+    given = [
+        Q(pk__in=space.placements.filter(empty=False).values("revision"), removed_in__gt=space.placed_version)
+        for space in spaces
+        if space.is_imported
+    ]
+    return reduce(or_, [*map(part_of_version, versions), *given], Q())
 
 
 hooks.after_publishing.append(enqueue_placing)

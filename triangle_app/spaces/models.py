@@ -96,6 +96,8 @@ class Placement(models.Model):
     edition = models.PositiveIntegerField()
     # The model had nothing to go on, so the vector means nothing.
     empty = models.BooleanField()
+    # Set, with no bytes in `vector`, where an edit left alone the text that has this row of the trained matrix.
+    trained_row = models.PositiveIntegerField(null=True)
     vector = models.BinaryField()
 
     class Meta:

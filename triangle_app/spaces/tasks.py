@@ -11,7 +11,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.registry import task
 from triangle_app.spaces import presenting, training
-from triangle_app.spaces.inference import SLOW_KINDS, place_new
+from triangle_app.spaces.inference import place_new
 from triangle_app.spaces.lists import coverage_report, import_lists, refuse_lists_as_vectors
 from triangle_app.spaces.models import BLEND, Space
 from triangle_app.spaces.selectors import ready_spaces, vector_spaces
@@ -69,7 +69,7 @@ def place_new_articles(progress: Progress, corpus_id: int) -> dict[str, Any]:
     """Quick models go first, and one that cannot be opened does not hold up the others."""
     spaces = vector_spaces().filter(corpus=corpus_id).exclude(kind=BLEND)
     placed, faults = 0, []
-    for space in sorted(spaces, key=lambda space: space.kind in SLOW_KINDS):
+    for space in sorted(spaces, key=lambda space: space.traits.is_slow):
         try:
             placed += place_new(space, progress)
         except Refusal as refusal:

@@ -6,30 +6,26 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluation.distances import Blend, Geometry, Points, Vectors, is_sparse
+from evaluation.distances import Blend, Geometry, Points, Vectors
 from evaluation.progress import Progress, quietly
-from triangle_app.database import batches
-from triangle_app.spaces.inference import Inferred, newer_rows, place_new, place_revisions, place_texts, read_placements
+from triangle_app.spaces.inference import later_empty, later_vectors, place_new, place_revisions, place_texts
 from triangle_app.spaces.models import BlendPart, Space
+from triangle_app.spaces.placements import interleave, newer_rows, trained_rows
 from triangle_app.spaces.selectors import main_model, parts_of
-from triangle_app.spaces.stored import Matrix, trained_matrix, trained_model
-from triangle_app.spaces.texts import IDS_PER_QUERY, article_text
+from triangle_app.spaces.stored import trained_matrix, trained_model
 
 if TYPE_CHECKING:
     from evaluation.spaces.inspection import Explanation
 
 __all__ = [
-    "Inferred",
-    "Matrix",
-    "article_text",
     "explain",
     "geometry",
     "newer_rows",
     "part_points",
     "parts_of",
+    "place_missing",
     "place_new",
     "place_texts",
-    "stack",
     "strongest_topics",
     "text_geometry",
     "trained_matrix",
@@ -38,18 +34,20 @@ __all__ = [
 ]
 
 
+def place_missing(space: Space, revision_ids: ArrayLike, progress: Progress = quietly) -> None:
+    """Store a vector for each revision that lacks one. The functions below only read, and would infer it each time."""
+    for part in parts_of(space):
+        place_revisions(part.space, np.unique(np.asarray(revision_ids, dtype=np.int64)).tolist(), progress)
+
+
 def usable(space: Space, revision_ids: ArrayLike, progress: Progress = quietly) -> np.ndarray:
     """False where preprocessing left a revision empty, or an imported model has no vector for it."""
     ids = np.asarray(revision_ids, dtype=np.int64)
     fine = np.ones(len(ids), dtype=bool)
     for part in parts_of(space):
-        matrix = trained_matrix(part.space)
-        rows = matrix.rows_of(ids)
-        empty = matrix.empty[rows]
-        if (later := rows < 0).any():
-            place_revisions(part.space, np.unique(ids[later]).tolist(), progress)
-            blanks = part.space.placements.filter(empty=True).values_list("revision_id", flat=True)
-            empty[later] = np.isin(ids[later], list(blanks))
+        rows = trained_rows(part.space, ids)
+        empty = trained_matrix(part.space).empty[rows]
+        empty[rows < 0] = later_empty(part.space, ids[rows < 0].tolist(), progress)
         fine &= ~empty
     return fine
 
@@ -82,33 +80,14 @@ def part_points(part: BlendPart, vectors: Vectors | None = None) -> Points:
 
 
 def vectors_of(space: Space, revision_ids: ArrayLike, progress: Progress = quietly) -> Vectors:
-    """A row for each revision, placing and storing any that has none yet. Not for blends. Do not write to it."""
-    ids, matrix = np.asarray(revision_ids, dtype=np.int64), trained_matrix(space)
-    trained = matrix.points.vectors
-    if np.array_equal(ids, matrix.revision_ids):
+    """A row for each revision. Not for blends. Do not write to it."""
+    ids, trained = np.asarray(revision_ids, dtype=np.int64), trained_matrix(space).points.vectors
+    rows = trained_rows(space, ids)
+    if np.array_equal(rows, np.arange(trained.shape[0])):
         return trained
-    rows = matrix.rows_of(ids)
     if not (later := rows < 0).any():
         return trained[rows]
-    distinct, positions = np.unique(ids[later], return_inverse=True)
-    place_revisions(space, distinct.tolist(), progress)
-    placed = [
-        read_placements(space, space.placements.filter(revision__in=batch).order_by("revision_id")).vectors
-        for batch in batches(distinct.tolist(), IDS_PER_QUERY)
-    ]
-    known = rows[~later]
-    order = np.empty(len(ids), dtype=np.intp)
-    order[~later], order[later] = np.arange(len(known)), len(known) + positions
-    return stack([trained[known], *placed])[order]
-
-
-def stack(blocks: Sequence[Vectors]) -> Vectors:
-    """One model's blocks of rows, dense or sparse, as one."""
-    if not is_sparse(blocks[0]):
-        return np.concatenate(blocks)
-    from scipy import sparse
-
-    return sparse.vstack(blocks, format="csr")
+    return interleave(trained[rows[~later]], later_vectors(space, ids[later].tolist(), progress).vectors, later)
 
 
 def strongest_topics(space: Space, revision_ids: ArrayLike) -> np.ndarray | None:

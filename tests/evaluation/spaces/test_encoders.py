@@ -23,7 +23,7 @@ def test_the_end_of_a_long_text_counts(default_encoder):
     plain, longer, ending = default_encoder.embed([opening, opening + "volcano lava . " * 100, "volcano lava"])
     assert longer @ ending > plain @ ending + 0.1
     tokens = default_encoder.token_vectors([opening + "volcano"])[0]
-    assert (~tokens.special).sum() == 511 and tokens.special.sum() == 4
+    assert (~tokens.special).sum() == 511 and tokens.special.sum() == 6
 
 
 def test_blank_and_broken_texts_do_not_stop_a_batch(default_encoder):

@@ -1,0 +1,129 @@
+"""The vectors that are rows of the database: those of revisions that came after a model was made."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import F
+
+from evaluation.distances import Vectors, is_sparse
+from evaluation.errors import Refusal
+from triangle_app.database import batches, insert_rows
+from triangle_app.spaces.models import Placement, Space
+from triangle_app.spaces.stored import trained_matrix
+from triangle_app.spaces.texts import IDS_PER_QUERY
+
+_COLUMN = np.dtype("<i4")
+
+
+class Row(NamedTuple):
+    """The columns of a `Placement` that hold its vector."""
+
+    revision: int
+    empty: bool
+    trained_row: int | None
+    vector: bytes
+
+
+class Inferred(NamedTuple):
+    revision_ids: np.ndarray
+    vectors: Vectors
+    empty: np.ndarray
+
+
+def trained_rows(space: Space, revision_ids: np.ndarray) -> np.ndarray:
+    """Each revision's row in the trained matrix, or -1 if it has none or was since given another vector."""
+    matrix = trained_matrix(space)
+    rows = matrix.rows_of(revision_ids)
+    if space.is_imported:
+        replaced = space.placements.filter(revision__lte=matrix.revision_ids[-1]).values_list("revision", flat=True)
+        rows[np.isin(revision_ids, list(replaced))] = -1
+    return rows
+
+
+def stored_rows(space: Space, revision_ids: Iterable[int]) -> dict[int, Row]:
+    return {
+        pk: Row(pk, empty, trained_row, bytes(vector))
+        for batch in batches(revision_ids, IDS_PER_QUERY)
+        for pk, empty, trained_row, vector in space.placements.filter(revision__in=batch).values_list(*Row._fields)
+    }
+
+
+def stored_empty(space: Space, revision_ids: Iterable[int]) -> dict[int, bool]:
+    """The revisions that have a placement, each with whether it is empty."""
+    found: dict[int, bool] = {}
+    for batch in batches(revision_ids, IDS_PER_QUERY):
+        found.update(space.placements.filter(revision__in=batch).values_list("revision", "empty"))
+    return found
+
+
+def newer_rows(space: Space, after: int = 0, up_to: int | None = None) -> Inferred:
+    """The placements of editions ``after`` < edition <= ``up_to``, which is by default ``space.edition``."""
+    rows = space.placements.filter(edition__gt=after, edition__lte=space.edition if up_to is None else up_to)
+    return unpack(space, rows.order_by("edition").values_list(*Row._fields).iterator())
+
+
+def save_rows(space: Space, rows: Sequence[Row], *, replace: bool = False) -> int:
+    """Store a new edition, in the caller's transaction. Say how many of the rows were new or replaced another."""
+    # The update locks the model's row, so editions commit in order and no revision is placed twice.
+    model = Space.objects.filter(pk=space.pk, ready=True)
+    if not model.update(edition=F("edition") + 1):
+        raise Refusal(f"The model “{space.name}” has been deleted. Choose another.")
+    edition, revision_ids = model.values_list("edition", flat=True).get(), [row.revision for row in rows]
+    if replace:
+        space.placements.filter(revision__in=revision_ids).delete()
+    placed = stored_empty(space, revision_ids)
+    new = [(space.pk, edition, *row) for row in rows if row.revision not in placed]
+    insert_rows(Placement, ("space", "edition", *Row._fields), new)
+    return len(new)
+
+
+def pack(revision_ids: Sequence[int], vectors: Vectors, empty: np.ndarray) -> list[Row]:
+    if is_sparse(vectors):
+        entries = np.empty(len(vectors.data), _entry(vectors))
+        entries["column"], entries["value"] = vectors.indices, vectors.data
+        parts = np.split(entries, vectors.indptr[1:-1])
+    else:
+        parts = vectors.astype(_entry(vectors))
+    return [
+        Row(pk, bool(blank), None, part.tobytes()) for pk, blank, part in zip(revision_ids, empty, parts, strict=True)
+    ]
+
+
+def unpack(space: Space, rows: Iterable[tuple[int, bool, int | None, bytes]]) -> Inferred:
+    trained = trained_matrix(space).points.vectors
+    ids, empty, is_own, shared, joined, ends = [], [], [], [], bytearray(), [0]
+    for revision_id, is_empty, trained_row, vector in rows:
+        ids.append(revision_id)
+        empty.append(is_empty)
+        is_own.append(trained_row is None)
+        if trained_row is None:
+            joined += vector
+            ends.append(len(joined))
+        else:
+            shared.append(trained_row)
+    entries, shape = np.frombuffer(joined, _entry(trained)), (len(ends) - 1, trained.shape[1])
+    if is_sparse(trained):
+        starts = (np.array(ends) // entries.itemsize).astype(_COLUMN)
+        vectors = type(trained)((entries["value"].copy(), entries["column"].copy(), starts), shape=shape)
+    else:
+        vectors = entries.reshape(shape)
+    if shared:
+        vectors = interleave(trained[shared], vectors, np.array(is_own))
+    return Inferred(np.array(ids, dtype=np.int64), vectors, np.array(empty, dtype=bool))
+
+
+def interleave(first: Vectors, second: Vectors, from_second: np.ndarray) -> Vectors:
+    """The rows of both, dense or sparse, taking the next of `second` wherever the mask is true."""
+    order = np.argsort(np.argsort(from_second, kind="stable"))
+    if not is_sparse(first):
+        return np.concatenate([first, second])[order]
+    from scipy import sparse
+
+    return sparse.vstack([first, second], format="csr")[order]
+
+
+def _entry(vectors: Vectors) -> np.dtype:
+    """A dense row is stored as its numbers, and a sparse one as pairs of column and number."""
+    number = vectors.dtype.newbyteorder("<")
+    return np.dtype([("column", _COLUMN), ("value", number)]) if is_sparse(vectors) else number
