@@ -94,7 +94,11 @@ class HostedEncoder:
             preload_content=False,
         )
         with response:
-            return response.status, urllib3.Retry().get_retry_after(response), response.read(_LARGEST_REPLY)
+            body = response.read(_LARGEST_REPLY)
+        try:
+            return response.status, urllib3.Retry().get_retry_after(response), body
+        except urllib3.exceptions.InvalidHeader:
+            return response.status, None, body
 
     def _objection(self, status: int, body: bytes, key: str) -> str:
         if status in (401, 403):

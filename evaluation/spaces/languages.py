@@ -62,7 +62,7 @@ _MARKUP = "nbsp amp quot gt lt http https www"  # Left behind in text that was s
 _SPELLING = {"ar": dict.fromkeys([0x640, *range(0x64B, 0x653), 0x670]), "ru": {ord("ё"): "е"}}
 
 
-_OPENING = 400  # The characters by which a text's language is judged.
+OPENING = 400  # The characters by which a text's language is judged.
 _LEAST_CONFIDENCE = 0.5
 # Three of these mark a text as English, ten times as fast as the detector, which would slow training by a quarter.
 _ENGLISH_WORDS = """the and that with from has have been were are its his their they said says this which who would
@@ -152,14 +152,14 @@ def language_of(text: str) -> str:
     """
     if isinstance(text, Text) and (declared := _code(text.language)):
         return declared
-    opening = text[:_OPENING]
+    opening = text[:OPENING]
     if len(_ENGLISH.intersection(opening.lower().split())) >= 3:
         return "en"
     return _detect(without_addresses(opening).encode(errors="replace").decode())
 
 
 def may_be_english(text: str) -> bool:
-    language, opening = language_of(text), text[:_OPENING]
+    language, opening = language_of(text), text[:OPENING]
     return language == "en" or (not language and len(opening.encode("ascii", "ignore")) >= 0.9 * len(opening))
 
 

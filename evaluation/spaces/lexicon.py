@@ -49,6 +49,14 @@ class Lexicon:
     def bags(self, texts: Sequence[str]) -> Bags:
         return count(*self.sequences(texts))
 
+    def unknown_share(self, texts: Sequence[str], left_out: int = 0) -> float:
+        """Of the words that are not stop words, those without a column, had `left_out` articles fewer used each."""
+        scanner = Scanner(self.rules)
+        terms = scanner.scan(texts)[0]
+        columns = np.array([self.columns.get(term, -1) for term in scanner.terms.words], int)[terms[terms >= 0]]
+        unknown = (columns < 0) | (self.frequencies[columns] - left_out < self.frequencies.min())
+        return float(unknown.mean()) if len(unknown) else 0.0
+
     def spans(self, text: str) -> list[tuple[int, int, int]]:
         """The start, end and column of each known term in a text."""
         found = Scanner(self.rules).spans(text)

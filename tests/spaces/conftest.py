@@ -1,6 +1,8 @@
 import pytest
 
+from evaluation import encoders
 from tests.support import news
+from tests.support.embeddings import write_embedding
 from triangle_app.corpora.selectors import corpus_named, current_revisions
 from triangle_app.spaces.selectors import space_named
 
@@ -12,6 +14,13 @@ def train(triangle, corpus):
         return space_named(name)
 
     return train_one
+
+
+@pytest.fixture
+def tiny_embedding(tmp_path, monkeypatch):
+    """In place of the default one, which would have to be downloaded."""
+    stand_in = encoders.load_encoder(str(write_embedding(tmp_path / "tiny")))
+    monkeypatch.setattr(encoders, "load_encoder", lambda name, int8: stand_in)
 
 
 @pytest.fixture

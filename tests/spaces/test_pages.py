@@ -18,7 +18,7 @@ from triangle_app.spaces.selectors import space_named
 SPORT = set(news.THEMES["sport"].split())
 
 
-def test_one_click_trains_the_candidates_and_a_second_click_adds_nothing(researcher, corpus, run_jobs):
+def test_one_click_trains_the_candidates_and_a_second_click_adds_nothing(researcher, corpus, run_jobs, tiny_embedding):
     def click():
         return researcher.post("/models/train/", {"corpus": corpus.pk, "suggested": "1"})
 
@@ -78,14 +78,18 @@ def test_downloaded_vectors_can_be_uploaded(researcher, train, run_jobs):
     assert space_named("back").distance == "js"
 
 
-def test_every_page_opens_for_every_sort_of_model(researcher, triangle, train, publish, tmp_path):
+def test_every_page_opens_for_every_sort_of_model(researcher, triangle, train, publish, tmp_path, tiny_embedding):
     ids = publish({"id": "blank", "text": "1984"})
     made = [train("lda", "--topics", "4", "--runs", "2"), train("lsa", "--kind", "lsa"), train("tf", "--kind", "tfidf")]
     triangle("model", "export", "lsa", tmp_path / "v.npz")
     triangle("model", "import", "news", "own", tmp_path / "v.npz")
-    made += [space_named("own"), services.create_blend("mix", [(made[0], 1, None), (made[2], 2, None)])]
+    made += [
+        train("both", "--kind", "hybrid"),
+        space_named("own"),
+        services.create_blend("mix", [(made[0], 1, None), (made[2], 2, None)]),
+    ]
     for space in made:
-        pages = ["", "map/?region=1", "why/", "why/?first=n0-000&second=n0-006", "delete/"]
+        pages = ["", "map/?region=1", "why/", "why/?first=n0-000&second=n0-006", "delete/", "retrain/"]
         paths = [space.get_absolute_url() + page for page in pages + ["topics/", "topics/2/"] * space.has_topics]
         paths += [f"/models/articles/{ids[article]}/?model={space.pk}" for article in ("n0-000", "blank")]
         assert {path: researcher.get(path, follow=True).status_code for path in paths} == dict.fromkeys(paths, 200)

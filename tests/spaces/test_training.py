@@ -35,7 +35,7 @@ def test_each_number_of_topics_makes_a_named_model(triangle, spaces):
     ]
 
 
-def test_the_suggested_candidates_come_from_one_command(triangle, corpus):
+def test_the_suggested_candidates_come_from_one_command(triangle, corpus, tiny_embedding):
     made = triangle("model", "train", "news", "try", "--suggested")["models"]
     assert made == [f"try-{name}" for name in SUGGESTED_CANDIDATES]
 

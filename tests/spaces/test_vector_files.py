@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from django.core.management import CommandError
 
 from evaluation.errors import Refusal
 from tests.support import news
@@ -66,10 +67,10 @@ def test_unknown_ids_are_refused_unless_they_are_to_be_skipped(bring, publish):
 
 @pytest.mark.parametrize(
     ("row", "distance", "cause"),
-    [([-1, 2], "kl", "negative"), ([0, 0], "cosine", "at least two"), ([1, 2], "far", "not a distance")],
+    [([-1, 2], "kl", "negative"), ([0, 0], "cosine", "at least two"), ([1, 2], "far", "invalid choice")],
 )
 def test_vectors_that_give_no_distances_are_refused(bring, row, distance, cause):
-    with pytest.raises(Refusal, match=cause):
+    with pytest.raises((Refusal, CommandError), match=cause):
         bring({"n0-000": [1, 1], "n0-001": row}, "--distance", distance)
     assert not Space.objects.exists()
 

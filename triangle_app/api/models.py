@@ -8,10 +8,10 @@ from pydantic import BaseModel, ConfigDict, model_validator
 from evaluation.spaces import Preprocessing, Settings
 from triangle_app.api import jobs
 from triangle_app.api.access import WRITE, token_of
-from triangle_app.api.shapes import Page, Paging, page
+from triangle_app.api.shapes import Page, Paging, Request, page
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.options.api import request_model
-from triangle_app.spaces import job_requests
+from triangle_app.spaces import job_requests, retraining
 from triangle_app.spaces.selectors import describe, ready_spaces, space_named
 
 router = Router(tags=["Models"])
@@ -52,6 +52,10 @@ class Training(request_model("TrainingOptions", Settings, Preprocessing, without
         return {key: value for key, value in body.items() if value is not None} if isinstance(body, dict) else body
 
 
+class Retraining(Request):
+    name: str = Field("", description="The new model's name. By default MODEL-v2, MODEL-v3 and so on.")
+
+
 @router.get("/models", response=Page[Model], summary="List the models")
 def list_models(request: HttpRequest, paging: Query[Paging], corpus: str | None = None) -> dict[str, Any]:
     spaces = ready_spaces().filter(corpus=corpus_named(corpus)) if corpus else ready_spaces()
@@ -78,3 +82,10 @@ def train(request: HttpRequest, corpus: str, body: Training) -> Status[Any]:
     sizes = [body.topics] if isinstance(body.topics, int) else body.topics
     wanted = job_requests.wanted_models(body.name, sizes, values, is_admin=False)
     return jobs.started(*job_requests.training_request(corpus_named(corpus), wanted))
+
+
+@router.post("/models/{model}/retrain", response={202: jobs.Job}, auth=WRITE, summary="Retrain a model")
+def retrain(request: HttpRequest, model: str, body: Retraining) -> Status[Any]:
+    """Makes a new model with the same settings, on the corpus as it is now."""
+    space = space_named(model)
+    return jobs.started(*job_requests.retraining_request(space, body.name or retraining.next_name(space)))

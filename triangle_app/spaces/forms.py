@@ -5,7 +5,6 @@ from django import forms
 
 from evaluation.spaces import KINDS, Preprocessing, Settings
 from evaluation.spaces.languages import LANGUAGES
-from evaluation.spaces.settings import DISTANCE_LABELS
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.names import MAX_NAME
@@ -65,21 +64,29 @@ class TrainForm(OptionsForm):
         return job_requests.wanted_models(self.cleaned_data["name"], sizes, values, is_admin=is_admin)
 
 
-class ImportForm(forms.Form):
+class ImportForm(OptionsForm):
+    schemas = (job_requests.VectorImport,)
+
     corpus = CorpusField()
     name = forms.CharField(max_length=MAX_NAME, widget=forms.TextInput(ANY_DIRECTION))
     file = forms.FileField(
         help_text="An .npz with the arrays “ids” and “vectors”, or a table with an id column and a column per number."
     )
-    distance = forms.ChoiceField(
-        choices=list(DISTANCE_LABELS.items()),
-        initial="cosine",
-        help_text="Kullback–Leibler, Jensen–Shannon and Hellinger compare shares, so they take no negative numbers.",
-    )
-    epsilon = forms.FloatField(initial=Settings.epsilon, required=False, help_text="For Kullback–Leibler only.")
-    skip_unknown = forms.BooleanField(label="Skip rows whose id is not in the corpus", required=False)
+
+
+class RetrainForm(forms.Form):
+    name = forms.CharField(label="The new model's name", max_length=MAX_NAME, widget=forms.TextInput(ANY_DIRECTION))
+
+
+_SUGGESTING_HEADLINES = ANY_DIRECTION | {
+    "list": "headlines",
+    "autocomplete": "off",
+    "hx-get": "../headlines/",
+    "hx-trigger": "input changed delay:250ms",
+    "hx-target": "#headlines",
+}
 
 
 class PairForm(forms.Form):
-    first = forms.CharField(label="An article's id", strip=True)
-    second = forms.CharField(label="Another's", strip=True)
+    first = forms.CharField(label="An article's id or headline", widget=forms.TextInput(_SUGGESTING_HEADLINES))
+    second = forms.CharField(label="Another's", widget=forms.TextInput(_SUGGESTING_HEADLINES))

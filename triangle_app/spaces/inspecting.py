@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.spaces import inspection
-from triangle_app.corpora.models import Revision
+from triangle_app.corpora.models import Corpus, Revision
+from triangle_app.corpora.selectors import current_revisions, revision_column
 from triangle_app.database import batches
 from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
@@ -22,6 +24,7 @@ from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts, text_of
 MAX_WORDS = 1000
 # Copies and withdrawn articles are dropped after ranking, so a few more are ranked than are shown.
 _SPARE = 10
+_MOST_PLACED = 5000
 
 
 def _not_removed(space: Space) -> QuerySet[Revision]:
@@ -29,18 +32,33 @@ def _not_removed(space: Space) -> QuerySet[Revision]:
     return Revision.objects.exclude(removed_in__lte=space.corpus.version)
 
 
-def headlines(space: Space, revision_ids: Iterable[int], *, only_current: bool = False) -> dict[int, dict[str, Any]]:
+def headlines(revision_ids: Iterable[int]) -> dict[int, dict[str, Any]]:
     """Each revision's id and title, by its key and in the order given. An untitled article shows its first words."""
     ids = list(revision_ids)
-    revisions = _not_removed(space).filter(is_copy=False) if only_current else Revision.objects.all()
     found = {
         pk: {"revision": pk, "id": article_id, "title": title or opening + "…"}
         for batch in batches(ids, IDS_PER_QUERY)
-        for pk, article_id, title, opening in revisions.filter(pk__in=batch).values_list(
+        for pk, article_id, title, opening in Revision.objects.filter(pk__in=batch).values_list(
             "pk", "article_id", "title", Left("text", 70)
         )
     }
     return {pk: found[pk] for pk in ids if pk in found}
+
+
+def present_revisions(corpus: Corpus, revision_ids: Iterable[int]) -> list[int]:
+    """The articles of these revisions as they stand now, in order and once each, unless withdrawn or a copy."""
+    ids = list(revision_ids)
+    articles = revision_column("article_id", ids)
+    now: dict[str, int] = {}
+    for batch in batches(set(articles.values()), IDS_PER_QUERY):
+        current = current_revisions(corpus, by_lookup=True).filter(article_id__in=batch, is_copy=False)
+        now.update(current.values_list("article_id", "pk"))
+    return list(dict.fromkeys(now[articles[pk]] for pk in ids if articles.get(pk) in now))
+
+
+def as_it_stands(revision: Revision) -> Revision:
+    """The article's present revision, or this one if the article has been withdrawn."""
+    return current_revisions(revision.corpus, by_lookup=True).filter(article_id=revision.article_id).first() or revision
 
 
 def empty_revision_ids(space: Space) -> list[int]:
@@ -84,14 +102,22 @@ def without_embargoed_words(space: Space, some_topics: list[dict[str, Any]]) -> 
 def add_typical_articles(space: Space, some_topics: Sequence[dict[str, Any]], count: int) -> None:
     """Give each topic its "articles": those of the training corpus that have most of it, with how much."""
     matrix, runs = trained_matrix(space), space.record["settings"]["runs"]
-    table = matrix.points.vectors
-    ranked = [inspection.typical_articles(table, topic["index"], count + _SPARE, matrix.empty) for topic in some_topics]
-    titles = headlines(space, {int(pk) for rows in ranked for pk in matrix.revision_ids[rows]}, only_current=True)
-    for topic, rows in zip(some_topics, ranked, strict=True):
-        pairs = zip(matrix.revision_ids[rows].tolist(), table[rows, topic["index"]].tolist(), strict=True)
-        topic["articles"] = _distinct(titles[pk] | {"share": share * runs} for pk, share in pairs if pk in titles)[
-            :count
-        ]
+    ranked = [
+        inspection.typical_articles(matrix.points.vectors, topic["index"], count + _SPARE, matrix.empty)
+        for topic in some_topics
+    ]
+    # An article that was edited since is ranked by its present text.
+    ids = _usable(space, present_revisions(space.corpus, matrix.revision_ids[np.concatenate(ranked)].tolist()))
+    table, titles = vectors.vectors_of(space, ids), list(headlines(ids).values())
+    for topic in some_topics:
+        rows = inspection.typical_articles(table, topic["index"], count + _SPARE)
+        topic["articles"] = _distinct(
+            titles[row] | {"share": float(table[row, topic["index"]]) * runs} for row in rows
+        )[:count]
+
+
+def _usable(space: Space, revision_ids: list[int]) -> list[int]:
+    return list(compress(revision_ids, vectors.usable(space, revision_ids)))
 
 
 def _distinct(articles: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -103,7 +129,7 @@ def _distinct(articles: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def read_article(space: Space, revision: Revision) -> dict[str, Any]:
-    """An article's topics, its salient words (as spans of `article_text`) and its closest training articles."""
+    """An article's topics, its salient words (as spans of `article_text`) and its closest articles."""
     space = main_model(space)
     if not vectors.usable(space, [revision.pk])[0]:
         return {"usable": False, "topics": [], "salient": [], "closest": []}
@@ -117,12 +143,17 @@ def read_article(space: Space, revision: Revision) -> dict[str, Any]:
 
 
 def _closest(space: Space, revision: Revision, count: int = 6) -> list[dict[str, Any]]:
-    matrix = trained_matrix(space)
-    rows, distances = matrix.points.nearest(vectors.vectors_of(space, [revision.pk]), count + _SPARE, ~matrix.empty)
-    distance_of = dict(zip(matrix.revision_ids[rows].tolist(), distances.tolist(), strict=True))
-    titles = headlines(space, distance_of, only_current=True)
-    others = [title for title in titles.values() if title["id"] != revision.article_id]
-    return [title | {"distance": distance_of[title["revision"]]} for title in others[:count]]
+    """Among the training articles and the latest that were placed, each by its present text."""
+    matrix, query = trained_matrix(space), vectors.vectors_of(space, [revision.pk])
+    nearby = matrix.revision_ids[matrix.points.nearest(query, count + _SPARE, ~matrix.empty)[0]].tolist()
+    latest = space.placements.filter(empty=False, trained_row=None).order_by("-edition")[:_MOST_PLACED]
+    if placed := list(latest.values_list("revision", flat=True)):
+        points = vectors.part_points(parts_of(space)[0], vectors.vectors_of(space, placed))
+        nearby += [placed[row] for row in points.nearest(query, count + _SPARE)[0]]
+    ids = _usable(space, [pk for pk in present_revisions(space.corpus, nearby) if pk != revision.pk])
+    distances = vectors.geometry(space, [revision.pk, *ids]).between(0, np.arange(1, len(ids) + 1)).tolist()
+    titles = headlines(ids)
+    return [titles[pk] | {"distance": distance} for distance, pk in sorted(zip(distances, ids, strict=True))[:count]]
 
 
 def compare(space: Space, first: Revision, second: Revision) -> dict[str, Any]:
@@ -133,7 +164,7 @@ def compare(space: Space, first: Revision, second: Revision) -> dict[str, Any]:
             raise Refusal(f"“{space.name}” has no usable vector for “{revision.article_id}”. Choose another article.")
     trained = trained_matrix(main_model(space)).revision_ids
     sample = np.random.default_rng(0).choice(trained, min(len(trained), 1000), replace=False)
-    sample = sample[vectors.usable(space, sample) & ~np.isin(sample, pair)]
+    sample = np.array(_usable(space, sorted(set(revision_column("id", sample.tolist())) - set(pair))), np.int64)
     distances = vectors.geometry(space, np.concatenate([pair, sample])).between(0, np.arange(1, len(sample) + 2))
     texts = (text_of(revision) for revision in (first, second))
     closer_than = float((distances[1:] > distances[0]).mean()) if len(sample) else None

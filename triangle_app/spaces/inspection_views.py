@@ -5,13 +5,15 @@ from typing import Any, TypeVar
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from triangle_app.corpora.search import search_headlines
 from triangle_app.corpora.selectors import published_revisions
 from triangle_app.spaces import presenting
 from triangle_app.spaces.forms import PairForm
 from triangle_app.spaces.models import BLEND
-from triangle_app.spaces.selectors import anchor_ids, article_of, main_model, studies_of, vector_spaces
+from triangle_app.spaces.selectors import anchor_ids, article_matching, main_model, studies_of, vector_spaces
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import page_of, render_form
 
@@ -73,7 +75,9 @@ def topic(request: HttpRequest, pk: int, number: int) -> HttpResponse:
 def article(request: HttpRequest, pk: int) -> HttpResponse:
     from triangle_app.spaces import inspecting
 
-    revision = get_object_or_404(published_revisions(), pk=pk)
+    revision = inspecting.as_it_stands(get_object_or_404(published_revisions(), pk=pk))
+    if revision.pk != pk:
+        return redirect(reverse("spaces:article", args=[revision.pk], query=request.GET))
     of_corpus = vector_spaces().filter(corpus=revision.corpus_id)
     spaces = list(of_corpus.exclude(kind=BLEND))
     context: dict[str, Any] = {"revision": revision, "spaces": spaces}
@@ -97,13 +101,26 @@ def why(request: HttpRequest, pk: int) -> HttpResponse:
     context: dict[str, Any] = {"space": space, "speaker": main_model(space)}
     if form.is_valid():
         with refusals_shown_on(form):
-            pair = [revision or article_of(space, form.cleaned_data[field]) for field, revision in linked.items()]
+            pair = [
+                inspecting.as_it_stands(revision) if revision else article_matching(space, form.cleaned_data[field])
+                for field, revision in linked.items()
+            ]
             comparison = inspecting.compare(space, *pair)
             marked = [inspecting.shared_spans(space, revision, comparison) for revision in pair]
             shared = [topic["index"] for topic in comparison["topics"]]
             texts = [(one, presenting.highlighted(one, spans, shared)) for one, spans in zip(pair, marked, strict=True)]
             context |= {"comparison": comparison, "texts": texts}
     return render_form(request, "spaces/why.html", form, **context)
+
+
+@require_safe
+def headlines(request: HttpRequest, pk: int) -> HttpResponse:
+    """Suggestions for the id field that is being typed in."""
+    corpus, typed = (
+        get_object_or_404(vector_spaces(), pk=pk).corpus,
+        request.GET.get("first") or request.GET.get("second", ""),
+    )
+    return render(request, "spaces/parts/headline_options.html", {"articles": search_headlines(corpus, typed[:200])})
 
 
 @require_safe
@@ -120,10 +137,9 @@ def corpus_map(request: HttpRequest, pk: int) -> HttpResponse:
     if (number := _number(request, "region")) and number > len(regions):
         raise Http404
     page = page_of(request, layout.revision_ids[layout.members(number - 1)].tolist() if number else list(anchors), 20)
-    listed = [
-        title | {"region": layout.regions[anchors[key]] + 1 if key in anchors else None}
-        for key, title in inspecting.headlines(space, page, only_current=bool(number)).items()
-    ]
+    region_of = {title["id"]: layout.regions[anchors[key]] + 1 for key, title in inspecting.headlines(anchors).items()}
+    shown = inspecting.headlines(inspecting.present_revisions(space.corpus, page) if number else page)
+    listed = [title | {"region": region_of.get(title["id"])} for title in shown.values()]
     context = {
         "space": space,
         "study": study,

@@ -4,16 +4,20 @@ import os
 import re
 import secrets
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from evaluation.errors import OptionRefusal, Refusal
+from evaluation.options import Options, option
 from evaluation.spaces import KINDS, SUGGESTED_CANDIDATES, Preprocessing, Settings
+from evaluation.spaces.settings import DISTANCE_LABELS
 from triangle_app.corpora.models import Corpus
 from triangle_app.files.options import shortened
 from triangle_app.names import MAX_NAME, clean_name
-from triangle_app.spaces.selectors import IMPORT_JOB, TRAIN_JOB
+from triangle_app.spaces.models import Space
+from triangle_app.spaces.retraining import obstacle
+from triangle_app.spaces.selectors import IMPORT_JOB, RETRAIN_JOB, TRAIN_JOB
 from triangle_app.spaces.services import free_names
 
 Wanted = list[tuple[str, Settings]]
@@ -27,6 +31,18 @@ class JobRequest(NamedTuple):
     kind: str
     title: str
     arguments: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorImport(Options):
+    distance: str = option(
+        "cosine",
+        "Distance",
+        "Kullback–Leibler, Jensen–Shannon and Hellinger compare shares, so they take no negative numbers.",
+        choices=DISTANCE_LABELS,
+    )
+    epsilon: float = option(Settings.epsilon, "Epsilon", "For Kullback–Leibler only.", limits=(0, 0.1))
+    skip_unknown: bool = option(False, "Skip rows whose id is not in the corpus")
 
 
 def topic_counts(text: str) -> list[int]:
@@ -108,9 +124,18 @@ def suggested_request(corpus: Corpus, only: Collection[str] = SUGGESTED_CANDIDAT
     return training_request(corpus, wanted, suggested=True) if wanted else None
 
 
+def retraining_request(space: Space, name: str) -> JobRequest:
+    if sentence := obstacle(space):
+        raise Refusal(sentence)
+    (name,) = free_names([name])
+    arguments = {"space_id": space.pk, "name": name, "ticket": secrets.token_hex(8)}
+    return JobRequest(RETRAIN_JOB, f"Retrain {space.name} as {name}", arguments)
+
+
 def import_request(corpus: Corpus, name: str, file: dict[str, str], **choices: Any) -> JobRequest:
     """``file`` comes from `save_upload` or `command_file`."""
     (name,) = free_names([name])
-    Settings(epsilon=choices.get("epsilon", Settings.epsilon))  # Refuses what is out of range.
-    arguments = {"corpus_id": corpus.pk, "name": name, "file": file, "ticket": secrets.token_hex(8), **choices}
-    return JobRequest(IMPORT_JOB, f"Import the vectors of {name}", arguments)
+    VectorImport(**{key: value for key, value in choices.items() if key in VectorImport.declared()})
+    arguments = {"corpus_id": corpus.pk, "name": name, "file": file, "ticket": secrets.token_hex(8)}
+    title = f"Import the {'lists' if choices.get('lists') else 'vectors'} of {name}"
+    return JobRequest(IMPORT_JOB, title, arguments | choices)

@@ -58,6 +58,8 @@ def embedded_part(space: Space) -> str:
 def provenance(space: Space) -> list[tuple[str, str]]:
     record = space.record
     found = [("Made", f"{space.created_at:%Y-%m-%d %H:%M} UTC")]
+    if "retrained_from" in record:
+        found.append(("Retrained from", record["retrained_from"]))
     if "seconds" in record:
         found.append(("Training took", f"{record['seconds']:,.1f} seconds"))
     if "fingerprint" in record:

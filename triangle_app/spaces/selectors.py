@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from triangle_app.corpora.models import Revision
+from triangle_app.corpora.search import search_headlines
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.files.options import shortened
 from triangle_app.jobs.models import Job
@@ -13,6 +14,7 @@ from triangle_app.names import UnknownName, named
 from triangle_app.spaces.models import LISTS, BlendPart, Space
 
 TRAIN_JOB = "spaces.train"
+RETRAIN_JOB = "spaces.retrain"
 IMPORT_JOB = "spaces.import_vectors"
 
 
@@ -42,7 +44,9 @@ def making_jobs() -> QuerySet[Job]:
     """The jobs that are training or importing models, or waiting to."""
     # A killed command's job stays "running" until a worker sweeps it, and there may be no worker.
     alive = Q(state=Job.State.RUNNING, heartbeat_at__gt=timezone.now() - SILENCE)
-    return Job.objects.filter(alive | Q(state=Job.State.QUEUED), kind__in=(TRAIN_JOB, IMPORT_JOB)).order_by("pk")
+    return Job.objects.filter(
+        alive | Q(state=Job.State.QUEUED), kind__in=(TRAIN_JOB, RETRAIN_JOB, IMPORT_JOB)
+    ).order_by("pk")
 
 
 def names_in_the_making(jobs: QuerySet[Job]) -> set[str]:
@@ -80,6 +84,18 @@ def article_of(space: Space, article_id: str) -> Revision:
     if article_id.isprintable() and (revision := revisions.filter(article_id=article_id.strip()).first()):
         return revision
     raise UnknownName(f"“{space.corpus.name}” has no article with the id “{shortened(article_id)}”. Check the id.")
+
+
+def article_matching(space: Space, typed: str) -> Revision:
+    """By its id, or else by words from its headline, if only one has them."""
+    try:
+        return article_of(space, typed)
+    except UnknownName:
+        if not (matches := search_headlines(space.corpus, typed[:200], 2)):
+            raise
+    if len(matches) > 1:
+        raise Refusal(f"Several headlines match “{shortened(typed)}”. Choose a suggestion, or type more of it.")
+    return matches[0]
 
 
 def anchor_ids(study: Any) -> list[int]:

@@ -10,7 +10,7 @@ from evaluation.spaces import Settings
 from triangle_app.corpora.models import Corpus
 from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.registry import task
-from triangle_app.spaces import presenting, training
+from triangle_app.spaces import presenting, retraining, training
 from triangle_app.spaces.inference import place_new
 from triangle_app.spaces.lists import coverage_report, import_lists, refuse_lists_as_vectors
 from triangle_app.spaces.models import BLEND, Space
@@ -37,6 +37,13 @@ def train(
     return result | {"left_out": list(left_out)}
 
 
+@task("spaces.retrain")
+def retrain(progress: Progress, space_id: int, name: str, ticket: str = "") -> dict[str, Any]:
+    if (space := ready_spaces().filter(pk=space_id).first()) is None:
+        raise Refusal("The model has been deleted, so there is nothing to retrain.")
+    return _finish("Trained", [retraining.retrain(space, name, progress, ticket=ticket)], progress)
+
+
 @task("spaces.import_vectors")
 def import_vectors(
     progress: Progress,
@@ -46,6 +53,7 @@ def import_vectors(
     ticket: str = "",
     options: dict[str, Any] | None = None,
     lists: bool = False,
+    skip_unknown: bool = False,
     **choices: Any,
 ) -> dict[str, Any]:
     from triangle_app.files.vectors import read_vectors
@@ -59,7 +67,7 @@ def import_vectors(
         progress("Reading the vectors", 0, 0)
         refuse_lists_as_vectors(corpus, file, reading)
         ids, vectors = read_vectors(job_file(file), file["name"], reading)
-        choices |= {"file_name": file["name"], "ticket": ticket, "progress": progress}
+        choices |= {"skip_unknown": skip_unknown, "file_name": file["name"], "ticket": ticket, "progress": progress}
         spaces = [training.import_model(corpus, name, ids, vectors, **choices)]
     return _finish("Imported", spaces, progress)
 
@@ -107,7 +115,7 @@ def _finish(verb: str, spaces: list[Space], progress: Progress) -> dict[str, Any
             message += (
                 f" {space.name} embeds {presenting.embedded_part(space)} with {space.record['settings']['source']}."
             )
-    if left_out := max(space.record["empty"] + space.placements.filter(empty=True).count() for space in spaces):
+    if left_out := max(space.record.get("empty", 0) + space.placements.filter(empty=True).count() for space in spaces):
         count = "1 article has" if left_out == 1 else f"{left_out:,} articles have"
         message += f" {count} no usable vector, and will be kept out of questions and recommendations."
     if skipped := spaces[0].record.get("skipped"):

@@ -13,9 +13,10 @@ from typing import Self
 
 import numpy as np
 from django.conf import settings
+from django.db.models.functions import Left
 
 from evaluation.errors import Refusal
-from evaluation.spaces.languages import Text, language_of
+from evaluation.spaces.languages import OPENING, Text, language_of
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.database import batches
@@ -35,13 +36,18 @@ def text_of(revision: Revision) -> str:
 
 def languages_of(revision_ids: Iterable[int]) -> list[str]:
     """Each revision's language: its file's, or else as detected. Empty where that is unclear."""
-    return [language_of(text) for text in read_texts(revision_ids)]
+    return [language_of(text) for text in read_openings(revision_ids, OPENING)]
 
 
-def read_texts(revision_ids: Iterable[int]) -> Iterator[str]:
+def read_openings(revision_ids: Iterable[int], length: int) -> list[str]:
+    """The start of each text, to about this many characters."""
+    return list(read_texts(revision_ids, Left("body__text", length)))
+
+
+def read_texts(revision_ids: Iterable[int], body: Left | str = "body__text") -> Iterator[str]:
     """In the order given. Short queries by key keep memory flat, where one sorted query would copy every text."""
     for batch in batches(map(int, revision_ids), IDS_PER_QUERY):
-        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", "body__text", "language")
+        rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", body, "language")
         texts = {pk: article_text(*fields) for pk, *fields in rows}
         if len(texts) < len(set(batch)):
             raise Refusal("The corpus, or some of its articles, was deleted while it was being read. Start again.")

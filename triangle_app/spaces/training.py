@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from evaluation.distances import Points, Vectors, check_vectors, is_sparse
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
 from evaluation.spaces import Settings
 from triangle_app.corpora.models import Corpus
@@ -17,7 +17,6 @@ from triangle_app.files.options import shortened
 from triangle_app.jobs.models import Job
 from triangle_app.spaces import stored
 from triangle_app.spaces.models import IMPORTED, Space
-from triangle_app.spaces.selectors import IMPORT_JOB, TRAIN_JOB
 from triangle_app.spaces.services import free_names, publishing, purge_deleted
 from triangle_app.spaces.texts import CountsCache, TrainingSet, embeddings_folder
 
@@ -29,10 +28,12 @@ def train_models(
     ticket: str = "",
     progress: Progress = quietly,
     unavailable: Callable[[str, Refusal], None] | None = None,
+    finish: Callable[[list[Space]], None] | None = None,
 ) -> list[Space]:
     """Train models under these names. Those with the same preprocessing share one reading of the corpus.
 
     A model whose embedding cannot be had fails them all, unless there is a function to tell that it is `unavailable`.
+    `finish` is called inside the transaction that publishes the models.
     """
     from evaluation.encoders import EncoderUnavailable
     from evaluation.spaces.training import Texts, train
@@ -52,7 +53,7 @@ def train_models(
         matrix = stored.Matrix(snapshot.revision_ids, Points(vectors, settings.distance, settings.epsilon), empty)
         _save(space, description | {"seconds": round(time.monotonic() - started, 2)}, snapshot, matrix, arrays)
 
-    with drafts(corpus, names, ticket, progress) as spaces:
+    with drafts(corpus, names, ticket, progress, finish) as spaces:
         for space, (_, settings) in zip(list(spaces), wanted, strict=True):
             try:
                 train_one(space, settings)
@@ -83,10 +84,13 @@ def import_model(
     revision_of = dict(current_revisions(corpus).values_list("article_id", "pk"))
     unknown = [article for article in ids if article not in revision_of]
     if unknown and (not skip_unknown or len(unknown) == len(ids)):
-        raise Refusal(
+        sentence = (
             f"{len(unknown):,} of the {len(ids):,} ids, such as “{shortened(unknown[0])}”, are not articles of "
-            f"“{corpus.name}”. Import those articles first, or skip their rows (--skip-unknown)."
+            f"“{corpus.name}”. Import those articles first."
         )
+        if len(unknown) == len(ids):
+            raise Refusal(sentence)
+        raise OptionRefusal(sentence, "skip_unknown", True, "Or skip their rows")
     revision_ids = np.array([revision_of.get(article, -1) for article in ids], dtype=np.int64)
     order = np.argsort(revision_ids)[len(unknown) :]
     vectors = vectors[order]
@@ -125,7 +129,13 @@ def _save(
 
 
 @contextmanager
-def drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) -> Iterator[list[Space]]:
+def drafts(
+    corpus: Corpus,
+    names: list[str],
+    ticket: str,
+    progress: Progress,
+    finish: Callable[[list[Space]], None] | None = None,
+) -> Iterator[list[Space]]:
     """Unsaved models whose folders are to be filled. All are published, or all their files removed."""
     _clear_abandoned_folders(ticket)
     purge_deleted()
@@ -133,9 +143,12 @@ def drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) ->
     spaces = [Space(name=name, folder=stored.new_folder(ticket), **common) for name in names]
     try:
         yield spaces
+        progress("Publishing", 0, 0)
         with publishing(corpus, names):
             for space in spaces:
                 space.save()
+            if finish:
+                finish(spaces)
     except BaseException:
         folders = {space.folder for space in spaces}
         for folder in folders - set(Space.objects.filter(folder__in=folders).values_list("folder", flat=True)):
@@ -146,7 +159,7 @@ def drafts(corpus: Corpus, names: list[str], ticket: str, progress: Progress) ->
 def _clear_abandoned_folders(own_ticket: str) -> None:
     """Remove what killed attempts left. A folder that no job here accounts for may be another database's, and stays."""
     folders = stored.stored_folders()
-    jobs = Job.objects.filter(kind__in=(TRAIN_JOB, IMPORT_JOB)).values_list("arguments", "state")
+    jobs = Job.objects.filter(arguments__has_key="ticket").values_list("arguments", "state")
     tickets = [(arguments.get("ticket"), state) for arguments, state in jobs]
     running = {ticket for ticket, state in tickets if state == Job.State.RUNNING} - {own_ticket}
     ended = {ticket for ticket, _ in tickets if ticket} - running

@@ -16,6 +16,8 @@ class Use(NamedTuple):
 Finder = Callable[[Space], Iterable[Use]]
 
 _finders: list[Finder] = []
+# Called with a model and its successor, inside the transaction that publishes the successor.
+after_retraining: list[Callable[[Space, Space], None]] = []
 
 
 def register(finder: Finder) -> Finder:

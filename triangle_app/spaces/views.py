@@ -6,12 +6,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from evaluation.errors import Refusal
-from evaluation.spaces import SUGGESTED_CANDIDATES, Preprocessing, Settings
+from evaluation.spaces import SUGGESTED_CANDIDATES, Preprocessing
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.services import enqueue
-from triangle_app.spaces import job_requests, presenting, services
-from triangle_app.spaces.forms import ImportForm, SuggestedForm, TrainForm
+from triangle_app.spaces import job_requests, presenting, retraining, services
+from triangle_app.spaces.forms import ImportForm, RetrainForm, SuggestedForm, TrainForm
 from triangle_app.spaces.selectors import making_jobs, names_in_the_making, parts_of, ready_spaces
 from triangle_app.spaces.usage import uses_of
 from triangle_app.storage import save_upload
@@ -23,7 +23,7 @@ form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 @require_safe
 def space_list(request: HttpRequest) -> HttpResponse:
-    page = page_of(request, ready_spaces().order_by("corpus__name", "name"), 100)
+    page = page_of(request, ready_spaces().select_related("corpus__serving").order_by("corpus__name", "name"), 100)
     context = {"page": page, "jobs": making_jobs(), "has_corpora": visible_corpora().exists()}
     return render(request, "spaces/list.html", context)
 
@@ -66,22 +66,33 @@ def import_vectors(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(form):
             data = form.cleaned_data
             _refuse_repeats([data["name"]])
-            choices = {key: data[key] for key in ("distance", "skip_unknown")}
-            choices["epsilon"] = Settings.epsilon if data["epsilon"] is None else data["epsilon"]
+            choices = form.values()
             job = job_requests.import_request(data["corpus"], data["name"], save_upload(data["file"]), **choices)
             return redirect(enqueue(*job, owner=signed_in(request)))
     return render_form(request, "spaces/import.html", form, has_corpora=visible_corpora().exists())
 
 
+@form_page
+def retrain(request: HttpRequest, pk: int) -> HttpResponse:
+    space = get_object_or_404(ready_spaces(), pk=pk)
+    form = RetrainForm(request.POST or None, initial={"name": retraining.next_name(space)})
+    if form.is_valid():
+        with refusals_shown_on(form):
+            _refuse_repeats([form.cleaned_data["name"]])
+            job = job_requests.retraining_request(space, form.cleaned_data["name"])
+            return redirect(enqueue(*job, owner=signed_in(request)))
+    return render_form(request, "spaces/retrain.html", form, space=space, obstacle=retraining.obstacle(space))
+
+
 def _refuse_repeats(names: list[str]) -> None:
-    """A double click would otherwise train everything twice, only to fail at the end."""
+    """A second request for a name would otherwise be trained in full, only to fail at the end."""
     if busy := names_in_the_making(making_jobs().filter(from_command=False)) & set(services.free_names(names)):
         raise Refusal(f"“{min(busy)}” is already being made. Follow it under Jobs, or choose another name.")
 
 
 @require_safe
 def overview(request: HttpRequest, pk: int) -> HttpResponse:
-    from triangle_app.spaces import inspecting
+    from triangle_app.spaces import freshness, inspecting
 
     space = get_object_or_404(ready_spaces(), pk=pk)
     if space.is_lists:
@@ -92,10 +103,12 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "facts": presenting.facts(space),
         "provenance": presenting.provenance(space),
         "parts": parts_of(space) if space.is_blend else [],
-        "placed_since": space.placements.filter(empty=False).count(),
+        "placed_since": space.placements.filter(empty=False, trained_row=None).count(),
+        "can_retrain": retraining.can_retrain(space),
+        "freshness": freshness.unknown_share(space),
         "judges": space.judges.exclude(study__state="building").values("study_id", "study__name"),
         "page": page,
-        "empty": inspecting.headlines(space, page).values(),
+        "empty": inspecting.headlines(page).values(),
     }
     return render(request, "spaces/overview.html", context)
 

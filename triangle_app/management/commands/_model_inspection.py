@@ -7,7 +7,7 @@ from triangle_app.corpora.selectors import corpus_named
 from triangle_app.management.base import TriangleCommand
 from triangle_app.management.output import Output, Table
 from triangle_app.names import named
-from triangle_app.spaces import inspecting, presenting
+from triangle_app.spaces import freshness, inspecting, presenting
 from triangle_app.spaces.selectors import (
     anchor_ids,
     article_of,
@@ -50,9 +50,13 @@ def list_models(args: Namespace) -> Output:
 
 def show(args: Namespace) -> Output:
     space = space_named(args.model)
-    empty = [title["id"] for title in inspecting.headlines(space, inspecting.empty_revision_ids(space)).values()]
+    empty = [title["id"] for title in inspecting.headlines(inspecting.empty_revision_ids(space)).values()]
     data = describe(space) | {"empty_articles": empty}
     rows = [("Corpus", space.corpus.name), *presenting.facts(space), *presenting.provenance(space)]
+    if fresh := freshness.unknown_share(space):
+        data["unknown_words"] = fresh._asdict() | {"is_stale": fresh.is_stale}
+        advice = ". The news has moved on: retrain it" if fresh.is_stale else ""
+        rows.append(("Unknown words", f"{fresh.share:.1%} lately, {fresh.at_training:.1%} at training{advice}"))
     if space.is_blend:
         data["parts"] = [
             {"model": part.space.name, "weight": part.weight, "topic_weights": part.topic_weights}
@@ -119,7 +123,7 @@ def corpus_map(args: Namespace) -> Output:
     def places(rows: dict[int, int]) -> list[dict[str, Any]]:
         return [
             {"id": title["id"], "place": layout.places[rows[pk]].tolist(), "region": int(layout.regions[rows[pk]]) + 1}
-            for pk, title in inspecting.headlines(space, rows).items()
+            for pk, title in inspecting.headlines(rows).items()
         ]
 
     regions = mapping.summarise(layout, anchors)

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evaluation.distances import DISTANCES
 from evaluation.spaces import Preprocessing, Settings
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.files.options import ReadOptions, add_read_arguments
@@ -13,7 +12,7 @@ from triangle_app.management.commands._model_inspection import add_inspection_ac
 from triangle_app.management.commands._results import add_model_actions
 from triangle_app.management.output import Output
 from triangle_app.options.arguments import add_options, given_options
-from triangle_app.spaces import job_requests, services
+from triangle_app.spaces import job_requests, retraining, services
 from triangle_app.spaces.selectors import space_named
 from triangle_app.storage import command_file
 
@@ -23,15 +22,16 @@ class Command(TriangleCommand):
 
     def declare(self) -> None:
         _add_training_arguments(self.action("train", self.train, "Train a model, or one for each number of topics."))
+        parser = self.action("retrain", self.retrain, "Train a model again, on its corpus as it is now.")
+        parser.add_argument("model")
+        parser.add_argument("new_model", nargs="?", help="the new model's name (default: MODEL-v2 and so on)")
         parser = self.action(
             "import", self.import_vectors, "Make a model of vectors, or of ranked lists, from elsewhere."
         )
         parser.add_argument("corpus")
         parser.add_argument("model")
         parser.add_argument("file", help="an .npz with the arrays ids and vectors, or a table")
-        parser.add_argument("--distance", default="cosine", help=f"{', '.join(DISTANCES)} (default: cosine)")
-        parser.add_argument("--epsilon", type=float, default=Settings.epsilon, help="for kl (default: 1e-12)")
-        parser.add_argument("--skip-unknown", action="store_true", help="skip rows whose id is not in the corpus")
+        add_options(parser, job_requests.VectorImport)
         parser.add_argument("--lists", action="store_true", help="the file holds a recommender's lists, not vectors")
         add_read_arguments(parser, [Column(name) for name in ("id", "vector", "article", "recommended", "rank")])
         parser = self.action("export", self.export, "Write a model's vectors to a file.")
@@ -56,8 +56,13 @@ class Command(TriangleCommand):
         result = run_task(*job_requests.training_request(corpus, wanted, suggested=args.suggested))
         return Output(result, result["message"])
 
+    def retrain(self, args: Namespace) -> Output:
+        space = space_named(args.model)
+        result = run_task(*job_requests.retraining_request(space, args.new_model or retraining.next_name(space)))
+        return Output(result, result["message"])
+
     def import_vectors(self, args: Namespace) -> Output:
-        choices = {key: getattr(args, key) for key in ("distance", "epsilon", "skip_unknown", "lists")}
+        choices = given_options(args, job_requests.VectorImport) | {"lists": args.lists}
         choices["options"] = ReadOptions.from_arguments(vars(args)).to_json()
         file = command_file(args.file)
         result = run_task(*job_requests.import_request(corpus_named(args.corpus), args.model, file, **choices))
