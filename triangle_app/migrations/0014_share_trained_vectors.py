@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triangle_app', '0013_store_each_text_once'),
+        ("triangle_app", "0013_store_each_text_once"),
     ]
 
     operations = [
