@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import F
 
-from evaluation.distances import Vectors, is_sparse
+from evaluation.distances import Vectors, is_sparse, stack
 from evaluation.errors import Refusal
 from triangle_app.database import batches, insert_rows
 from triangle_app.spaces.models import Placement, Space
@@ -115,12 +115,7 @@ def unpack(space: Space, rows: Iterable[tuple[int, bool, int | None, bytes]]) ->
 
 def interleave(first: Vectors, second: Vectors, from_second: np.ndarray) -> Vectors:
     """The rows of both, dense or sparse, taking the next of `second` wherever the mask is true."""
-    order = np.argsort(np.argsort(from_second, kind="stable"))
-    if not is_sparse(first):
-        return np.concatenate([first, second])[order]
-    from scipy import sparse
-
-    return sparse.vstack([first, second], format="csr")[order]
+    return stack([first, second])[np.argsort(np.argsort(from_second, kind="stable"))]
 
 
 def _entry(vectors: Vectors) -> np.dtype:
