@@ -13,6 +13,7 @@ from triangle_app.corpora.selectors import current_revisions, revisions_to_look_
 from triangle_app.database import batches, bulk_transaction
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.placements import Inferred, Row, pack, save_rows, stored_empty, stored_rows, unpack
+from triangle_app.spaces.placements import read_placements as read_placements
 from triangle_app.spaces.selectors import parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
 from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from evaluation.distances import Vectors, is_sparse, stack
 from evaluation.errors import Refusal
@@ -60,7 +60,11 @@ def stored_empty(space: Space, revision_ids: Iterable[int]) -> dict[int, bool]:
 def newer_rows(space: Space, after: int = 0, up_to: int | None = None) -> Inferred:
     """The placements of editions ``after`` < edition <= ``up_to``, which is by default ``space.edition``."""
     rows = space.placements.filter(edition__gt=after, edition__lte=space.edition if up_to is None else up_to)
-    return unpack(space, rows.order_by("edition").values_list(*Row._fields).iterator())
+    return read_placements(space, rows.order_by("edition"))
+
+
+def read_placements(space: Space, placements: QuerySet[Placement]) -> Inferred:
+    return unpack(space, placements.values_list(*Row._fields).iterator())
 
 
 def save_rows(space: Space, rows: Sequence[Row], *, replace: bool = False) -> int:
