@@ -1,7 +1,7 @@
 """Taking turns to write, so that an import never keeps an evaluator waiting.
 
 SQLite has one writer, and whoever finds it busy sleeps and tries again, which a stream of bulk batches would starve.
-Writers therefore queue on a file lock, and bulk writers stand back whenever a person is in the queue.
+Writers therefore queue on a file lock, and bulk writers pause whenever an interactive transaction is waiting.
 On Postgres nobody queues.
 """
 
@@ -24,7 +24,7 @@ Item = TypeVar("Item")
 BATCH_ROWS = 4000
 ROWS_PER_STATEMENT = 64
 # While people are answering, bulk work takes at most a quarter of the writer's time.
-STAND_BACK_FACTOR = 3
+PAUSE_FACTOR = 3
 
 _lock_holders: ContextVar[tuple[Any, ...]] = ContextVar("lock_holders", default=())
 
@@ -101,7 +101,7 @@ def bulk_transaction() -> Iterator[None]:
         took = time.monotonic() - started
         contended = _somebody_is_waiting()
     if contended:
-        time.sleep(min(1.0, STAND_BACK_FACTOR * took))
+        time.sleep(min(1.0, PAUSE_FACTOR * took))
 
 
 @contextmanager

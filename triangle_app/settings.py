@@ -168,9 +168,9 @@ AXES_VERBOSE = False
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 CSRF_FAILURE_VIEW = "triangle_app.web.errors.csrf_failure"
 
-MAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
-if MAIL_IS_SET_UP:
-    vars().update(environment.read("EMAIL_URL", environment.mail, "like smtp+tls://USER:PASSWORD@HOST:587", {}))
+_mail: dict[str, Any] = environment.read("EMAIL_URL", environment.mail, "like smtp+tls://USER:PASSWORD@HOST:587", {})
+MAIL_IS_SET_UP = bool(_mail)
+vars().update(_mail)
 EMAIL_TIMEOUT = 30
 DEFAULT_FROM_EMAIL = env.str("DEFAULT_FROM_EMAIL", "") or f"triangle@{_address.hostname or 'localhost'}"
 
@@ -180,7 +180,7 @@ TIME_ZONE = environment.read("TRIANGLE_TIME_ZONE", environment.time_zone, "a nam
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"()": "triangle_app.web.logs.KeylessFormatter"}},
+    "formatters": {"plain": {"()": "triangle_app.web.logs.RedactingFormatter"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

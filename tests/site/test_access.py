@@ -13,7 +13,7 @@ from tests.support import news
 from tests.support.evaluators import answer_all
 from triangle_app.jobs.models import Job
 from triangle_app.studies.selectors import study_named
-from triangle_app.web.logs import KeylessFormatter
+from triangle_app.web.logs import RedactingFormatter
 
 PUBLIC = {"login", "logout", "healthz", "accept_invitation", "studies:questionnaire", "studies:join"}
 ADMINS_ONLY = {
@@ -139,7 +139,7 @@ def test_no_pages_query_count_grows_with_its_rows(triangle, tmp_path, study, adm
 def test_an_evaluators_key_reaches_neither_logs_nor_referrers(study, client):
     person = study.evaluators.first()
     record = logging.makeLogRecord({"msg": "Internal Server Error: %s", "args": (person.get_absolute_url(),)})
-    assert person.token not in KeylessFormatter().format(record)
+    assert person.token not in RedactingFormatter().format(record)
     assert client.get(person.get_absolute_url())["Referrer-Policy"] == "strict-origin"
 
 

@@ -1,4 +1,4 @@
-"""One attempt at a job: its claim, its signs of life and its outcome."""
+"""One attempt at a job: its claim, its heartbeats and its outcome."""
 
 import logging
 import threading
@@ -89,8 +89,7 @@ class Attempt:
             raise
         except Exception as error:
             question = question_in(error, self.job)
-            details = {"ask": question} if question else getattr(error, "details", None)
-            self.finish(Job.State.FAILED, error=self._cause(error), result=details)
+            self.finish(Job.State.FAILED, error=self._cause(error), result=question and {"ask": question})
             raise
         finally:
             running_job.reset(outer_job)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 
 class Job(models.Model):
-    """The truth about a piece of background work. A broker only ever carries this row's id."""
+    """The state of a piece of background work. A broker only ever carries this row's id."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -20,7 +20,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=80)
     title = models.TextField()
     arguments = models.JSONField(default=dict)
-    # Quick jobs have places of their own, so they never wait for long ones.
+    # Quick jobs have their own slots in a worker, so they never wait for long ones.
     quick = models.BooleanField(default=False)
     # Only one job with a given key waits at a time, and only one runs.
     key = models.CharField(max_length=120, blank=True)
@@ -85,7 +85,7 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
-    """A sign of life, so that pages can say when nobody is there to run jobs."""
+    """A worker's heartbeat, so that pages can say when nobody is there to run jobs."""
 
     name = models.CharField(max_length=200, primary_key=True)
     seen_at = models.DateTimeField()

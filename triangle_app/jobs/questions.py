@@ -66,7 +66,7 @@ def _argument_holding(option: str, job: Job) -> str | None:
 
 def read_answer(question: dict[str, Any], answer: str, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     """The answer in words, and the arguments that it changes."""
-    chosen = next((choice for choice in question["choices"] if choice["value"] == answer), {})
+    chosen: dict[str, Any] = next((choice for choice in question["choices"] if choice["value"] == answer), {})
     if not chosen and (question["choices"] or not answer or "\x00" in answer):
         raise Refusal("Go back and answer the question.")
     words = chosen.get("label", answer)

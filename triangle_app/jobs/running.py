@@ -24,7 +24,7 @@ _slots = {True: threading.Semaphore(QUICK_JOBS_AT_ONCE), False: threading.Semaph
 
 
 def run_job(job_id: int) -> None:
-    """Run a waiting job if this worker has room for its sort. Otherwise it keeps waiting, and polling finds it."""
+    """Run a waiting job if this worker has a free slot for it. Otherwise it keeps waiting, and polling finds it."""
     try:
         quick = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).values_list("quick", flat=True).first()
         if quick is None or not _slots[quick].acquire(blocking=False):
@@ -58,7 +58,7 @@ def run_here(kind: str, title: str, arguments: dict[str, Any], show: Progress = 
 
 def _supervise(attempt: Attempt) -> None:
     with process_for(attempt.job) as process:
-        # The process's own heartbeat stalls while a library holds its interpreter, so this one speaks for it too.
+        # The process's own heartbeat stalls while a library holds its interpreter, so this thread sends one too.
         while not attempt.lost.is_set() and not process.has_ended(HEARTBEAT_SECONDS):
             attempt.beat()
         process.has_ended(GRACE_SECONDS)
@@ -66,7 +66,7 @@ def _supervise(attempt: Attempt) -> None:
 
 
 def give_up_or_requeue(attempt: Attempt, cause: str) -> None:
-    """Deal with an attempt that ended without saying how. Does nothing if it did say."""
+    """Deal with an attempt that ended without recording an outcome. Does nothing if it recorded one."""
     job = attempt.job
     with interactive_transaction():
         # The lock waits for a commit that is under way, so that it is not overlooked.

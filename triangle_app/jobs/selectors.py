@@ -9,8 +9,9 @@ from triangle_app.jobs.models import Job, Worker
 SILENCE = timedelta(seconds=20)
 
 
-def a_worker_is_alive() -> bool:
-    return Worker.objects.filter(seen_at__gt=timezone.now() - SILENCE).exists()
+def a_worker_is_alive(host: str = "") -> bool:
+    alive = Worker.objects.filter(seen_at__gt=timezone.now() - SILENCE)
+    return alive.filter(name__startswith=host and f"{host}:").exists()
 
 
 def active_jobs() -> QuerySet[Job]:

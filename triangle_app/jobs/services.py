@@ -1,4 +1,4 @@
-"""Asking for work, and changing one's mind."""
+"""Queueing, cancelling and retrying jobs."""
 
 from datetime import timedelta
 from typing import Any
@@ -78,14 +78,10 @@ def retry_job(job: Job, *, owner: User | None, answer: str = "") -> Job:
             raise AlreadyRetried(job)
         if not job.can_run_again:
             raise Refusal("This job cannot be tried again. Start it afresh, from its page or its command.")
-        changes = {job.result["confirm"]["argument"]: True} if "confirm" in job.result else {}
+        changes: dict[str, Any] = {}
         if job.question:
             job.reply, changes = read_answer(job.question, answer, job.arguments)
         same = {name: getattr(job, name) for name in ("quick", "key", "admins_only", "next_url")}
         job.successor = enqueue(job.kind, job.title, job.arguments | changes, owner=owner, **same)
         job.save(update_fields=["successor", "reply"])
         return job.successor
-
-
-def answer_job(job: Job, answer: str, *, owner: User | None) -> Job:
-    return retry_job(job, owner=owner, answer=answer)

@@ -69,7 +69,7 @@ def sweep() -> None:
     last_seen = Worker.objects.filter(name=_worker_name()).values_list("seen_at", flat=True).first()
     with bulk_transaction():
         Worker.objects.update_or_create(name=_worker_name(), defaults={"seen_at": timezone.now()})
-    # If this worker was itself cut off or asleep, so were the jobs. Let them speak before taking them for dead.
+    # If this worker was itself cut off or asleep, so were the jobs. Give them time to send a heartbeat.
     if last_seen and last_seen < timezone.now() - SILENCE / 2:
         return
     with bulk_transaction():
@@ -91,13 +91,8 @@ def tidy() -> None:
     for draft in settings.TRIANGLE_HOME.glob(".backup-*"):  # Left by a backup or a restore that was killed.
         if draft.stat().st_mtime < (now - timedelta(days=1)).timestamp():
             shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
-    # The first release's uploads have names that others' files may have too, so only their jobs can vouch for them.
+    # The first release's uploads have names that others' files may have too, so those are deleted only if a job names them.
     ended = Job.objects.filter(finished_at__lt=now - KEEP_UPLOADS).values_list("arguments", "result")
     for key in {*stored_keys(UPLOADS), *(key for parts in ended.iterator() for key in uploads_in(list(parts)))}:
         if default_storage.exists(key) and default_storage.get_modified_time(key) < now - KEEP_UPLOADS:
             delete_stored(key)
-
-
-def this_machine_has_a_worker() -> bool:
-    alive = Worker.objects.filter(seen_at__gt=timezone.now() - SILENCE)
-    return alive.filter(name__startswith=f"{socket.gethostname()}:").exists()

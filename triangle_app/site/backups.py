@@ -53,10 +53,10 @@ Table = type[models.Model]
 
 
 def write_backup(target: IO[bytes], progress: Progress = quietly) -> dict[str, int]:
-    """Safe while serving: every table is read as of one moment, and stored files never change."""
+    """Safe while serving: every table is read from one snapshot, and stored files never change."""
     counts: dict[str, int] = {}
     keys = lasting_keys()
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, _one_moment():
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
         keys |= lasting_keys()
         for done, key in enumerate(sorted(keys)):
             progress("Saving files", done, len(keys))
@@ -126,12 +126,12 @@ def _latest_migration() -> str:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def _snapshot() -> Iterator[None]:
     """A reading transaction. Django's own would take SQLite's write lock, and keep evaluators waiting."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            Corpus.objects.exists()  # The first read fixes the moment.
+            Corpus.objects.exists()  # The first read fixes the snapshot.
             yield
         return
     with connection.cursor() as cursor:

@@ -4,7 +4,7 @@ import re
 KEY_IN_PATH = re.compile(r"/(q|join|invite)/[\w-]+")
 
 
-class KeylessFormatter(logging.Formatter):
+class RedactingFormatter(logging.Formatter):
     """Keeps personal links out of the logs, tracebacks included."""
 
     def __init__(self) -> None:

@@ -1,3 +1,4 @@
+import socket
 import sys
 from argparse import Namespace
 
@@ -5,7 +6,7 @@ from django.conf import settings
 
 from evaluation.errors import Refusal
 from triangle_app.jobs.running import QUICK_JOBS_AT_ONCE
-from triangle_app.jobs.worker import this_machine_has_a_worker
+from triangle_app.jobs.selectors import a_worker_is_alive
 from triangle_app.management.base import TriangleCommand
 
 
@@ -18,7 +19,7 @@ class Command(TriangleCommand):
 
     def work(self, args: Namespace) -> None:
         if args.check:
-            sys.exit(0 if this_machine_has_a_worker() else "No worker is alive on this machine.")
+            sys.exit(0 if a_worker_is_alive(socket.gethostname()) else "No worker is alive on this machine.")
         if not settings.CELERY_BROKER_URL:
             raise Refusal(
                 "CELERY_BROKER_URL is not set. Set it, or just run “triangle serve”, which has its own worker."
