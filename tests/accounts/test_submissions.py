@@ -86,3 +86,8 @@ def test_a_refused_form_may_be_sent_again(admin, researcher):
     assert admin.post(path, form).status_code == 400
     services.change_person(researcher.user, role="admin")
     assert admin.post(path, form).status_code == 302
+
+
+def test_a_failed_sign_in_is_not_kept(db, client):
+    client.post("/login/", form_on(client, "/login/", username="nobody", password=PASSWORD))
+    assert not Submission.objects.exists()

@@ -40,7 +40,7 @@ def routes(patterns=None, namespace=""):
     for entry in patterns or get_resolver().url_patterns:
         if isinstance(entry, URLResolver):
             yield from routes(entry.url_patterns, f"{entry.namespace}:" if entry.namespace else namespace)
-        else:
+        elif not re.match(r"\^?api/", str(entry.pattern)):  # Those take tokens; tests/api walks them.
             yield namespace + entry.name, "/" + str(entry.pattern)
 
 

@@ -8,10 +8,12 @@ import hashlib
 import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.db import Error as DatabaseFailure
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
@@ -36,7 +38,9 @@ class SubmitOnceMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         response = self.get_response(request)
         if claimed := getattr(request, "submission", None):
-            _record(*claimed, response)
+            submission, secret = claimed
+            with suppress(DatabaseFailure):  # The form has acted, and its sender must hear how.
+                _record(submission, secret, response, signed_in=request.user.is_authenticated)
         return response
 
     def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
@@ -84,15 +88,15 @@ def _claim(key: str, browser: str) -> tuple[Submission, bool]:
         return Submission.objects.get_or_create(key=key, defaults={"browser": browser, "expires_at": now + KEEP_PAGE})
 
 
-def _record(submission: Submission, secret: str, response: HttpResponse) -> None:
-    row = Submission.objects.filter(pk=submission.pk)
+def _record(submission: Submission, secret: str, response: HttpResponse, *, signed_in: bool) -> None:
+    row, redirected = Submission.objects.filter(pk=submission.pk), response.status_code >= 300
     with interactive_transaction():
-        if response.status_code >= 400 or response.streaming:  # It changed nothing, so it may be sent again.
+        # Refusals, failed sign-ins and downloads change nothing, so they may be sent again.
+        if response.status_code >= 400 or response.streaming or not (signed_in or redirected):
             row.delete()
             return
         cookies = [cookie.OutputString() for cookie in response.cookies.values()]
         parts = [response.status_code, dict(response.headers), cookies, response.content.decode("latin-1")]
-        redirected = response.status_code >= 300
         row.update(
             response=_cipher(json.dumps(parts).encode(), submission, secret),
             redirected=redirected,

@@ -91,7 +91,7 @@ def tidy() -> None:
     for draft in settings.TRIANGLE_HOME.glob(".backup-*"):  # Left by a backup or a restore that was killed.
         if draft.stat().st_mtime < (now - timedelta(days=1)).timestamp():
             shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
-    # The first release's uploads have names that others' files may have too, so those are deleted only if a job names them.
+    # The first release's uploads have names that others' files may have too, so a job must name them.
     ended = Job.objects.filter(finished_at__lt=now - KEEP_UPLOADS).values_list("arguments", "result")
     for key in {*stored_keys(UPLOADS), *(key for parts in ended.iterator() for key in uploads_in(list(parts)))}:
         if default_storage.exists(key) and default_storage.get_modified_time(key) < now - KEEP_UPLOADS:
