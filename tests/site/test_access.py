@@ -23,6 +23,8 @@ ADMINS_ONLY = {
     "corpora:upload",
     "corpora:edit",
     "corpora:withdraw",
+    "corpora:restore",
+    "studies:compare",
     "corpora:delete",
     "feeds:list",
     "feeds:poll",
@@ -117,7 +119,7 @@ def test_every_signed_in_post_needs_its_csrf_token(study, admin):
     strict = Client(enforce_csrf_checks=True)
     strict.cookies = admin.cookies
     unguarded = {name for name, path in paths_into(study) if strict.post(path).status_code != 403}
-    assert unguarded == {"studies:questionnaire", "studies:join"}
+    assert unguarded == {"studies:questionnaire", "studies:join", "studies:preview"}  # The last stores nothing.
 
 
 def test_no_pages_query_count_grows_with_its_rows(triangle, tmp_path, study, admin, run_jobs):
