@@ -101,8 +101,9 @@ def under_age_rules(vectors: Vectors, stories: int) -> list[list[object]]:
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("--articles", type=int, default=70_000)
+    arguments.add_argument("--stories", type=int, default=8192, help="how many to rank in one batch")
     args = arguments.parse_args()
-    count, stories = (10_000, 1000) if args.quick else (args.articles, 8192)
+    count, stories = (10_000, 1000) if args.quick else (args.articles, args.stories)
     warm_up()
     rows, ages = [], []
     for name, settings in MODELS.items():

@@ -82,8 +82,9 @@ def test_two_people_editing_the_rules_keep_each_others_changes(triangle, spaces,
     assert researcher.post(path, page | {"category_cap": 2}).status_code == 302
     clash = researcher.post(path, page | {"blocked_articles": "n0-012"})
     assert clash.status_code == 400 and "meanwhile, to “n0-006”" in clash.text
+    researcher.post(path, page | {"block_another": news.articles()[119]["title"]})
     rules = triangle("serving", "rules", "news")["rules"]
-    assert (rules["blocked_articles"], rules["category_cap"]) == (["n0-006"], 2)
+    assert (rules["blocked_articles"], rules["category_cap"]) == (["n0-006", "n0-119"], 2)
 
 
 def test_a_link_is_pinned_under_one_story_by_its_headline(triangle, spaces, researcher, tmp_path):

@@ -59,7 +59,7 @@ def check_has_vectors(space: Space) -> None:
 
 def no_such_article(corpus: Corpus, article_id: str, *, withdrawn: bool = False) -> UnknownName:
     if withdrawn:
-        return UnknownName(f"The article “{article_id}” was withdrawn from “{corpus.name}”. Send it again to use it.")
+        return UnknownName(f"The article “{article_id}” was withdrawn from “{corpus.name}”. Restore it to use it.")
     return UnknownName(f"The corpus “{corpus.name}” has no article with the id “{article_id[:200]}”. Check the id.")
 
 

@@ -2,7 +2,11 @@ from typing import Any
 
 from django import forms
 
+from evaluation.errors import Refusal
 from evaluation.recommending.rules import MOST_BOOST, NO_RULES, Rules
+from triangle_app.corpora.models import Corpus
+from triangle_app.corpora.search import search_headlines
+from triangle_app.corpora.selectors import known_articles
 from triangle_app.options.forms import Lines, Number, OptionsForm
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Serving
@@ -20,6 +24,15 @@ class ArticleId(forms.CharField):
         suggest = {"hx-get": "../headlines/", "hx-trigger": "input changed delay:250ms", "hx-target": "#headlines"}
         attributes = {"list": "headlines", "autocomplete": "off", "dir": "auto", **suggest}
         super().__init__(widget=forms.TextInput(attributes), **options)
+
+
+def article_id_for(corpus: Corpus, typed: str) -> str:
+    """What was typed, unless it is no id and only one headline matches it."""
+    if known_articles(corpus.pk, corpus.version, [typed]) or not (matches := search_headlines(corpus, typed, 2)):
+        return typed
+    if len(matches) > 1:
+        raise Refusal(f"Several headlines match “{typed[:200]}”. Choose one of the suggestions, or type more of it.")
+    return matches[0].article_id
 
 
 class CorpusForm(forms.Form):
@@ -56,9 +69,13 @@ class PreviewForm(CorpusForm):
     )
 
 
+# A list of ids, and the field that adds an article to it by its headline.
+_ADDERS = {"pinned_articles": "pin_another", "blocked_articles": "block_another"}
+
+
 class RulesForm(CorpusForm, EditForm, OptionsForm):
     schemas = (Rules,)
-    field_order = list(Rules.declared())
+    field_order = [field for name in Rules.declared() for field in (name, _ADDERS.get(name)) if field]
 
     # Commands and the API take a share.
     recency_boost = Number(
@@ -69,9 +86,12 @@ class RulesForm(CorpusForm, EditForm, OptionsForm):
         min_value=0,
         max_value=round(MOST_BOOST * 100),
     )
+    pin_another = ArticleId(label="Pin one by its headline", required=False)
+    block_another = ArticleId(label="Block one by its headline", required=False)
     near_duplicate_model = ByName(Space.objects.none(), label="Measured by", required=False, empty_label=None)
 
     def __init__(self, serving: Serving, data: Any = None) -> None:
+        self.serving = serving
         judge = serving.near_duplicate_model or serving.live or vector_spaces().filter(corpus=serving.pk).first()
         super().__init__(serving, data, initial=serving.rules.to_json() | {"near_duplicate_model": judge and judge.pk})
 
@@ -80,6 +100,10 @@ class RulesForm(CorpusForm, EditForm, OptionsForm):
         changes = {
             name: getattr(NO_RULES, name, None) if value is None else value for name, value in self.changes().items()
         }
+        for name, adder in _ADDERS.items():
+            if typed := changes.pop(adder, ""):
+                listed = changes.get(name, getattr(self.serving.rules, name))
+                changes[name] = [*listed, article_id_for(self.serving.corpus, typed)]
         chose_judge = changes.pop("near_duplicate_model", None) or "near_duplicate_distance" in changes
         return changes, self.cleaned_data["near_duplicate_model"] if chose_judge else None
 

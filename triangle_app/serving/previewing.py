@@ -4,10 +4,10 @@ from typing import Any
 
 from evaluation.errors import Refusal
 from evaluation.recommending.rules import Rules
-from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.search import search_headlines
+from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import known_articles
 from triangle_app.recommendations.recommender import Recommender, recommender_for, trial_recommender
+from triangle_app.serving.forms import article_id_for
 from triangle_app.spaces.models import Space
 
 
@@ -27,15 +27,6 @@ def try_model(model: Space, article: str, text: str, read: list[str]) -> dict[st
     id = story.article_id if story else None
     found = _links(recommender, article=id, text=text or None, read=read or None, explain=True)
     return {"story": story, "found": found, "story_pins": recommender.ranker.rules.story_pins.get(id or "", [])}
-
-
-def article_id_for(corpus: Corpus, typed: str) -> str:
-    """What was typed, unless it is no id and only one headline matches it."""
-    if known_articles(corpus.pk, corpus.version, [typed]) or not (matches := search_headlines(corpus, typed, 2)):
-        return typed
-    if len(matches) > 1:
-        raise Refusal(f"Several headlines match “{typed[:200]}”. Choose one of the suggestions, or type more of it.")
-    return matches[0].article_id
 
 
 def _links(recommender: Recommender, **asked: Any) -> list[dict[str, Any]]:

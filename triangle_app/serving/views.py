@@ -172,13 +172,11 @@ def try_out(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def pin(request: HttpRequest, pk: int) -> HttpResponse:
-    from triangle_app.serving.previewing import article_id_for
-
     corpus, form = _serving(pk).corpus, forms.PinForm(request.POST)
     if not form.is_valid():
         raise Refusal("Say which article to pin under which story.")
     story, unpin = form.cleaned_data["story"], form.cleaned_data["unpin"]
-    article = article_id_for(corpus, form.cleaned_data["link"])
+    article = forms.article_id_for(corpus, form.cleaned_data["link"])
     services.set_story_pin(corpus, story, article, pinned=not unpin)
     messages.success(request, f"“{article}” is {'no longer' if unpin else 'now'} pinned under “{story}”.")
     for sentence in idle_rules(selectors.serving_of(corpus)):
@@ -189,7 +187,7 @@ def pin(request: HttpRequest, pk: int) -> HttpResponse:
 
 def headlines(request: HttpRequest, pk: int) -> HttpResponse:
     """Suggestions for the id field that is being typed in."""
-    typed = request.GET.get("article") or request.GET.get("link", "")
+    typed = next(iter(request.GET.dict().values()), "")
     return render(request, "serving/headlines.html", {"articles": search_headlines(_serving(pk).corpus, typed[:200])})
 
 
