@@ -80,7 +80,7 @@ def test_copies_empty_and_embargoed_articles_are_left_out(spaces, reader, writer
 
 
 def test_a_large_import_is_served_as_the_worker_places_it(spaces, reader, writer, run_jobs, monkeypatch):
-    monkeypatch.setattr(index_cache, "PLACED_AT_ONCE", 2)
+    monkeypatch.setattr(index_cache, "most_placed_in_a_request", lambda space: 2)
     writer("POST", PUBLISH, news.articles(20, seed=1))
     assert len(reader.ids(f"{FIRST}&n=500")) == 121
     assert reader.ids("models/lda-8/recommendations?article=n1-000")

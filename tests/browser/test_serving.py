@@ -31,10 +31,15 @@ def test_a_model_is_promoted_given_rules_and_served(site, page, news_file):
     expect(page.get_by_text("Only the categories sport, arts.")).to_be_visible()
 
     page.get_by_role("link", name="Try it").click()
+    page.get_by_label("Article id").fill(news.articles()[0]["title"])
+    expect(page.locator("#headlines option[value=n0-000]")).to_be_attached(timeout=30_000)
     page.get_by_label("Article id").fill("n0-000")
     page.get_by_role("button", name="Recommend").click()
     expect(page.get_by_text("Shared words")).to_have_count(10)
+    page.get_by_role("button", name="Pin under this story").last.click()
+    expect(page.locator(".ranked li").first).to_contain_text("Pinned", timeout=30_000)
     check_page(page, "serving-try")
+    page.get_by_role("button", name="Unpin").click()
     page.get_by_role("link", name="Export").click()
     check_page(page, "serving-export")
 
@@ -70,3 +75,8 @@ def test_a_model_is_promoted_given_rules_and_served(site, page, news_file):
     assert nearest_from_every_process() == {"new"}
     call("DELETE", "articles/new")
     assert nearest_from_every_process() == before
+
+    page.get_by_role("link", name="Tokens").click()
+    page.get_by_role("button", name="Revoke", exact=True).click()
+    page.get_by_role("button", name="Yes, revoke").click()
+    expect(page.get_by_text("no longer works")).to_be_visible()

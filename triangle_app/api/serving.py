@@ -2,16 +2,17 @@ from datetime import datetime
 from typing import Any
 
 from django.http import HttpRequest
-from ninja import Field, Query, Router
+from ninja import Field, Query, Router, Status
 from pydantic import BaseModel
 
 from evaluation.recommending.rules import Rules
+from triangle_app.api import jobs
 from triangle_app.api.access import WRITE, caller, token_of
 from triangle_app.api.shapes import Page, Paging, Request, page
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.options.api import request_model
 from triangle_app.recommendations import selectors, services
-from triangle_app.serving import promotion
+from triangle_app.serving import promotion, retraining
 from triangle_app.spaces.selectors import space_named
 from triangle_app.studies.selectors import study_named
 
@@ -41,6 +42,17 @@ class RuleChanges(request_model("RuleOptions", Rules)):  # type: ignore[misc]
     )
 
 
+class Schedule(Request):
+    every_days: int | None = Field(description=f"1 to {retraining.MOST_DAYS}, or null for never.")
+
+
+class Freshness(Schedule):
+    stale: bool
+    unknown_words: float | None = Field(description="The share of recent words that the live model does not know.")
+    unknown_words_at_training: float | None
+    next: datetime | None = Field(description="When the schedule next retrains it, if the corpus has changed.")
+
+
 @router.post("/models/{model}/promote", response=Promotion, auth=WRITE, summary="Make a model live")
 def promote(request: HttpRequest, model: str, body: Promoting = Promoting()) -> dict[str, Any]:  # noqa: B008
     study = study_named(body.study) if body.study else None
@@ -56,6 +68,21 @@ def roll_back(request: HttpRequest, corpus: str) -> dict[str, Any]:
 @router.get("/corpora/{corpus}/promotions", response=Page[Promotion], summary="The history of the live model")
 def promotions(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict[str, Any]:
     return page(request, paging, corpus_named(corpus).promotions.all(), selectors.describe_promotion)
+
+
+@router.get("/corpora/{corpus}/retraining", response=Freshness, summary="Whether the live model is stale")
+def freshness(request: HttpRequest, corpus: str) -> dict[str, Any]:
+    return retraining.freshness_of(selectors.serving_of(corpus_named(corpus)))
+
+
+@router.post("/corpora/{corpus}/retraining", response={202: jobs.Job}, auth=WRITE, summary="Retrain and promote it")
+def retrain_live(request: HttpRequest, corpus: str) -> Status[Any]:
+    return jobs.started(*retraining.retraining_request(corpus_named(corpus), caller(request)))
+
+
+@router.put("/corpora/{corpus}/retraining", response=Freshness, auth=WRITE, summary="Retrain it on a schedule")
+def schedule(request: HttpRequest, corpus: str, body: Schedule) -> dict[str, Any]:
+    return retraining.freshness_of(retraining.set_schedule(corpus_named(corpus), body.every_days))
 
 
 @router.get("/corpora/{corpus}/rules", response=RuleChanges, summary="The business rules")

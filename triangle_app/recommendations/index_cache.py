@@ -21,15 +21,13 @@ from evaluation.recommending.measure import Measure, VectorIndex
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, withdrawn_revisions
 from triangle_app.names import UnknownName
-from triangle_app.spaces.inference import SLOW_KINDS, place_revisions, read_placements
+from triangle_app.spaces.inference import most_placed_in_a_request, place_revisions
 from triangle_app.spaces.models import BlendPart, Space
+from triangle_app.spaces.placements import read_placements
 from triangle_app.spaces.vectors import part_points, parts_of, trained_matrix
 
 logger = logging.getLogger(__name__)
 
-# A request places this many fresh articles itself, rather than wait for a worker. The worker places the rest.
-PLACED_AT_ONCE = 1000
-SLOWLY_PLACED_AT_ONCE = 10
 MODELS_CACHED = 12
 SPARE_ROWS = 100
 
@@ -54,10 +52,12 @@ class _ModelIndex:
 
     def catch_up(self, space: Space, catalogue: Catalogue, corpus_version: int) -> None:
         self._read_newer_rows(space, corpus_version)
-        if max(self.corpus_version, space.placed_version) < corpus_version:
+        # A request places a few fresh articles itself, rather than wait for the worker, which places the rest.
+        if (most := most_placed_in_a_request(space)) and max(
+            self.corpus_version, space.placed_version
+        ) < corpus_version:
             keys = catalogue.keys.values
             waiting = keys[catalogue.present & (self.vectors.keys.rows_of(keys) == MISSING)]
-            most = SLOWLY_PLACED_AT_ONCE if space.kind in SLOW_KINDS else PLACED_AT_ONCE
             try:
                 place_revisions(space, np.sort(waiting)[-most:].tolist())
             except (Refusal, OperationalError) as error:

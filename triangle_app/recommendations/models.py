@@ -18,6 +18,9 @@ class Serving(models.Model):
     near_duplicate_model = models.ForeignKey(Space, null=True, on_delete=models.PROTECT, related_name="+")
     # Rises when the rules change, which tells every web process to read them again.
     edition = models.PositiveIntegerField(default=0)
+    # How often the live model is retrained, if at all, and when next.
+    retrain_days = models.PositiveIntegerField(null=True)
+    retrain_due_at = models.DateTimeField(null=True)
 
     def get_absolute_url(self) -> str:
         return reverse("serving:corpus", args=[self.pk])

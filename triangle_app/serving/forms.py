@@ -11,6 +11,7 @@ from triangle_app.options.forms import Lines, Number, OptionsForm
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Serving
 from triangle_app.serving.promotion import LONGEST_NOTE
+from triangle_app.serving.retraining import MOST_DAYS
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import ready_spaces, vector_spaces
 from triangle_app.studies.selectors import visible_studies
@@ -112,6 +113,16 @@ class PinForm(forms.Form):
     story = forms.CharField(widget=forms.HiddenInput)
     link = ArticleId(label="Pin another article", help_text="Its id or headline.")
     unpin = forms.BooleanField(required=False)
+
+
+class ScheduleForm(forms.Form):
+    days = forms.IntegerField(
+        label="Retrain every so many days",
+        help_text="Empty for never.",
+        required=False,
+        min_value=1,
+        max_value=MOST_DAYS,
+    )
 
 
 class NearDuplicatesForm(forms.Form):

@@ -20,9 +20,9 @@ from triangle_app.jobs.services import enqueue
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.recommendations.tasks import export_key
-from triangle_app.serving import forms, promotion
-from triangle_app.serving.wording import idle_rules, rules_in_words
+from triangle_app.serving import forms, promotion, retraining, wording
 from triangle_app.spaces.models import Space
+from triangle_app.spaces.retraining import obstacle
 from triangle_app.spaces.selectors import parts_of, vector_spaces
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
@@ -48,19 +48,29 @@ def _switched(request: HttpRequest, switch: Promotion) -> HttpResponse:
 
 
 def overview(request: HttpRequest) -> HttpResponse:
-    return render(request, "serving/list.html", {"corpora": visible_corpora().select_related("serving__live")})
+    servings = [selectors.serving_of(corpus) for corpus in visible_corpora()]
+    rows = [(serving, retraining.freshness_of(serving)["stale"]) for serving in servings]
+    return render(request, "serving/list.html", {"rows": rows})
 
 
 def corpus(request: HttpRequest, pk: int) -> HttpResponse:
     serving = _serving(pk)
-    context = {
+    context: dict[str, Any] = {
         "address": f"{site_url()}/api/corpora/{quote(serving.corpus.name)}/recommendations",
-        "rules": rules_in_words(serving),
-        "idle": list(idle_rules(serving)),
+        "rules": wording.rules_in_words(serving),
+        "idle": list(wording.idle_rules(serving)),
         "undoable": selectors.standing_promotions(serving.corpus).first(),
         "earlier": selectors.rollback_target(serving.corpus),
         "page": page_of(request, serving.corpus.promotions.all(), 20),
     }
+    if serving.live:
+        context |= {
+            "freshness": (freshness := retraining.freshness_of(serving)),
+            "freshness_in_words": wording.freshness_in_words(freshness),
+            "obstacle": obstacle(serving.live),
+            "retraining_job": retraining.retraining_job(serving.corpus),
+            "schedule_form": forms.ScheduleForm(initial={"days": serving.retrain_days}),
+        }
     return render(request, "serving/corpus.html", _frame(serving) | context)
 
 
@@ -114,6 +124,21 @@ def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
     who, replacing = signed_in(request).username, _posted_key(request, "replacing")
     return _switched(request, promotion.stop_serving(_serving(pk).corpus, who=who, replacing=replacing))
+
+
+@require_POST
+def retrain(request: HttpRequest, pk: int) -> HttpResponse:
+    user = signed_in(request)
+    return redirect(enqueue(*retraining.retraining_request(_serving(pk).corpus, user.username), owner=user))
+
+
+@require_POST
+def schedule(request: HttpRequest, pk: int) -> HttpResponse:
+    if not (form := forms.ScheduleForm(request.POST)).is_valid():
+        raise Refusal(f"Retraining can be every 1 to {retraining.MOST_DAYS} days, or never.")
+    serving = retraining.set_schedule(_serving(pk).corpus, form.cleaned_data["days"])
+    messages.success(request, wording.schedule_in_words(serving))
+    return redirect(serving)
 
 
 def rules(request: HttpRequest, pk: int) -> HttpResponse:
@@ -179,7 +204,7 @@ def pin(request: HttpRequest, pk: int) -> HttpResponse:
     article = forms.article_id_for(corpus, form.cleaned_data["link"])
     services.set_story_pin(corpus, story, article, pinned=not unpin)
     messages.success(request, f"“{article}” is {'no longer' if unpin else 'now'} pinned under “{story}”.")
-    for sentence in idle_rules(selectors.serving_of(corpus)):
+    for sentence in wording.idle_rules(selectors.serving_of(corpus)):
         messages.warning(request, sentence)
     asked = {"model": request.POST.get("model", ""), "article": story}
     return redirect(reverse("serving:try", args=[pk], query=asked))

@@ -1,6 +1,7 @@
 """The rules, as pages and commands state them."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from triangle_app.corpora.selectors import current_revisions, showable_revisions
 from triangle_app.database import batches
@@ -58,6 +59,19 @@ def idle_rules(serving: Serving) -> Iterator[str]:
         shown = {id for batch in batches(pins, 900) for id in ids.filter(article_id__in=batch)}
         if hidden := [id for id in pins if id not in shown]:
             yield f"Pinned but not shown, because the text is withdrawn, blocked or under embargo: {_listed(hidden)}."
+
+
+def freshness_in_words(freshness: dict[str, Any]) -> str:
+    if (share := freshness["unknown_words"]) is None:
+        return ""
+    shares = f"{share:.1%} of the words in the newest articles, against {freshness['unknown_words_at_training']:.1%}"
+    verdict = "The news has moved on, so retrain it." if freshness["stale"] else "That is no cause to retrain it."
+    return f"It does not know {shares} when it was new. {verdict}"
+
+
+def schedule_in_words(serving: Serving) -> str:
+    when = f"every {in_days(serving.retrain_days).removeprefix('1 ')}" if serving.retrain_days else "only when you ask"
+    return f"The live model of “{serving.corpus.name}” is retrained {when}."
 
 
 def in_days(count: float) -> str:

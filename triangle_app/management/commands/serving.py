@@ -4,14 +4,13 @@ from pathlib import Path
 from evaluation.recommending.rules import NO_RULES, Rules
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import corpus_named, visible_corpora
-from triangle_app.management.base import TriangleCommand
+from triangle_app.management.base import TriangleCommand, run_task
 from triangle_app.management.commands._serving import add_ranking_arguments, operator
 from triangle_app.management.output import Output, Table, terminal_progress
 from triangle_app.options.arguments import add_options, flag, given_options
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion
-from triangle_app.serving import promotion
-from triangle_app.serving.wording import idle_rules, rules_in_words
+from triangle_app.serving import promotion, retraining, wording
 from triangle_app.spaces.selectors import space_named
 from triangle_app.studies.selectors import study_named
 
@@ -19,10 +18,10 @@ RULES = NO_RULES.to_json()
 
 
 class Command(TriangleCommand):
-    help = "Promote a model, set a corpus's rules, and export recommendations."
+    help = "Promote and retrain the live model, set a corpus's rules, and export recommendations."
 
     def declare(self) -> None:
-        self.action("status", self.status, "List each corpus's live model.")
+        self.action("status", self.status, "List each corpus's live model, and whether it is stale.")
         promote = self.action("promote", self.promote, "Make a model its corpus's live one.")
         promote.add_argument("model")
         promote.add_argument("--study", help="the study whose verdict is the evidence")
@@ -31,7 +30,12 @@ class Command(TriangleCommand):
         history = self.action("history", self.history, "List every switch of a corpus's live model.")
         rules = self.action("rules", self.rules, "Show a corpus's rules, after changing those that are given.")
         pin = self.action("pin", self.pin, "Set the links that come first under one story.")
-        for parser in (rollback, stop, history, rules, pin):
+        retrain = self.action("retrain", self.retrain, "Retrain a corpus's live model, and promote the result.")
+        schedule = self.action("schedule", self.schedule, "Have a worker do that every so many days.")
+        when = schedule.add_mutually_exclusive_group(required=True)
+        when.add_argument("--days", type=int, metavar="N")
+        when.add_argument("--never", action="store_true")
+        for parser in (rollback, stop, history, rules, pin, retrain, schedule):
             parser.add_argument("corpus")
         pin.add_argument("story", metavar="story_id")
         pin.add_argument("articles", nargs="*", metavar="article_id", help="in order; none unpins them all")
@@ -44,9 +48,23 @@ class Command(TriangleCommand):
         add_ranking_arguments(export)
 
     def status(self, args: Namespace) -> Output:
-        rows = list(visible_corpora().values_list("name", "serving__live__name"))
-        table = Table(["Corpus", "Live model"], [(corpus, live or "none") for corpus, live in rows])
-        return Output({"corpora": [{"name": corpus, "live": live} for corpus, live in rows]}, table)
+        found, rows = [], []
+        for corpus in visible_corpora():
+            serving = selectors.serving_of(corpus)
+            live, freshness = serving.live.name if serving.live else None, retraining.freshness_of(serving)
+            found.append({"name": corpus.name, "live": live} | freshness)
+            every = wording.in_days(serving.retrain_days) if serving.retrain_days else ""
+            rows.append([corpus.name, live or "none", every, wording.freshness_in_words(freshness)])
+        return Output({"corpora": found}, Table(["Corpus", "Live model", "Retrained every", "Freshness"], rows))
+
+    def retrain(self, args: Namespace) -> Output:
+        result = run_task(*retraining.retraining_request(corpus_named(args.corpus), operator()))
+        return Output({"model": result["model"], "previous": result["previous"]}, result["message"])
+
+    def schedule(self, args: Namespace) -> Output:
+        serving = retraining.set_schedule(corpus_named(args.corpus), args.days)
+        schedule = {"every_days": serving.retrain_days, "next": serving.retrain_due_at}
+        return Output(schedule, wording.schedule_in_words(serving))
 
     def promote(self, args: Namespace) -> Output:
         study = study_named(args.study) if args.study else None
@@ -99,8 +117,8 @@ class Command(TriangleCommand):
 
 def _rules_of(corpus: Corpus) -> Output:
     serving = selectors.serving_of(corpus)
-    idle = list(idle_rules(serving))
-    return Output({"rules": selectors.describe_rules(serving), "notes": idle}, *rules_in_words(serving), *idle)
+    idle = list(wording.idle_rules(serving))
+    return Output({"rules": selectors.describe_rules(serving), "notes": idle}, *wording.rules_in_words(serving), *idle)
 
 
 def _switched(switch: Promotion) -> Output:
