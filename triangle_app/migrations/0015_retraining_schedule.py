@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('triangle_app', '0014_share_trained_vectors'),
+        ("triangle_app", "0014_share_trained_vectors"),
     ]
 
     operations = [
