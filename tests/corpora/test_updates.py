@@ -226,3 +226,18 @@ def test_a_column_option_is_not_forced_on_a_file_that_lacks_the_column(triangle,
     (tmp_path / "b.csv").write_text("id,text\n2,Plain\n")
     triangle("corpus", "import", "c", tmp_path / "a.csv", tmp_path / "b.csv", "--text-column", "right")
     assert stored() == {"1": "But this", "2": "Plain"}
+
+
+def test_a_posted_vector_places_its_article_in_an_imported_model(put, api, triangle, tmp_path):
+    import numpy as np
+
+    put([{"id": id, "text": f"Story {id}"} for id in "ab"])
+    np.savez(tmp_path / "v.npz", ids=np.array(["a", "b"]), vectors=np.eye(2))
+    triangle("model", "import", "c", "outside", tmp_path / "v.npz", "--distance", "cosine")
+    for wrong in ([1, 2, 3], ["1", "2"], {"other": [1, 0]}):
+        api("POST", "corpora/c/articles", [{"id": "new", "text": "Fresh", "vector": wrong}], status=400)
+    assert "new" not in stored()
+    api("POST", "corpora/c/articles", [{"id": "new", "text": "Fresh", "vector": [1, 0.1]}])
+    assert api.ids("models/outside/recommendations?article=new") == ["a", "b"]
+    api("POST", "corpora/c/articles", [{"id": "new", "vector": {"outside": [0.1, 1]}}])
+    assert api.ids("models/outside/recommendations?article=new") == ["b", "a"]

@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from ninja import Body, Field, Query, Router
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from evaluation.errors import Refusal
 from triangle_app.api.access import WRITE, token_of
@@ -18,11 +18,15 @@ from triangle_app.corpora.selectors import (
     visible_corpora,
     withdrawn_revisions,
 )
+from triangle_app.names import clean_name
 from triangle_app.recommendations.selectors import no_such_article
 
 router = Router(tags=["Corpora and articles"])
 
 MOST_ARTICLES_AT_ONCE = 10_000
+
+Vector = list[FiniteFloat] | dict[str, list[FiniteFloat]]
+_VECTOR: TypeAdapter[Vector] = TypeAdapter(Vector)
 
 
 class CorpusFacts(BaseModel):
@@ -60,6 +64,7 @@ class NewArticle(BaseModel):
     language: str = ""
     summary: str = ""
     image: str = Field("", description="A URL.")
+    vector: Vector = Field([], description="For the corpus's imported model. If it has several, one by each name.")
 
 
 class Stored(BaseModel):
@@ -97,6 +102,15 @@ def _article_facts(revision: Revision) -> dict[str, Any]:
 def _readable(request: HttpRequest, corpus: Corpus) -> QuerySet[Revision]:
     """A read-only token may be in a reader's hands, so it gets only what readers may see."""
     return (current_revisions if token_of(request).can_write else showable_revisions)(corpus, by_lookup=True)
+
+
+def _vector(sent: Any, article_id: str) -> Vector:
+    if not article_id:
+        raise Refusal("It has a “vector”, so it needs an “id” too.")
+    try:
+        return _VECTOR.validate_python(sent, strict=True)
+    except ValidationError:
+        raise Refusal("Its “vector” must be a list of numbers, or an object with one for each model.") from None
 
 
 def _check_known(corpus: Corpus, article: str) -> None:
@@ -146,15 +160,22 @@ def store(
 
     if not 1 <= len(body) <= MOST_ARTICLES_AT_ONCE:
         raise Refusal(f"Send 1 to {MOST_ARTICLES_AT_ONCE:,} articles at a time, not {len(body):,}.")
-    articles = []
+    articles, vectors = [], {}
     for number, item in enumerate(body, 1):
         try:
-            articles.append(article_from_mapping(item))
+            articles.append(article := article_from_mapping(item))
+            if item.get("vector") is not None:
+                vectors[article.id] = _vector(item["vector"], article.id)
         except Refusal as refusal:
             raise Refusal(f"Nothing was stored, because of item {number}. {refusal}") from None
-    report = store_articles(
-        corpus if create else corpus_named(corpus), articles, on_conflict=OnConflict.REPLACE, strict=True
-    )
+    found = visible_corpora().filter(name=clean_name(corpus, "corpus")).first() if create else corpus_named(corpus)
+    if vectors:
+        from triangle_app.spaces import given_vectors
+
+        checked = given_vectors.check(found, vectors)
+    report = store_articles(found or corpus, articles, on_conflict=OnConflict.REPLACE, strict=True)
+    if vectors:
+        given_vectors.store(report.corpus, checked)
     return {name: getattr(report, name) for name in Stored.model_fields}
 
 
