@@ -138,3 +138,15 @@ def test_a_change_that_races_a_delete_is_refused(old, triangle):
     with pytest.raises(Refusal, match="deleted meanwhile"):
         edit_article(article, {"text": "Late"})
     assert not Corpus.objects.exists() and not Body.objects.exists()
+
+
+def test_storing_a_studys_own_texts_does_not_commit_its_job(db):
+    from triangle_app.jobs.commit import running_job
+
+    job = Job.objects.create(kind="studies.create", state=Job.State.RUNNING)
+    outer = running_job.set(Job.objects.filter(pk=job.pk))
+    try:
+        assert store_articles("own", records(a="A summary"), listed=False).added == 1
+    finally:
+        running_job.reset(outer)
+    assert cancel_job(job)

@@ -42,3 +42,10 @@ def test_an_admin_edits_uploads_again_withdraws_and_restores(site, page, tmp_pat
     check_page(page, "corpus-withdrawn")
     page.get_by_role("button", name="Restore").click()
     expect(page.get_by_text("The article is restored.")).to_be_visible()
+
+    site.json("feed", "add", "news", f"{site.url}/healthz")
+    page.goto(f"{site.url}/serving/feeds/")
+    check_page(page, "corpus-feeds")
+    page.get_by_text("Remove", exact=True).click()
+    page.get_by_role("button", name="Yes, remove").click()
+    expect(page.get_by_text("No feed is polled.")).to_be_visible()

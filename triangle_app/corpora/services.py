@@ -64,6 +64,7 @@ def _get_or_create(name: str, listed: bool) -> Corpus:
         corpus, _ = Corpus.objects.get_or_create(name=clean_name(name, "corpus"), defaults={"listed": listed})
         if corpus.listed != listed and not Corpus.objects.filter(pk=corpus.pk, version=0).update(listed=listed):
             raise Refusal(f"The name “{corpus.name}” is taken by other texts. Choose another.")
+    corpus.listed = listed
     return corpus
 
 

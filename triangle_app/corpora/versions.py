@@ -7,7 +7,7 @@ in batches, so small changes go on between them. Where both touch one article, t
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import timedelta
 
 from django.db import Error as DatabaseFailure
@@ -63,7 +63,7 @@ def small_change(corpus: Corpus) -> Iterator[int]:
     """One transaction, which publishes the rows that the block marks with the version yielded."""
     if corpus.pending_version == corpus.version + 1:
         drop_abandoned_import(corpus)
-    with committing():
+    with _publishing(corpus):
         lock(corpus)
         if (version := corpus.version + 1) == corpus.pending_version:
             raise CorpusBusy(corpus)
@@ -90,7 +90,7 @@ def large_change(corpus: Corpus, progress: Progress) -> Iterator[int]:
         try:
             yield version
             progress("Publishing", 0, 0)
-            with committing():
+            with _publishing(corpus):
                 lock(corpus)
                 corpus.pending_version = None
                 corpus.save(update_fields=["pending_version"])
@@ -137,6 +137,11 @@ def delete_revisions(revisions: QuerySet[Revision]) -> None:
             Revision._base_manager.filter(pk__in=keys).only("pk").delete()
             shared = _column(Revision.objects.filter(body__in=bodies), "body")
             Body.objects.filter(pk__in=set(bodies) - set(shared)).delete()
+
+
+def _publishing(corpus: Corpus) -> AbstractContextManager[None]:
+    """An unlisted corpus is seen only through its study, so the job that makes both can still be cancelled."""
+    return committing() if corpus.listed else interactive_transaction()
 
 
 def _column(revisions: QuerySet[Revision], name: str) -> list:

@@ -13,7 +13,7 @@ from triangle_app.jobs.registry import task
 
 @task("feeds.poll_feed")
 def poll_feed(progress: Progress, feed_id: int) -> dict[str, Any]:
-    if (feed := Feed.objects.filter(pk=feed_id).first()) is None:
+    if (feed := Feed.objects.select_related("corpus").filter(pk=feed_id).first()) is None:
         raise Refusal("The feed has been removed. Add it again to poll it.")
     with in_steps():
         services.poll(feed)
@@ -27,7 +27,7 @@ def poll_due_feeds(progress: Progress) -> dict[str, Any]:
     due = list(Feed.objects.filter(due_at__lte=timezone.now()).order_by("due_at").values_list("pk", flat=True))
     for done, pk in enumerate(due):
         progress("Polling the feeds", done, len(due))
-        if feed := Feed.objects.filter(pk=pk).first():
+        if feed := Feed.objects.select_related("corpus").filter(pk=pk).first():
             with in_steps():
                 services.poll(feed)
     return {"polled": len(due)}

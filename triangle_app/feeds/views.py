@@ -36,6 +36,7 @@ def poll_feed(request: HttpRequest, pk: int) -> HttpResponse:
 @admin_required
 @require_POST
 def remove_feed(request: HttpRequest, pk: int) -> HttpResponse:
-    services.remove_feed(get_object_or_404(Feed, pk=pk))
+    if feed := Feed.objects.filter(pk=pk).first():
+        services.remove_feed(feed)
     messages.success(request, "The feed is no longer polled. Its articles stay in the corpus.")
     return redirect("feeds:list")
