@@ -51,8 +51,8 @@ def search(corpus: Corpus, query: str, *, start: int = 0, limit: int, **only: ob
         return Found([])
     if not query.strip():
         listed = current_revisions(corpus).filter(**only)
-        keys = listed.order_by("-added_in", "-pk").values_list("pk", flat=True)[start : start + limit]
-        return Found(_in_order(list(keys)), listed.count() if only else corpus.article_count)
+        newest = listed.order_by("-added_in", "-pk").values_list("pk", flat=True)[start : start + limit]
+        return Found(_in_order(list(newest)), listed.count() if only else corpus.article_count)
     not_indexed = _index_newest(corpus)
     among = current_revisions(corpus, by_lookup=True).filter(**only)
     phrases, named = _phrases(query), _with_id(query, among)
