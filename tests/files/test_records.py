@@ -149,6 +149,6 @@ def test_files_past_a_limit_are_refused(saved, monkeypatch):
 
 
 def test_the_readers_import_nothing_heavy_until_a_file_needs_it():
-    heavy = "{'numpy', 'django', 'openpyxl', 'feedparser', 'selectolax', 'dateutil'}"
+    heavy = "{'numpy', 'django', 'openpyxl', 'feedparser', 'selectolax', 'dateutil', 'pyarrow', 'trafilatura', 'babel'}"
     script = f"import sys, triangle_app.files.articles; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"

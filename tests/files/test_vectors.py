@@ -60,6 +60,10 @@ WRONG = {
     "“7” .* NaN": ("v.npz", npz(ids=IDS, vectors=[[1], [np.nan]])),
     "one row of numbers": ("v.npz", npz(ids=IDS, vectors=[1, 2])),
     "valid CSR": ("v.npz", npz(ids=IDS, data=[1.0], indices=[9], indptr=[0, 1, 1], shape=[2, 2])),
+    "claims 2,000,000,000 columns": (
+        "v.npz",
+        npz(ids=IDS, data=[1.0], indices=[0], indptr=[0, 1, 1], shape=[2, 2 * 10**9]),
+    ),
     "damaged": ("v.npz", overstated()),
     "not an .npz": ("v.npz", b"hello"),
     "row 3, column “y”": ("v.csv", "id,x,y\na,1,2\nb,1,n/a\n"),

@@ -19,7 +19,7 @@ ARTICLE_COLUMNS = (
     _column(
         "text",
         "body_text body content full_text article_text article_body article_content content_text story_text "
-        "post_content plain_text main_text body_html content_html content_encoded story article document "
+        "post_content plain_text main_text body_html content_html content_encoded html story article document "
         "texte contenu corps texto contenido cuerpo conteudo corpo inhalt artikeltext testo contenuto tekst inhoud "
         "treść metin içerik konten isi текст содержание النص نص المحتوى 正文 内容 內容 本文 본문 내용",
         required=True,
@@ -71,11 +71,12 @@ ARTICLE_COLUMNS = (
 )
 # These say how to treat a row, and are not stored.
 CONTROL_COLUMNS = (
-    _column("status", "post_status publication_status publish_status"),
+    _column("status", "post_status pub_status publication_status publish_status"),
     _column("draft", "is_draft"),
     _column("protected", "content.protected password post_password password_protected private is_private"),
     _column("embargo", "embargoed embargo_until embargoed_until embargo_date embargo_time not_before"),
     _column("text_format", ""),
+    _column("wire_version", ""),  # When an agency sent this version of an item, and its number.
 )
 CLEARLY_LONGER = 2.5
 _API_ERROR = re.compile("error|message|detail|fault", re.IGNORECASE)

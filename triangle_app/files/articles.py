@@ -2,10 +2,12 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +17,15 @@ from triangle_app.files import limits
 from triangle_app.files.article_columns import ARTICLE_COLUMNS, CONTROL_COLUMNS, settle_article_columns
 from triangle_app.files.cleaning import clean_text
 from triangle_app.files.columns import Names, Settled
-from triangle_app.files.dates import DateColumn, names_past_year
+from triangle_app.files.dates import NEAREST, DateColumn, names_past_year, parse_date, unknown_zone
 from triangle_app.files.file import File
 from triangle_app.files.formats import feeds, file_batches
 from triangle_app.files.formats.json_files import json_row
 from triangle_app.files.markup import without_markup
-from triangle_app.files.options import ReadOptions, shortened
+from triangle_app.files.options import Ambiguity, ReadOptions, shortened
 from triangle_app.files.reading import UNAIDED, laid_out
 from triangle_app.files.records import Batch, Report, Row, batched
-from triangle_app.files.sources import Source
+from triangle_app.files.sources import Source, Unreadable
 from triangle_app.files.values import as_list, as_text
 
 FIELDS = frozenset(column.name for column in ARTICLE_COLUMNS) - {"id"}
@@ -35,10 +37,15 @@ _NOT_PUBLIC = {
     **dict.fromkeys(("future", "scheduled"), "it is scheduled, not published"),
     **dict.fromkeys(("private", "protected"), "it is private"),
     **dict.fromkeys(("trash", "deleted"), "it was deleted"),
+    **dict.fromkeys(("canceled", "cancelled", "killed"), "it was cancelled"),
+    "withheld": "it is withheld",
+    "expired": "it has expired",
+    "section": "it is a section's front page",
 }
 _NO = {"", "0", "false", "no", "n", "none", "null"}
 _NOTHING = {"nan", "null", "none", "n/a", "#n/a", "#ref!", "#value!", "#name?", "\\n", "[removed]", "[deleted]", "-"}
 _NO_DATE = _NOTHING | _NO | {"na", "nat", "true", "yes", "unknown", "0000-00-00", "0000-00-00 00:00:00"}
+_CUT_SHORT = re.compile(r"\s*\[\+?\d+ chars\]$")  # What NewsAPI and GNews put in place of the rest of a text.
 
 Batches = Callable[[Names, Report, Progress], Iterable[Batch]]
 
@@ -106,9 +113,22 @@ def articles_from_objects(
 def feed_articles(content: bytes, *, address: str, content_type: str = "", report: Report) -> list[ArticleRecord]:
     """The articles of a downloaded feed, which may be none. Nothing is asked, since nobody is there to answer."""
     source = Source("The feed", len(content), lambda: io.BytesIO(content))
-    return list(
-        _articles(lambda names, to, _: feeds.read(File(source, names, to)), source.name, UNAIDED, report, quietly)
-    )
+    charset = "".join(re.findall(r"(?i)charset=\W?([\w-]+)", content_type)[:1])
+
+    def batches(names: Names, report: Report, progress: Progress) -> Iterator[Batch]:
+        file = File(source, names, report, charset=charset)
+        with suppress(Unreadable):
+            if feeds.matches(file):
+                return feeds.read(file, address)
+        raise Refusal("The address does not give an RSS or Atom feed. Check it in a browser.")
+
+    options = ReadOptions(date_order=NEAREST)
+    try:
+        return list(_articles(batches, source.name, options, report, quietly))
+    except Ambiguity as question:  # About its encoding.
+        report.note(f"The feed has bytes that do not fit, and was read as {question.choices[0].label}.")
+        options = options.answered(question.key, question.choices[0].value)
+        return list(_articles(batches, source.name, options, report, quietly))
 
 
 def _articles(
@@ -124,20 +144,44 @@ def _articles(
 
         return laid_out(_readable(batches(names, report, progress), report), names, settle)
 
-    def all_dates() -> Iterator[Any]:
+    def all_values(*columns: str) -> Iterator[tuple[Any, ...]]:
+        """Reads the whole upload once more."""
         for batch, layout in tables(Report(), quietly):
-            yield from batch.values.get(layout.get("published", ""), ())
+            if all(column in layout for column in columns):
+                yield from zip(*[batch.values[layout[column]] for column in columns], strict=True)
 
-    dates = DateColumn(options.within(label).date_order, all_dates, label)
+    @cache
+    def last_versions() -> dict[str, Any]:
+        return dict(sorted(all_values("id", "wire_version"), key=lambda pair: _version_order(pair[1])))
+
+    dates = DateColumn(options.within(label).date_order, lambda: (date for (date,) in all_values("published")), label)
     for batch, layout in tables(report, progress):
         for number, *cells in zip(batch.numbers, *[batch.values[key] for key in layout.values()], strict=True):
             values = dict(zip(layout, cells, strict=True))
             article = _article(batch.file, number, values)
-            if objection := _objection(article, values):
-                column, reason = objection
-                report.skipped.add(batch.file, number, layout.get(column, column) if number else "", reason)
+            objection = _objection(article, values)
+            # An agency corrects or cancels an item by sending it again.
+            if "wire_version" in values and article.id and last_versions().get(values["id"]) != values["wire_version"]:
+                objection = objection or ("id", "a later version replaces or cancels it")
+            if objection:
+                report.skipped.add(
+                    batch.file, number, layout.get(objection[0], objection[0]) if number else "", objection[1]
+                )
             elif _set_date(article, values, layout, dates, report):
+                if article.text.endswith(" chars]") and (
+                    cut := _CUT_SHORT.search(article.text, len(article.text) - 30)
+                ):
+                    article.text = article.text[: cut.start()] or article.text
+                    report.note(
+                        f"Warning: texts in {label or batch.file} were cut short by the service that supplied them, "
+                        "so models will see only their openings."
+                    )
                 yield article
+
+
+def _version_order(version: Any) -> tuple[float, int, str]:
+    sent, _, number = str(version).partition(" ")
+    return moment.timestamp() if (moment := parse_date(sent)) else 0, len(number), number
 
 
 def _set_date(
@@ -152,6 +196,8 @@ def _set_date(
         if moment := dates.read(value, article.file, article.row):
             article.published = max(moment, article.published or moment)
             article.carried |= {"published"}
+            if zone := unknown_zone(value):
+                report.note(f"The time zone “{zone}” is not known, so its times were read as UTC.")
         elif names_past_year(value):
             article.carried -= {"published"}
             report.warnings.add(*place, f"“{shortened(value)}” is not a date, and was left out")

@@ -6,32 +6,31 @@ import warnings
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
+from itertools import product
 from typing import Any
 
 from triangle_app.files.options import Ambiguity, Choice
 from triangle_app.files.values import as_id
 
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"
+NEAREST = "nearest"  # For a polled feed, which lists recent items and has nobody to ask.
 _NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
 _EAST_ASIAN = re.compile(r"(\d{4})\s*[年년]\s*(\d{1,2})\s*[月월]\s*(\d{1,2})\s*[日일]?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
-# English, French, German, Spanish, Portuguese, Italian, Dutch, Indonesian and Russian, without accents.
-_MONTHS = (
-    "jan january janvier janv januar janner enero ene janeiro gennaio gen januari января янв",
-    "feb february fevrier fevr februar febrero fevereiro fev febbraio februari февраля фев",
-    "mar march mars marz marzo marco maart mrt maret марта",
-    "apr april avril avr abril abr aprile апреля апр",
-    "may mai mayo maio maggio mei мая",
-    "jun june juin juni junio junho giugno июня",
-    "jul july juillet juil juli julio julho luglio июля",
-    "aug august aout agosto augustus agustus agu августа авг",
-    "sep sept september septembre septiembre setembro settembre сентября сен",
-    "oct october octobre oktober okt octubre outubro ottobre октября окт",
-    "nov november novembre noviembre novembro ноября ноя",
-    "dec december decembre dezember dez diciembre dic dezembro dicembre desember des декабря дек",
+LANGUAGES = ("en", "fr", "de", "de_AT", "es", "pt", "it", "nl", "id", "ru")
+_OLDER_MONTHS = {"mrz": 3, "agt": 8, "ags": 8, "sept": 9, "setiembre": 9, "nop": 11}  # Spellings that CLDR has dropped.
+# Where a name has several meanings, the one that news feeds use most.
+_ZONES = (
+    "HST -10 AKST -9 AKDT -8 PST -8 PDT -7 MST -7 MDT -6 CST -6 CDT -5 EST -5 EDT -4 COT -5 PET -5 AST -4 ADT -3 "
+    "NST -3.5 NDT -2.5 BRT -3 BRST -2 ART -3 CLT -4 CLST -3 Z 0 UT 0 UTC 0 GMT 0 WET 0 WEST 1 BST 1 WAT 1 CET 1 MEZ 1 "
+    "CEST 2 MESZ 2 EET 2 SAST 2 CAT 2 EEST 3 EAT 3 MSK 3 MSD 4 TRT 3 IDT 3 GST 4 PKT 5 IST 5.5 NPT 5.75 ICT 7 WIB 7 "
+    "WITA 8 HKT 8 SGT 8 MYT 8 PHT 8 AWST 8 WIT 9 JST 9 KST 9 ACST 9.5 ACDT 10.5 AEST 10 AEDT 11 NZST 12 NZDT 13"
 )
-_ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "BST": 1}
-_ZONE_HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "WIB": 7, "JST": 9, "AEST": 10, "AEDT": 11}
+_ZONE_SECONDS = {name: round(float(hours) * 3600) for name, hours in re.findall(r"(\w+) (\S+)", _ZONES)}
+_ZONE_PLACES = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
+_TIME = r"\d\d?:\d\d(?::\d\d)?+(?: ?[AaPp][Mm]\b)?+"
+_DAY = r"\d\d?(?:er|\.)? (?:de )?[^\W\d]{3,12}\.?,? (?:de )?\d{4}|[^\W\d]{3,12}\.? (?:\d\d?, ?)?\d{4}|\d{4}-\d\d-\d\d"
+_DATE_IN_LINE = re.compile(rf"(?<![^\W_])({_DAY})(?:\D{{1,15}}({_TIME}(?: [A-Z]{{2,4}}\b)?))?")
 
 
 def parse_date(value: Any, order: str = "") -> datetime | None:
@@ -75,8 +74,10 @@ def _from_number(text: str) -> datetime | None:
 
 
 def _from_words(text: str, order: str) -> datetime | None:
-    text = "".join(letter for letter in unicodedata.normalize("NFD", text) if not unicodedata.combining(letter))
-    text = _EAST_ASIAN.sub(r"\1-\2-\3 ", unicodedata.normalize("NFKC", text))
+    text = _EAST_ASIAN.sub(r"\1-\2-\3 ", _without_accents(text))
+    text = re.sub(r"(?i)\b([ap])\. ?m\.?", r"\1m", re.sub(r"(?<=\d)er\b", "", text.replace("МСК", "MSK")))
+    if len(re.findall(r"[^\W\d]{3,}", text)) > 1:
+        text = re.sub(r"(?i)^mar\b\.?,?(?= \d\d? (de )?[^\W\d]{3})", "", text)  # Tuesday, in Spanish and French.
     if numeric := _NUMERIC.search(text):
         first, second, year = int(numeric[1]), int(numeric[3]), int(numeric[4])
         day, month = (first, second) if (order_shown(text) or order) != MONTH_FIRST else (second, first)
@@ -85,27 +86,64 @@ def _from_words(text: str, order: str) -> datetime | None:
         text = f"{datetime(year, month, day):%Y-%m-%d} {text[numeric.end() :]}"
     # dateutil reads GMT+2 as POSIX does, two hours behind, and people mean two hours ahead.
     text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)
-    zones = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
     names_no_day = re.fullmatch(r"\D*\d{4}([-/]\d\d?)?", text)
     with warnings.catch_warnings(action="ignore"):
         # dateutil fills what is missing from a default, so two defaults show whether the whole date was there.
         one, other = (
-            _word_parser().parse(text, default=default, fuzzy=True, tzinfos=zones)
+            _word_parser().parse(text, default=default, fuzzy=True, tzinfos=_zone)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 1 if names_no_day else 2))
         )
     return one if one == other else None
 
 
+def _without_accents(text: str) -> str:
+    letters = unicodedata.normalize("NFD", text)
+    return unicodedata.normalize("NFKC", "".join(letter for letter in letters if not unicodedata.combining(letter)))
+
+
+def _zone(name: str | None, offset: int | None) -> Any:
+    from dateutil import tz
+
+    if offset is None and name in _ZONE_PLACES:
+        return tz.gettz(_ZONE_PLACES[name])
+    return _ZONE_SECONDS.get(name or "", 0) if offset is None else offset
+
+
 @cache
 def _word_parser() -> Any:
+    from babel.dates import get_month_names
     from dateutil import parser
 
+    spellings = {
+        _without_accents(name).lower().rstrip("."): month
+        for width, context, language in product(("wide", "abbreviated"), ("format", "stand-alone"), LANGUAGES)
+        for month, name in get_month_names(width, context, language).items()  # type: ignore[arg-type]
+    }
+    # Many programs cut every name to three letters, which leaves only French June and July alike.
+    spellings |= {name[:3]: month for name, month in spellings.items() if name[:3] != "jui"} | _OLDER_MONTHS
+
     class Languages(parser.parserinfo):
-        MONTHS: Any = [tuple(names.split()) for names in _MONTHS]
+        MONTHS: Any = [tuple(name for name in spellings if spellings[name] == month) for month in range(1, 13)]
         WEEKDAYS: Any = []
         JUMP = [*parser.parserinfo.JUMP, "de", "г"]
 
     return parser.parser(Languages())
+
+
+def date_in(line: str) -> str:
+    """The date in a line such as “Monday, 4 March 2024, Late Edition”, with its time if it has one; or ""."""
+    found = (" ".join(filter(None, match.groups())) for match in _DATE_IN_LINE.finditer(line[:300]))
+    return next((date for date in found if (date[0].isdigit() or _is_month(date.split()[0])) and parse_date(date)), "")
+
+
+def _is_month(word: str) -> bool:
+    return _word_parser().info.month(_without_accents(word).rstrip(".")) is not None
+
+
+def unknown_zone(value: Any) -> str:
+    """The name of a zone that was read as UTC for want of better, or ""."""
+    found = re.search(rf"{_TIME} ([A-Z]{{2,5}})$", value[:80]) if isinstance(value, str) else None
+    return found[1] if found and found[1] not in _ZONE_SECONDS and found[1] not in _ZONE_PLACES else ""
 
 
 def names_past_year(value: Any) -> bool:
@@ -134,18 +172,23 @@ class DateColumn:
         self._given, self._all_values, self._scope = order, all_values, scope
         self._shown: set[str] = set()
         self._doubtful: list[str] = []
+        self._has_looked = False
 
     def read(self, value: Any, file: str, row: int) -> datetime | None:
-        shown = None if self._given else order_shown(value)
+        shown = None if self._given in (DAY_FIRST, MONTH_FIRST) else order_shown(value)
         if shown is None:
             return parse_date(value, self._given)
         if shown:
             self._shown.add(shown)
         elif len(self._doubtful) < 3:
             self._doubtful.append(value)
-        if not self._shown:
+        if not self._shown and not self._has_looked:
+            self._has_looked = True
             self._look_ahead()
         if self._doubtful and len(self._shown) != 1:
+            if self._given == NEAREST:
+                readings = filter(None, (parse_date(value, order) for order in (DAY_FIRST, MONTH_FIRST)))
+                return min(readings, key=lambda moment: abs(moment - datetime.now(UTC)), default=None)
             raise self._question(file, row)
         return parse_date(value, shown or next(iter(self._shown)))
 

@@ -20,9 +20,7 @@ _ASCII = bytes(range(128))
 
 def choose_encoding(name: str, blocks: Iterator[bytes], report: Report, stated: str = "") -> tuple[str, str] | None:
     """The codec and its error handler, or None if this is not text. `stated` is a label from outside the file."""
-    first = next(blocks, b"")
-    # ASCII says nothing about an encoding, so a long file is judged by its first block that has anything else.
-    evidence = next((block for block in blocks if not block.isascii()), first) if first.isascii() else first
+    first, evidence = _evidence(blocks)
     valid, broken = _as_utf8(evidence)
     if not broken and b"\x00" not in evidence and b"\x1b" not in evidence:
         return "utf-8", "strict"  # Whatever its label: no other encoding's text is valid UTF-8 by chance.
@@ -44,6 +42,17 @@ def choose_encoding(name: str, blocks: Iterator[bytes], report: Report, stated: 
         raise encoding_question(name, evidence, ["cp1252", guess, "utf-8"])
     report.note(f"{name} was read as {guess}. If its letters look wrong, save it again as UTF-8, or name its encoding.")
     return guess, "strict"
+
+
+def is_plainly_utf8(blocks: Iterator[bytes]) -> bool:
+    valid, broken = _as_utf8(_evidence(blocks)[1])
+    return valid > 0 and not broken
+
+
+def _evidence(blocks: Iterator[bytes]) -> tuple[bytes, bytes]:
+    """The first block, and the first that is not ASCII, which says nothing about an encoding."""
+    first = next(blocks, b"")
+    return first, next((block for block in blocks if not block.isascii()), first) if first.isascii() else first
 
 
 def encoding_question(name: str, content: bytes, encodings: list[str]) -> Ambiguity:

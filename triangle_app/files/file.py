@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import IO
@@ -10,13 +11,15 @@ from typing import IO
 from evaluation.errors import OptionRefusal
 from triangle_app.files import limits
 from triangle_app.files.columns import Names
-from triangle_app.files.encodings import EVIDENCE_BYTES, choose_encoding, encoding_question
+from triangle_app.files.encodings import EVIDENCE_BYTES, choose_encoding, encoding_question, is_plainly_utf8
+from triangle_app.files.markup import node_text, parse_html
 from triangle_app.files.records import Report
-from triangle_app.files.sources import ZIP_MAGIC, Source, Unreadable, office_format, open_archive
+from triangle_app.files.sources import ZIP_MAGIC, Source, Unreadable, office_part, open_archive
+from triangle_app.files.word import docx_text, rtf_text
 
 PAGE_SUFFIXES = {".html", ".htm", ".xhtml"}
 TEXT_SUFFIXES = {".txt", ".text", ".md", ".markdown", ""}
-_MAGIC = {b"\xd0\xcf\x11\xe0": "ole", b"%PDF-": "pdf", b"{\\rtf": "rtf"}
+_MAGIC = {b"\xd0\xcf\x11\xe0": "ole", b"%PDF-": "pdf", b"{\\rtf": "rtf", b"PAR1": "parquet", b"ARROW1": "arrow"}
 
 
 class File:
@@ -30,12 +33,14 @@ class File:
     @cached_property
     def container(self) -> str:
         """What it is, if it is not plain text."""
-        head = self.source.head(8)
+        head = self.source.head(262)
+        if head[257:] == b"ustar":
+            return "zip"
         if head[:4] not in ZIP_MAGIC:
-            return next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), "")
+            return next((kind for magic, kind in _MAGIC.items() if head.removeprefix(BOM_UTF8).startswith(magic)), "")
         content = self.source.whole()
         with open_archive(self.name, io.BytesIO(content), len(content)) as archive:
-            return office_format(archive) or "zip"
+            return office_part(archive)[0] or "zip"
 
     @cached_property
     def _sampled(self) -> tuple[str, bool]:
@@ -87,14 +92,18 @@ class File:
         if self.root in ("html", "head", "body"):
             return "a web page, perhaps a login or error page"
         known = {"pdf": "a PDF", "zip": "an archive within an archive", "ole": "an old or locked Word file"}
+        known["arrow"] = "an Arrow or Feather file"
         return known.get(self.container) or (f"XML of the kind <{self.root}>" if self.root else "")
 
     @cached_property
     def _decoding(self) -> tuple[str, str]:
-        if self.options.encoding:  # Whoever names it has been shown the bytes that do not fit it, and wants the rest.
-            return self.options.encoding, "replace"
         with self.source.binary() as stream:
             blocks = iter(partial(stream.read, EVIDENCE_BYTES), b"")
+            if self.options.encoding:
+                # Among other files, one that is plainly UTF-8 is not the one that was meant.
+                spared = (self.source.inside or self.options.shared) and is_plainly_utf8(blocks)
+                # Whoever names it has been shown the bytes that do not fit it, and wants the rest.
+                return "utf-8" if spared else self.options.encoding, "replace"
             if decoding := choose_encoding(self.name, blocks, self.report, self._charset):
                 return decoding
         raise Unreadable(self.name)
@@ -136,3 +145,29 @@ class File:
                 size += len(block)
                 limits.check_size(self.name, size, limits.MAX_WHOLE_BYTES)
         return "".join(blocks).removeprefix("\ufeff")
+
+    @cached_property
+    def prose(self) -> str:
+        """All the text that a reader of the document would see."""
+        if self.container in ("docx", "rtf"):
+            return (docx_text if self.container == "docx" else rtf_text)(self.source)
+        return node_text(parse_html(self.whole_text).body) if self.is_page else self.whole_text
+
+    @property
+    def opening(self) -> str:
+        """Enough of the prose to recognise it by. A plain file may be too long to read whole."""
+        return self.prose if self.is_page or self.container in ("docx", "rtf") else self.sample * self.is_plain
+
+    def check_rows(self, count: Callable[[], int], mark: str = "\n") -> None:
+        """Refuse too many rows before any is stored. `count` is exact but slow, so `mark` is counted first."""
+        if self.sample_is_whole:
+            return
+        with self.text() as text:
+            marks = sum(block.count(mark) for block in iter(partial(text.read, 2**20), ""))
+        if marks >= limits.MAX_ROWS:
+            limits.check_rows(self.name, count())
+
+    def check_lines(self) -> None:
+        """The same, where each line that is not blank is a row."""
+        if self.sample.count("\n") > len(self.sample) / 800:  # Longer lines reach the limit on size first.
+            self.check_rows(lambda: sum(1 for line in self.lines() if not line.isspace()))

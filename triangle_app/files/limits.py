@@ -13,7 +13,11 @@ MAX_UNPACKED_RATIO = 250
 MAX_WHOLE_BYTES = 256 * MEGABYTE
 MAX_CELL_CHARACTERS = 10_000_000
 MAX_HTML_DEPTH = 2_000
+MAX_HTML_ATTRIBUTES = 2_000
+MAX_MARKUP_CHARACTERS = 64 * MEGABYTE  # A page, or one item of XML. Its tree takes many times as much.
 MAX_ROWS = 5_000_000
+MAX_COLUMNS = 100_000
+MAX_SPARSE_COLUMNS = 10_000_000
 
 
 def size_in_words(size: float) -> str:
@@ -28,6 +32,11 @@ def check_size(name: str, size: int, limit: int) -> None:
 def check_rows(name: str, count: int) -> None:
     if count > MAX_ROWS:
         raise Refusal(f"{name} has more than {MAX_ROWS:,} rows; split it into smaller files.")
+
+
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise Refusal(f"The table has more than {MAX_COLUMNS:,} columns; check that it is the right file.")
 
 
 def check_unpacked(name: str, *, unpacked: int, packed: int) -> None:

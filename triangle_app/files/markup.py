@@ -19,7 +19,13 @@ _SURELY_HTML = re.compile(
     r"</(?i:p|div|span|a|b|i|u|em|strong|h[1-6]|li|ul|ol|td|table|blockquote|figure|font|pre|article|body|html)>"
     r"|<(?:br|hr|p)\s?/?>|<BR\s?/?>|<(?i:img|p|div|br|iframe)\s+[\w-]+=|<!--\s"
 )
-_TAG = re.compile(r"<(/?)([A-Za-z][\w:-]*)")
+_ATTRIBUTE = r"""(?:[\s/=]*+[^\s>/=]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+)"""
+# A comment or a script, which holds no tags; or a tag, with the first attribute that is one too many.
+_TAG = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(?:script|style)[\s>](?=[^>]{0,4000}+>|(?<=>)).*?(?:</(?:script|style)|\Z)"
+    rf"|<(/?)([A-Za-z][^\s>/]*+){_ATTRIBUTE}{{0,{limits.MAX_HTML_ATTRIBUTES}}}+({_ATTRIBUTE})?",
+    re.DOTALL | re.IGNORECASE,
+)
 _NEEDS_NO_END = {"br", "hr", "img", "input", "link", "meta", "source", "wbr", "p", "li", "option", "tr", "td", "path"}
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,10});")
 # Noncharacters, which no text holds, keep the page's breaks apart from the white space of its source.
@@ -52,27 +58,37 @@ def html_to_text(markup: str) -> str:
     return node_text(parse_html(markup).body)
 
 
+def wire_text(body: str) -> str:
+    """A news agency's plain text, XHTML or NITF, without the headline and credits that it repeats."""
+    if "</" not in body:
+        return without_markup(body)
+    page = parse_html(re.sub(r"(</?)hl2\b", r"\1h2", body.partition("<body.content>")[2] or body))
+    page.strip_tags(["head", "h1", "header", "footer", "media", "figure"])
+    return node_text(page.body)
+
+
 def parse_html(markup: str) -> Any:
     from selectolax.lexbor import LexborHTMLParser
 
-    if markup.count("<") > limits.MAX_HTML_DEPTH:
-        _check_depth(markup)
+    limits.check_size(f"The HTML that starts “{shortened(markup)}”", len(markup), limits.MAX_MARKUP_CHARACTERS)
+    if len(markup) > 20_000 or markup.count("<") > limits.MAX_HTML_DEPTH:
+        _check_tags(markup)
     return LexborHTMLParser(markup)
 
 
-def _check_depth(markup: str) -> None:
-    """The parser's time grows with the square of the depth."""
+def _check_tags(markup: str) -> None:
+    """The parser's time grows with the square of the depth, and of a tag's attributes."""
     open_tags: Counter[str] = Counter()
     depth = 0
-    for slash, name in _TAG.findall(markup):
-        if (name := name.lower()) not in _NEEDS_NO_END and (not slash or open_tags[name]):
+    for tag in _TAG.finditer(markup):
+        slash, name, too_many = tag.groups("")
+        if name and (name := name.lower()) not in _NEEDS_NO_END and (not slash or open_tags[name]):
             open_tags[name] += -1 if slash else 1
             depth += -1 if slash else 1
-        if depth > limits.MAX_HTML_DEPTH:
-            raise Refusal(
-                f"The HTML that starts “{shortened(markup)}” is nested more than {limits.MAX_HTML_DEPTH:,} tags deep; "
-                "mend or remove it."
-            )
+        if too_many or depth > limits.MAX_HTML_DEPTH:
+            fault = f"is nested more than {limits.MAX_HTML_DEPTH:,} tags deep"
+            fault = f"has a tag with over {limits.MAX_HTML_ATTRIBUTES:,} attributes" if too_many else fault
+            raise Refusal(f"The HTML that starts “{shortened(markup)}” {fault}; mend or remove it.")
 
 
 def node_text(node: Any) -> str:

@@ -24,6 +24,7 @@ class ReadOptions:
     quote: str = ""
     sheet: str = ""
     date_order: str = ""
+    split: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)  # Column.name -> the file's name for it, or its position.
     # Answers that hold for part of an upload only: for one file, or for the tables that share a header.
     scoped: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -72,7 +73,8 @@ def add_read_arguments(parser: ArgumentParser, columns: Iterable[Column] = ()) -
     for column in columns:
         add(column.name + _COLUMN_SUFFIX, f"the name or position of the {column.name} column", metavar="COLUMN")
     add("date_order", "how to read 03/04/2024", choices=DATE_ORDERS)
-    add("sheet", "the sheet of a workbook", metavar="NAME")
+    add("sheet", "the sheet of a workbook, or “all”", metavar="NAME")
+    add("split", "whether to split a document that seems to hold several articles", choices=("yes", "no"))
     add("encoding", "such as utf-8 or cp1252", metavar="NAME")
     add("delimiter", "what separates the cells: a character, or “tab”", metavar="CHARACTER")
     add("quote", "what encloses a cell: a character, or “none”", metavar="CHARACTER")

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice
 from typing import Any
 
+from triangle_app.files.cleaning import clean_value
+
 
 @dataclass(frozen=True)
 class Column:
@@ -23,6 +25,14 @@ class Row:
     number: int
     cells: dict[str, Any]
     problem: str = ""  # Why the row cannot be used.
+
+
+def filled_row(file: str, number: int, cells: dict[str, Any], problem: str = "") -> Row:
+    """An article from a format that has no columns. What it does not state is absent, so no update blanks it."""
+    cleaned = {name: clean_value(value) for name, value in cells.items()}
+    return Row(
+        file, number, {"text": ""} | {name: cell for name, cell in cleaned.items() if cell and cell != [""]}, problem
+    )
 
 
 @dataclass(slots=True)

@@ -1,13 +1,19 @@
 """From a path to the files inside it: a plain file, a gzipped one, a zip or a folder."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import posixpath
+import re
+import shutil
+import tarfile
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -19,21 +25,33 @@ from evaluation.errors import Refusal
 from triangle_app.files import limits
 
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
-# Office files are zips too, and are told from an archive by these members.
-OFFICE_MEMBERS = {
-    "xl/workbook.xml": "xlsx",
-    "xl/workbook.bin": "workbook",
-    "META-INF/manifest.xml": "workbook",
-    "word/document.xml": "docx",
+# Office files are zips too, and are told from an archive by their main part.
+_OFFICE_PARTS = {
+    r"xl/workbook\d*\.xml": "xlsx",
+    r"xl/workbook\.bin|META-INF/manifest\.xml": "workbook",
+    r"word/document\d*\.xml": "docx",
 }
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": igzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_BROKEN = (
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    lzma.LZMAError,
+    tarfile.TarError,
+)
 
 
 class _Unpacked(io.RawIOBase):
-    """A gzip stream that stops at the limit, since gzip does not say beforehand how much it holds."""
+    """A compressed stream that stops at the limit, since it does not say beforehand how much it holds."""
 
-    def __init__(self, name: str, packed: IO[bytes], packed_size: int) -> None:
-        self._name, self._packed_size = name, packed_size
-        self._stream = igzip.IGzipFile(fileobj=packed)
+    def __init__(self, name: str, stream: Any, packed_size: int) -> None:
+        self._name, self._stream, self._packed_size = name, stream, packed_size
 
     def readable(self) -> bool:
         return True
@@ -58,7 +76,7 @@ class Source:
     @property
     def path(self) -> PurePosixPath:
         path = PurePosixPath(self.name)
-        return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+        return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path
 
     @property
     def suffix(self) -> str:
@@ -74,13 +92,29 @@ class Source:
         try:
             with self.opener() as stored:
                 self._stored = stored
-                packed = stored.read(2) == b"\x1f\x8b"
+                head = stored.read(8)
                 stored.seek(0)
-                yield io.BufferedReader(_Unpacked(self.name, stored, self.size), 2**18) if packed else stored
-        except (EOFError, zlib.error, isal_zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:  # type: ignore[misc]
+                unpack = next((unpack for magic, unpack in _COMPRESSIONS.items() if re.match(magic, head)), None)
+                yield io.BufferedReader(_Unpacked(self.name, unpack(stored), self.size), 2**18) if unpack else stored
+        except _BROKEN as error:
             raise damaged(self.name) from error
         except OSError as error:
+            if error.errno is None:  # bz2 has no error of its own.
+                raise damaged(self.name) from error
             raise Refusal(f"{self.name} could not be read ({error.strerror}); check the file and retry.") from error
+
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """For formats that jump about. What is compressed is unpacked once, to a temporary file."""
+        with ExitStack() as stack:
+            with self.binary() as stream:
+                if stream.seekable() and not isinstance(stream, zipfile.ZipExtFile):
+                    copy = stack.enter_context(self.opener())
+                else:
+                    copy = stack.enter_context(tempfile.TemporaryFile())
+                    shutil.copyfileobj(stream, copy)
+                    copy.seek(0)
+            yield copy
 
     def head(self, size: int) -> bytes:
         with self.binary() as stream:
@@ -102,7 +136,8 @@ class Unreadable(Refusal):
     def __init__(self, name: str, description: str = "") -> None:
         super().__init__(
             f"{name} is {description + ', which is ' if description else ''}not a kind of file that Triangle reads; "
-            "use CSV, Excel, JSON, JSON Lines, RSS, Atom, a WordPress export, or text, HTML or docx files."
+            "use a table, JSON, a feed, an export from a news database or publishing system, or text, HTML or Word "
+            "files, alone or in a zip or tar."
         )
 
 
@@ -128,32 +163,53 @@ def open_archive(name: str, file: Path | IO[bytes], size: int) -> zipfile.ZipFil
     return archive
 
 
-def office_format(archive: zipfile.ZipFile) -> str:
-    return next((kind for member, kind in OFFICE_MEMBERS.items() if member in archive.NameToInfo), "")
+def office_part(archive: zipfile.ZipFile) -> tuple[str, str]:
+    """The kind of Office file that a zip is, and its main part. Both are empty for an ordinary zip."""
+    for pattern, kind in _OFFICE_PARTS.items():
+        if parts := list(filter(re.compile(pattern).fullmatch, archive.namelist())):
+            links = b""
+            if "_rels/.rels" in archive.namelist():
+                with suppress(*_BROKEN), archive.open("_rels/.rels") as member:
+                    links = member.read(2**16)
+            is_strict = kind == "xlsx" and b"purl.oclc.org" in links  # openpyxl finds no sheet in such a file.
+            return "workbook" if is_strict else kind, max(parts, key=lambda part: part.encode() in links)
+    return "", ""
 
 
 @contextmanager
 def open_sources(path: str | Path, name: str | None = None) -> Iterator[list[Source]]:
-    """The files at a path, in name order. Nothing is ever unpacked to disk."""
+    """The files at a path, in name order."""
     path = Path(path)
     if path.is_dir():
         yield _without_shared_folder(_folder_sources(path))
         return
     source = file_source(path, name)
+    head, members = source.head(262), None
     with ExitStack() as stack:
-        with source.binary() as stream:
-            is_zip = stream.seekable() and stream.read(4) in ZIP_MAGIC
-        archive = stack.enter_context(open_archive(source.name, path, source.size)) if is_zip else None
-        if archive is None or office_format(archive):
-            yield [source]
-        else:
-            yield _without_shared_folder(
-                [
-                    Source(_member_name(member), member.file_size, partial(archive.open, member), inside=True)
-                    for member in archive.infolist()
-                    if not member.is_dir()
-                ]
+        if head[257:] == b"ustar":
+            members = _tar_sources(source, stack.enter_context(source.seekable()))
+        elif head[:4] in ZIP_MAGIC:
+            archive = stack.enter_context(
+                open_archive(source.name, stack.enter_context(source.seekable()), source.size)
             )
+            if not office_part(archive)[0]:
+                files = [member for member in archive.infolist() if not member.is_dir()]
+                members = [_member(file.filename, file.file_size, partial(archive.open, file)) for file in files]
+        yield [source] if members is None else _without_shared_folder(members)
+
+
+def _tar_sources(source: Source, stream: IO[bytes]) -> list[Source]:
+    """Its ordinary files. Links are not followed."""
+    try:
+        archive = tarfile.TarFile(fileobj=stream)
+        files = [member for member in archive if member.isfile()]
+    except (tarfile.TarError, ValueError, RecursionError) as error:
+        raise damaged(source.name) from error
+    stream.seek(archive.offset)
+    if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):  # tarfile takes a cut between files for the end.
+        raise damaged(source.name)
+    limits.check_unpacked(source.name, unpacked=sum(file.size for file in files), packed=source.size)
+    return [_member(file.name, file.size, partial(archive.extractfile, file)) for file in files]
 
 
 def file_source(path: Path, name: str | None) -> Source:
@@ -177,8 +233,9 @@ def _folder_sources(folder: Path) -> list[Source]:
     ]
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
-    return member.filename.replace("\\", "/").lstrip("/")
+def _member(name: str, size: int, opener: Callable[[], Any]) -> Source:
+    readable = name.encode(errors="replace").decode().replace("\\", "/")
+    return Source(posixpath.normpath(readable).lstrip("/"), size, opener, inside=True)
 
 
 def _without_shared_folder(sources: list[Source]) -> list[Source]:
@@ -193,4 +250,5 @@ def _without_shared_folder(sources: list[Source]) -> list[Source]:
 
 def _is_system_file(name: str) -> bool:
     parts = PurePosixPath(name).parts
-    return any(part.startswith((".", "~$")) or part in ("__MACOSX", "Thumbs.db", "desktop.ini") for part in parts)
+    known = ("__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS")
+    return any((part.startswith((".", "~$")) and part != "..") or part in known for part in parts)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, dropwhile, islice
 from statistics import median
 
+from triangle_app.files import limits
 from triangle_app.files.cleaning import clean_text
 from triangle_app.files.columns import Names
 from triangle_app.files.records import Batch, Report
@@ -21,6 +22,7 @@ def table_batches(file: str, grid: Iterable[Sequence[str]], names: Names, report
     top = list(islice((line for line in enumerate(rows, 1) if _is_filled(_cleaned(line[1]))), HEADER_WITHIN + 20))
     if not top:
         return
+    limits.check_columns(max(len(cells) for _, cells in top))
     at = find_header([_cleaned(cells) for _, cells in top], names)
     if at is None:
         header, body = [""] * max(len(cells) for _, cells in top), top

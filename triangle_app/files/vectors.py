@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from evaluation.errors import Refusal
+from triangle_app.files import limits
 from triangle_app.files.cleaning import clean_text
 from triangle_app.files.options import ReadOptions, shortened
 from triangle_app.files.reading import UNAIDED, read_records
@@ -100,6 +101,11 @@ def _load_sparse(archive: zipfile.ZipFile, name: str) -> Any:
         vectors.check_format()
     except (ValueError, TypeError) as error:
         raise Refusal(f"The sparse arrays in {name} are not a valid CSR matrix; save matrix.tocsr().") from error
+    if vectors.shape[-1] > limits.MAX_SPARSE_COLUMNS:
+        raise Refusal(
+            f"{name} claims {vectors.shape[-1]:,} columns, and the limit is {limits.MAX_SPARSE_COLUMNS:,}; "
+            "drop the columns that no article uses."
+        )
     vectors.sum_duplicates()
     return vectors
 

@@ -10,15 +10,40 @@ from evaluation.progress import Progress
 from triangle_app.files import limits
 from triangle_app.files.columns import Names
 from triangle_app.files.file import File
-from triangle_app.files.formats import delimited, documents, feeds, json_files, lines, wordpress, workbooks
+from triangle_app.files.formats import (
+    delimited,
+    documents,
+    europresse,
+    factiva,
+    feeds,
+    ghost,
+    json_files,
+    lines,
+    markdown,
+    newsml,
+    nexis,
+    ninjs,
+    pages,
+    parquet,
+    proquest,
+    wordpress,
+    workbooks,
+)
 from triangle_app.files.options import Ambiguity
 from triangle_app.files.records import Batch, Report
 from triangle_app.files.sources import Source, Unreadable, open_sources
 
 # The first that matches reads the file, so a format comes before any that it is a special case of.
-FORMATS: tuple[ModuleType, ...] = (workbooks, wordpress, feeds, json_files, delimited, lines, documents)
+FORMATS: tuple[ModuleType, ...] = (
+    *(parquet, workbooks, markdown),
+    *(wordpress, feeds, newsml),
+    *(ghost, ninjs, json_files),
+    *(delimited, nexis, proquest, factiva, europresse),
+    *(pages, lines, documents),
+)
 _BY_OPTION = {"csv": delimited, "json": json_files, "lines": lines, "document": documents}
 _SUFFIXES = {suffix for module in FORMATS for suffix in module.SUFFIXES}
+_DOCUMENT_SUFFIXES = documents.SUFFIXES | pages.SUFFIXES | markdown.SUFFIXES
 _ABOUT_THE_FILES = re.compile(r"(read[ _-]?me|licen[cs]e|copying)$", re.IGNORECASE)
 _NOT_READ = "files of this kind are not read"
 
@@ -48,7 +73,7 @@ def _worth_reading(sources: list[Source], report: Report) -> list[Source]:
             kept.append(source)
         else:
             report.skipped.add(source.name, 0, "", _NOT_READ)
-    texts = [source for source in kept if source.suffix in documents.SUFFIXES or source.suffix[1:].isdigit()]
+    texts = [source for source in kept if source.suffix in _DOCUMENT_SUFFIXES or source.suffix[1:].isdigit()]
     stems = Counter(source.path.with_suffix("") for source in texts)
     for source in texts:
         source.namesake = stems[source.path.with_suffix("")] > 1
@@ -70,7 +95,7 @@ def _source_batches(file: File) -> Iterator[Batch]:
 
 def _format_of(file: File) -> ModuleType:
     if file.options.format and not file.container:
-        return _BY_OPTION[file.options.format]
+        return pages if file.is_page and file.options.format == "document" else _BY_OPTION[file.options.format]
     if found := next((module for module in FORMATS if module.matches(file)), None):
         return found
     raise Unreadable(file.name, file.description)

@@ -5,8 +5,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, count, islice
 
 from evaluation.errors import OptionRefusal, Refusal
 from triangle_app.files import limits
@@ -31,7 +32,7 @@ class Dialect:
     quote: str | None = '"'
     escape: str | None = None
 
-    def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
+    def reader(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
         # Strict, because a quote that is never closed would otherwise swallow the rows after it without a word.
         return csv.reader(
             lines,
@@ -40,7 +41,7 @@ class Dialect:
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
             escapechar=self.escape,
             skipinitialspace=self.delimiter != " ",
-            strict=True,
+            strict=strict,
         )
 
 
@@ -53,6 +54,7 @@ class Fit:
     width: int
     regular: float  # The share of rows that have the usual width.
     broken: bool
+    short_rows: bool = False  # Short enough for the file to hold too many.
 
 
 def matches(file: File) -> bool:
@@ -61,12 +63,28 @@ def matches(file: File) -> bool:
     if file.suffix in SUFFIXES or file.options.delimiter or not file.start:
         return True
     fit = _best_fit(file)
-    lines = [line for line in file.sample.split("\n") if line.strip()]
-    return fit.known >= 2 or (fit.width > 1 and fit.regular > 0.9 and len(lines) > (1 if "\t" in lines[0] else 5))
+    lines = [line.strip() for line in file.sample.split("\n") if line.strip()]
+    if fit.known >= 2 and fit.regular > 0.5:
+        return True
+    # Sentences have commas too, and now and then each paragraph has the same number of them.
+    mark = fit.dialect.delimiter
+    is_prose = mark in ",;" and file.sample.count(f"{mark} ") > 0.5 * file.sample.count(mark)
+    return fit.width > 1 and fit.regular > 0.9 and len(lines) > (1 if "\t" in lines[0] else 5) and not is_prose
 
 
 def read(file: File) -> Iterator[Batch]:
-    return table_batches(file.name, _grid(file, _best_fit(file).dialect), file.names, file.report)
+    fit = _best_fit(file)
+    if fit.short_rows:
+        file.check_rows(lambda: _count_rows(file, fit.dialect))
+    return table_batches(file.name, _grid(file, fit.dialect), file.names, file.report)
+
+
+def _count_rows(file: File, dialect: Dialect) -> int:
+    """Without the header, and no further than the limit."""
+    with file.text() as text, suppress(csv.Error):  # Reading it will say what is wrong.
+        rows = filter(any, dialect.reader(text, strict=False))
+        return sum(1 for _ in islice(rows, 1, limits.MAX_ROWS + 2))
+    return 0
 
 
 def _best_fit(file: File) -> Fit:
@@ -152,15 +170,17 @@ def _fit(dialect: Dialect, sample: str, names: Names, complete: bool) -> Fit:
             # A sample may well end inside a cell.
             broken |= complete or "unexpected end" not in str(error)
             continue
+        limits.check_columns(len(row))
         if any(cell.strip() for cell in row):
             rows.append(row)
     if not rows:
         return Fit(dialect, 0, 1, 0, broken)
+    short_rows = len(rows) > SAMPLE_ROWS / 2
     known = [names.count_known(row) for row in rows[:HEADER_WITHIN]]
     if max(known):
         rows = rows[known.index(max(known)) :]
-    width, count = Counter(map(len, rows)).most_common(1)[0]
-    return Fit(dialect, max(known), len(rows[0]) if max(known) > 1 else width, count / len(rows), broken)
+    width, usual = Counter(map(len, rows)).most_common(1)[0]
+    return Fit(dialect, max(known), len(rows[0]) if max(known) > 1 else width, usual / len(rows), broken, short_rows)
 
 
 def _character(value: str, option: str) -> str:
@@ -171,24 +191,48 @@ def _character(value: str, option: str) -> str:
 
 
 def _grid(file: File, dialect: Dialect) -> Iterator[list[str]]:
-    name, lines = file.name, file.lines()
-    first = list(islice(lines, 1))
-    if first and _STATED_SEPARATOR.match(first[0]):
-        first = []
+    lines = file.lines()
+    again = [line for line in islice(lines, 1) if not _STATED_SEPARATOR.match(line)]
+    held: list[str] = []  # The lines of the row that is being read.
     number = 0
-    try:
-        for cells in dialect.reader(chain(first, lines)):
-            number += 1
-            yield cells
-    except csv.Error as error:
-        if "field limit" in str(error):
-            raise Refusal(
-                f"{name}, row {number + 1}, has a cell of over {limits.MAX_CELL_CHARACTERS:,} characters; "
-                "shorten it, or look for a quotation mark that is never closed."
-            ) from error
-        raise Ambiguity(
-            f"{name}, row {number + 1}, has a quoted cell that is not closed properly, or the file is cut short; "
-            "mend that row, unless quotation marks in this file are only text.",
-            "quote",
-            [Choice("none", "Quotation marks are only text")],
-        ) from error
+
+    def holding(lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            held.append(line)
+            yield line
+
+    for mends in count():
+        try:
+            for cells in dialect.reader(holding(chain(again, lines))):
+                number += 1
+                held.clear()
+                yield cells
+            return
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise Refusal(
+                    f"{file.name}, row {number + 1}, has a cell of over {limits.MAX_CELL_CHARACTERS:,} characters; "
+                    "shorten it, or look for a quotation mark that is never closed."
+                ) from error
+            mended = _with_headline_quoted("".join(held), dialect)
+            if not mended or mends > 20 * (number + 1):
+                raise Ambiguity(
+                    f"{file.name}, row {number + 1}, has a quoted cell that is not closed properly, or the file is cut "
+                    "short; mend that row, unless quotation marks in this file are only text.",
+                    "quote",
+                    [Choice("none", "Quotation marks are only text")],
+                ) from error
+            again = [mended]
+            held.clear()
+
+
+def _with_headline_quoted(row: str, dialect: Dialect) -> str:
+    """Quote the unquoted cell, such as “"We won" says coach”, that only starts with a quotation. Empty if none does."""
+    q, d = re.escape(dialect.quote or '"'), re.escape(dialect.delimiter)
+    good_cell = rf" *+(?:{q}(?:[^{q}]++|{q}{q})*+{q}|(?!{q})[^{d}\n]*+){d}"
+    quotation = rf"{q}[^{q}\n]++{q}(?![\w{q}])"
+    found = re.match(rf"((?:{good_cell})*+ *+)({quotation}(?:[^{q}{d}\n]++|{quotation})++)(?={d}|$)", row)
+    if not found:
+        return ""
+    quote = dialect.quote or '"'
+    return found[1] + quote + found[2].replace(quote, quote * 2) + quote + row[found.end() :]

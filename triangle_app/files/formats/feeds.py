@@ -2,14 +2,17 @@
 
 import io
 import re
+import time
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from hashlib import sha256
 from typing import Any
+from urllib.parse import urljoin
 
-from triangle_app.files.cleaning import clean_value
+from triangle_app.files.dates import parse_date
 from triangle_app.files.file import File
 from triangle_app.files.markup import html_to_text, without_markup
-from triangle_app.files.records import Batch, Row, batched
+from triangle_app.files.records import Batch, Row, batched, filled_row
 from triangle_app.files.sources import damaged
 
 SUFFIXES = {".xml", ".rss", ".atom"}
@@ -20,11 +23,11 @@ def matches(file: File) -> bool:
     return file.root in ("rss", "feed", "rdf")
 
 
-def read(file: File) -> Iterator[Batch]:
-    return batched(_rows(file))
+def read(file: File, address: str = "") -> Iterator[Batch]:
+    return batched(_rows(file, address))
 
 
-def _rows(file: File) -> Iterator[Row]:
+def _rows(file: File, address: str) -> Iterator[Row]:
     import feedparser
 
     # Decoded here, because feedparser answers one broken byte by reading the whole feed in another encoding.
@@ -36,30 +39,59 @@ def _rows(file: File) -> Iterator[Row]:
     )
     if feed.bozo and not _FEED_END.search(content[-4096:]):
         raise damaged(file.name)
+    site = _absolute(address, feed.feed.get("link", ""))
+    titles: dict[str, set[str]] = defaultdict(set)
+    for entry in feed.entries:
+        titles[entry.get("link", "")].add(entry.get("title") or entry.get("summary", ""))
     for number, entry in enumerate(feed.entries, 1):
-        versions = [*entry.get("content", ()), entry.get("summary_detail")]
+        teaser = _entry_text(entry.get("summary_detail"))
+        text = max([*map(_entry_text, entry.get("content", ())), teaser], key=len)
         tags = [tag.get("label") or tag.term for tag in entry.get("tags", ()) if tag.get("term")]
-        moment = entry.get("published_parsed") or dict.get(entry, "updated_parsed")
+        id, link = entry.get("id"), entry.get("link", "")
+        url = _absolute(address or site, entry.get("feedburner_origlink") or link)
+        if link == id and "/" not in link:  # feedparser takes any guid for a link.
+            url = ""
+        if link and not id and (len(titles[link]) > 1 or url.rstrip("/") == site.rstrip("/")):
+            # A link that several items share, or the front page, names none of them.
+            id, url = f"{link}#{sha256((entry.get('title') or text).encode(errors='replace')).hexdigest()[:12]}", ""
         cells = {
-            "id": entry.get("id") or entry.get("link"),
+            "id": id or link,
             "title": _entry_text(entry.get("title_detail")),
-            "text": max(map(_entry_text, versions), key=len),
+            "text": text,
             "text_format": "plain",
-            "url": entry.get("feedburner_origlink") or entry.get("link"),
-            "published": _iso_date(moment) if moment else entry.get("published"),
+            "url": url,
+            "published": _date(entry),
             "category": tags,
             "tags": tags,
             "author": entry.get("author"),
             "source": feed.feed.get("title"),
+            "language": entry.get("language") or feed.feed.get("language"),
+            "summary": teaser if teaser != text else "",
+            "image": _absolute(url or address or site, _image(entry)),
             "status": "draft" if entry.get("app_draft") == "yes" else "",
         }
-        sent = {name: value for name, value in cells.items() if value or name == "text"}
-        yield Row(file.name, number, clean_value(sent))
+        yield filled_row(file.name, number, cells)
 
 
-def _iso_date(moment: Any) -> str:
-    year, month, day, hour, minute, second = moment[:6]
-    return datetime(max(year, 1), month, day, hour, minute, min(second, 59), tzinfo=UTC).isoformat()
+def _absolute(base: str, link: str) -> str:
+    try:
+        return link and urljoin(base, link)
+    except ValueError:
+        return ""
+
+
+def _date(entry: Any) -> str:
+    """As the feed spells it. feedparser's reading drops “PM” and most zones, so it serves only for odd spellings."""
+    key = "published" if dict.get(entry, "published") else "updated"
+    spelled, moment = dict.get(entry, key, ""), dict.get(entry, f"{key}_parsed")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", moment) if moment and not parse_date(spelled) else spelled
+
+
+def _image(entry: Any) -> str:
+    attached = [*entry.get("media_content", ()), *entry.get("enclosures", ())]
+    pictures = [file for file in attached if file.get("medium", file.get("type", "image")).startswith("image")]
+    found = [*pictures, *entry.get("media_thumbnail", ())]
+    return next(filter(None, (picture.get("url") or picture.get("href") for picture in found)), "")
 
 
 def _entry_text(detail: Any) -> str:

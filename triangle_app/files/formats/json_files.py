@@ -40,11 +40,19 @@ def read(file: File) -> Iterator[Batch]:
 def numbered_items(file: File, names: Names) -> Iterator[tuple[int, Any]]:
     """Each record with its line or position. A line that is not JSON gives its error instead."""
     if _is_json_lines(file.sample, file.suffix):
+        file.check_lines()
         yield from _line_items(file, names)
         return
+    if file.sample.count("{") > len(file.sample) / 800:  # Short enough for the file to hold too many.
+        file.check_rows(lambda: sum(1 for _ in islice(_items(file, names), limits.MAX_ROWS + 1)), "{")
+    yield from enumerate(_items(file, names), 1)
+
+
+def _items(file: File, names: Names) -> Iterator[Any]:
     with file.text() as text:
         stream = _Stream(file.name, text)
-        yield from enumerate((item for _ in iter(stream.peek, "") for item in _top_level_items(stream, names)), 1)
+        while stream.peek():
+            yield from _top_level_items(stream, names)
 
 
 def _is_json_lines(sample: str, suffix: str) -> bool:

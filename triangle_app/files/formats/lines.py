@@ -21,5 +21,6 @@ def read(file: File) -> Iterator[Batch]:
         examples = [shortened(line, 300) for line in file.start.split("\n")[:3]]
         choices = [Choice("lines", "Each line is an article", examples), Choice("document", "It is one article")]
         raise Ambiguity(f"Is each line of {file.name} an article, or is the whole file one?", "format", choices)
+    file.check_lines()
     lines = enumerate(map(clean_text, file.lines()), 1)
     return batched(Row(file.name, number, {"text": line}) for number, line in lines if line)

@@ -4,18 +4,16 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
-from evaluation.errors import Refusal
 from triangle_app.files.cleaning import clean_value
 from triangle_app.files.file import File
 from triangle_app.files.markup import html_to_text
-from triangle_app.files.records import Batch, Report, Row, batched
+from triangle_app.files.records import Batch, Row, batched
+from triangle_app.files.xml_items import xml_items
 
 SUFFIXES = {".xml", ".wxr"}
 _SHORTCODE = re.compile(r"\[/?(?:caption|wp_caption|gallery|audio|video|embed|playlist|vc_\w+|et_pb_\w+)\b[^\[\]]*\]")
-# WordPress writes these into its exports although XML forbids them.
-_CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def matches(file: File) -> bool:
@@ -23,46 +21,20 @@ def matches(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Batch]:
-    with file.text() as text:
-        yield from batched(_rows(file.name, text, file.report))
+    return batched(_rows(file))
 
 
-class _WithoutControlCharacters:
-    def __init__(self, text: IO[str]) -> None:
-        self._text, self._started = text, False
-
-    def read(self, size: int) -> str:
-        block = _CONTROL_CHARACTER.sub(" ", self._text.read(size))
-        # Themes that print a blank line put it before the XML declaration.
-        block, self._started = block if self._started else block.lstrip("\ufeff \n"), True
-        return block
-
-
-def _rows(file: str, text: IO[str], report: Report) -> Iterator[Row]:
-    from defusedxml import DefusedXmlException
-    from defusedxml.ElementTree import ParseError, iterparse
-
+def _rows(file: File) -> Iterator[Row]:
     others: Counter[str] = Counter()
-    number, channel = 0, None
-    try:
-        for event, element in iterparse(_WithoutControlCharacters(text), events=("start", "end")):
-            if event == "start" and element.tag == "channel":
-                channel = element
-            elif event == "end" and element.tag == "item" and channel is not None:
-                number += 1
-                fields = {_field_name(child.tag): child.text or "" for child in element}
-                if fields.get("post_type", "post") == "post":
-                    yield Row(file, number, clean_value(_post_cells(element, fields)))
-                else:
-                    others[fields["post_type"]] += 1
-                channel.clear()
-    except ParseError as error:
-        raise Refusal(f"{file} is damaged or cut short ({error}); export it from WordPress again.") from error
-    except DefusedXmlException as error:
-        raise Refusal(f"{file} defines XML entities, which WordPress never does; export it again.") from error
+    for number, item in xml_items(file, "item"):
+        fields = {_field_name(child.tag): child.text or "" for child in item}
+        if fields.get("post_type", "post") == "post":
+            yield Row(file.name, number, clean_value(_post_cells(item, fields)))
+        else:
+            others[fields["post_type"]] += 1
     if others:
         kinds = ", ".join(f"{count:,} × {kind}" for kind, count in others.most_common(6))
-        report.note(f"Only the posts in {file} were read. It also holds {kinds}.")
+        file.report.note(f"Only the posts in {file.name} were read. It also holds {kinds}.")
 
 
 def _field_name(tag: str) -> str:
@@ -86,6 +58,7 @@ def _post_cells(item: Any, fields: dict[str, str]) -> dict[str, Any]:
         "published": next((date for date in dates if date and not date.startswith("0000")), ""),
         "category": categories,
         "tags": categories[1:] + terms("post_tag"),
+        "summary": html_to_text(fields.get("excerpt", "")),
         "author": fields.get("creator"),
         "status": fields.get("status"),
         "protected": bool(fields.get("post_password")),

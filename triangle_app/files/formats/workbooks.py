@@ -9,8 +9,8 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from evaluation.errors import OptionRefusal, Refusal
-from triangle_app.files.columns import listed
+from evaluation.errors import Refusal
+from triangle_app.files.columns import Names, listed
 from triangle_app.files.file import File
 from triangle_app.files.markup import node_text, parse_html
 from triangle_app.files.options import Ambiguity, Choice, shortened
@@ -21,6 +21,7 @@ Grid = Iterable[Sequence[str]]
 Sheets = dict[str, Callable[[], Grid]]
 
 SUFFIXES = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".xml"}
+ALL_SHEETS = "all"
 _ESCAPED_CONTROL = re.compile("_x(00[01][0-9A-Fa-f])_")
 _XML_2003 = "{urn:schemas-microsoft-com:office:spreadsheet}"
 
@@ -43,7 +44,10 @@ def _opener(file: File) -> Callable[[File], Sheets] | None:
 def read(file: File) -> Iterator[Batch]:
     try:
         sheets = (_opener(file) or _other_sheets)(file)
-        yield from table_batches(file.name, sheets[_choose_sheet(file, sheets)](), file.names, file.report)
+        chosen = _choose_sheets(file, sheets)
+        for title in chosen:
+            name = f"{file.name}, sheet “{title}”" if len(chosen) > 1 else file.name
+            yield from table_batches(name, sheets[title](), file.names, file.report)
     except Refusal:
         raise
     except Exception as error:  # These libraries let out whatever their zip and XML parsers raise.
@@ -52,23 +56,32 @@ def read(file: File) -> Iterator[Batch]:
         ) from error
 
 
-def _choose_sheet(file: File, sheets: Sheets) -> str:
-    names = file.names
-    if wanted := file.options.sheet:
-        for title in sheets:
-            if title.casefold() == wanted.casefold():
-                return title
-        raise OptionRefusal(f"{file.name} has no sheet “{wanted}”; choose one of {listed(list(sheets))}.", "sheet")
-    if len(sheets) == 1:
-        return next(iter(sheets))
-    tops = {title: [row for row in islice(grid(), HEADER_WITHIN) if any(row)] for title, grid in sheets.items()}
+def _choose_sheets(file: File, sheets: Sheets) -> list[str]:
+    wanted = file.options.sheet
+    if named := [title for title in sheets if wanted and title.casefold() == wanted.casefold()]:
+        return named[:1]
+    is_mistaken = wanted not in ("", ALL_SHEETS) and not (file.source.inside or file.options.shared)
+    if len(sheets) == 1 and not is_mistaken:
+        return list(sheets)
+    tops = {title: list(islice(filter(any, islice(grid(), 1000)), HEADER_WITHIN)) for title, grid in sheets.items()}
     filled = [title for title, top in tops.items() if top]
-    named = [title for title in filled if any(names.is_required(cell) for row in tops[title] for cell in row)]
-    likely = named or filled or list(sheets)[:1]
-    if len(likely) == 1:
-        return likely[0]
-    choices = [Choice(title, title, [shortened(" | ".join(row), 300) for row in tops[title][:3]]) for title in likely]
-    raise Ambiguity(f"Which sheet of {file.name} should be read?", "sheet", choices)
+    tables = [title for title in filled if _is_table(tops[title], file.names)] or filled
+    if is_mistaken or (len(tables) > 1 and wanted != ALL_SHEETS):
+        choices = [
+            Choice(title, title, [shortened(" | ".join(row), 300) for row in tops[title][:3]]) for title in tables
+        ]
+        lead = f"There is no sheet “{wanted}”. " if is_mistaken else ""
+        question = f"{lead}Which sheet of {file.name} should be read?"
+        raise Ambiguity(question, "sheet", [*choices, Choice(ALL_SHEETS, "All of these sheets")])
+    if notes := [title for title in filled if title not in tables]:
+        file.report.note(f"In {file.name}, the sheets that hold no table were left out: {listed(notes)}.")
+    return tables
+
+
+def _is_table(top: list[Sequence[str]], names: Names) -> bool:
+    """Rather than a line or two of remarks."""
+    cells = [cell for row in top for cell in row if cell]
+    return (len(top) > 1 and any(map(names.is_required, cells))) or len(cells) > 3 or max(map(len, cells)) > 200
 
 
 def _xlsx_sheets(file: File) -> Sheets:
