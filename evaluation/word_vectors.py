@@ -89,7 +89,7 @@ def _text_entries(lines: Iterator[bytes], size: int, name: str, first_line: int)
         try:
             vector = np.array(fields, dtype=np.float32)
         except ValueError:
-            vector = np.empty(0)
+            vector = np.empty(0, np.float32)
         # A word that ends in a decimal is rather a line with too many numbers.
         if (
             not word

@@ -36,7 +36,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"BZh[1-9]1AY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
-_BROKEN = (
+_BROKEN: Any = (
     EOFError,
     zlib.error,
     isal_zlib.error,

@@ -93,6 +93,8 @@ def _older(lines: list[str]) -> dict[str, Any]:
     lines = [line for at, line in enumerate(lines) if not (_COPYRIGHT.match(line) and (at < 3 or at > len(lines) - 3))]
     end = next((at for at, line in enumerate(lines) if _AFTER_TEXT.match(line)), len(lines))
     labelled = next((at for at, line in enumerate(lines[: min(end, 7)]) if _BEFORE_TEXT.match(line)), None)
+    if labelled and any(len(line) > 120 and line.endswith(".") for line in lines[3:labelled]):
+        labelled = None  # The text came first.
     dates = [at for at, line in enumerate(lines[: labelled or min(end, 4)]) if _is_date(line)]
     # With no labels, the headline is the paragraph after the date, unless one came before it.
     start = labelled if labelled is not None else min(max([*dates, 1]) + (dates in ([], [1])) + bool(dates), end)

@@ -1,6 +1,6 @@
 """Apache Parquet, a batch of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evaluation.errors import Refusal
@@ -48,7 +48,7 @@ def _batch_rows(file: File, metadata: Any) -> int:
     return min(1000, max(8, 100 * limits.MEGABYTE // max([1, *sizes])))
 
 
-def _columns(names: list[str], columns: list[Any]) -> Iterator[tuple[str, list[Any]]]:
+def _columns(names: list[str], columns: list[Any]) -> Iterator[tuple[str, Sequence[Any]]]:
     """As JSON would give them: nested names are joined with dots, and dates are text."""
     from pyarrow import ArrowInvalid, types
 
