@@ -16,7 +16,7 @@ def simulate(site, *arguments):
 
 def open_fresh(page, url):
     page.goto(url)
-    expect(page.locator(".freshness")).to_contain_text("Up to date", timeout=PATIENCE)
+    expect(page.get_by_text("Up to date")).to_be_visible(timeout=PATIENCE)
 
 
 def test_a_researcher_reads_the_results_of_every_protocol(site, page):
@@ -54,7 +54,7 @@ def test_a_researcher_reads_the_results_of_every_protocol(site, page):
     check_page(page, "results-questions")
     page.get_by_role("link", name="Reported as broken").click()
     page.locator(".question a").click()
-    expect(page.locator(".notice.warning")).to_contain_text("cut short")
+    expect(page.locator("#live .notice.warning")).to_contain_text("cut short")
     check_page(page, "results-question")
 
     open_fresh(page, f"{root}evaluators/")
@@ -62,9 +62,25 @@ def test_a_researcher_reads_the_results_of_every_protocol(site, page):
     person.locator("summary").click()
     person.get_by_label("Reason").fill("Knew the models")
     check_page(page, "results-evaluators")
+    # An update waits for somebody who is typing, says so, and then keeps what they typed.
+    site.json("study", "close", "triplets")
+    expect(page.get_by_text("newer results will appear")).to_be_visible(timeout=PATIENCE)
+    expect(page.get_by_text("Up to date")).to_be_hidden()
+    person.get_by_label("Reason").blur()
+    expect(page.locator("h1 .badge")).to_have_text("Closed", timeout=PATIENCE)
+    expect(person.get_by_label("Reason")).to_have_value("Knew the models")
     person.get_by_role("button", name="Exclude").click()
     person.get_by_role("button", name="Include").click()
     expect(person.locator("summary")).to_be_visible()
+
+    open_fresh(page, f"{site.url}/studies/5/results/")
+    expect(page.locator(".headline")).to_contain_text("beats what you run now")
+    check_page(page, "results-head-to-head")
+    page.locator(".lost a").first.click()
+    check_page(page, "results-head-to-head-question")
+    page.route("**/questions/**", lambda route: route.abort())
+    expect(page.get_by_text("Up to date")).to_be_hidden(timeout=PATIENCE)
+    page.unroute("**/questions/**")
 
     page.emulate_media(color_scheme="dark")
     for number, name in ((3, "trios"), (4, "ratings"), (2, "pairs")):

@@ -24,6 +24,11 @@ for write in (
 
 
 @register.filter
+def evidence(e_value: float) -> str:
+    return "over a million" if e_value > 1e6 else formats.number(e_value)
+
+
+@register.filter
 def label(name: str, results: dict[str, Any]) -> str:
     return next(model["label"] for model in results["models"] if model["name"] == name)
 

@@ -84,7 +84,7 @@ class LinkFindings(Findings):
             axis="Share that prefers the first model's link",
             chance=self.chance,
             chance_label="level",
-            estimates=sorted(map(_estimate, filter(lambda pair: pair.answers, self.comparisons)), key=_clearest),
+            estimates=sorted(map(_estimate, filter(lambda pair: pair.interval, self.comparisons)), key=_clearest),
         )
 
     def details(self) -> Iterator[str | Rows]:
