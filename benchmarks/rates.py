@@ -96,7 +96,7 @@ class Simulator:
             ("contested with second opinions, 160 from 10", 0.02, self.contested, World(), 160, 10, 145),
         ):
             results = self.run(self.many, design, *sizes)
-            rates = np.mean([(r.comparisons[0].pooled_p < 0.05, r.verdict.winner is not None) for r in results], axis=0)
+            rates = np.mean([(r.comparisons[0].p_pooled < 0.05, r.verdict.winner is not None) for r in results], axis=0)
             yield Row(f"Equal models called different, {name}", *rates, least=least, most=0.065)
         results = self.run(self.many, self.graded, World(models=3, contested_share=0.3), 100, 30)
         rate = np.mean([any(pair.decided for pair in result.comparisons) for result in results])
@@ -184,7 +184,7 @@ def _watch(answers: Answers, judges: list[Judge]) -> tuple[bool, bool]:
     """Whether watching p ever names a winner, and whether the stopping rule does."""
     differences = judges[0].scores(answers) - judges[1].scores(answers)
     columns = differences, np.ones(len(answers)), answers.question, answers.evaluator
-    naive = any(gap_between(*(column[:seen] for column in columns)).test.p < 0.05 for seen in LOOKS)
+    naive = any(gap_between(*(column[:seen] for column in columns)).p_unadjusted < 0.05 for seen in LOOKS)
     # The rule cannot fire while the e-value is under 20, so the other looks need no full analysis.
     looks = (answers.where(np.arange(seen)) for seen in _strong_looks(answers, judges))
     return naive, any(analyse(look, judges, rule="sequential").verdict.winner for look in looks)

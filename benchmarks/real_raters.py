@@ -95,7 +95,7 @@ def main() -> None:
                     " / ".join(f"{model.test.mean:.1%}" for model in whole.models),
                     whole.verdict.winner or "none",
                     " / ".join(f"{top_pick_ratings(ratings, distances[model], 1).mean():.2f}" for model in pair),
-                    "{:.0%} ({:.0%} to {:.0%})".format(links.test.mean, *links.test.interval),
+                    "{:.0%} ({:.0%} to {:.0%})".format(*(np.array([links.difference, *links.interval]) + 1) / 2),
                     f"{np.mean([len(duels.answers) for duels in races]):.0f}",
                     " / ".join(f"{winners[model] / replays:.0%}" for model in pair),
                 ]

@@ -1,4 +1,4 @@
-"""One model against chance: the published figures, and the corrected test that decides."""
+"""Agreement: a model's with people, as published and by the corrected test that decides, and people's own."""
 
 import math
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from evaluation.statistics.answers import Answers
 ALPHA = 0.05
 MIN_QUESTIONS = 7.5  # Effective counts, so that 8 questions and 5 people pass even with slightly uneven loads.
 MIN_READERS = 4.5
+ROUGH_BELOW = 30  # Questions that two people answered.
 
 Scope = Literal["too few", "panel", "readers"]
 SCOPE_MEANINGS = {
@@ -132,3 +133,39 @@ def corrected_test(
 
 def _variance(group_residuals: np.ndarray, groups: float) -> float:
     return float(groups / (groups - 1) * np.square(group_residuals).sum())
+
+
+@dataclass(frozen=True, kw_only=True)
+class PeopleAgreement:
+    pairwise: float  # The chance that two people give the same answer.
+    beyond_chance: float  # 0 for guessing and 1 for unanimity. It can be negative.
+    ceiling: float  # The best possible model scores at most about this. A sample's agreement can pass it.
+    questions: int  # Those with two or more answers.
+    rough: bool
+
+
+def agreement_between_people(answers: Answers, options: int = 2) -> PeopleAgreement | None:
+    """None if no question has two answers, or the answers cannot be weighted yet.
+
+    Agreement with the sample's own majority would be a simpler ceiling, but with two or three answers a question it
+    is far too high, since every answer helps to make the majority that it is scored against.
+    """
+    answers = answers.counted
+    if not len(answers) or answers.weights is None:
+        return None
+    votes = answers.votes(answers.question.max() + 1, options)
+    people = votes.sum(axis=1)
+    shared = people >= 2
+    if not shared.any():
+        return None
+    agreeing = (votes * (votes - 1)).sum(axis=1)[shared] / (people * (people - 1))[shared]
+    weights = np.bincount(answers.question, answers.weights)[shared] / people[shared]
+    pairwise = float(np.average(agreeing, weights=weights))
+    beyond_chance = (options * pairwise - 1) / (options - 1)
+    return PeopleAgreement(
+        pairwise=pairwise,
+        beyond_chance=beyond_chance,
+        ceiling=(1 + (options - 1) * math.sqrt(max(0, beyond_chance))) / options,
+        questions=int(shared.sum()),
+        rough=bool(shared.sum() < ROUGH_BELOW),
+    )

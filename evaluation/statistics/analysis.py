@@ -124,8 +124,8 @@ def _compare(
 
     # A model that is outside the verdict must not change it, so the contenders are corrected among themselves.
     contending = [index for index, (a, b) in enumerate(pairs) if a.in_verdict and b.in_verdict]
-    adjusted = dict(enumerate(holm([gap.test.p for gap in gaps])))
-    adjusted.update(zip(contending, holm([gaps[index].test.p for index in contending]), strict=True))
+    adjusted = dict(enumerate(holm([gap.p_unadjusted for gap in gaps])))
+    adjusted.update(zip(contending, holm([gaps[index].p_unadjusted for index in contending]), strict=True))
 
     comparisons = []
     for index, ((a, b), gap, (e, lead)) in enumerate(zip(pairs, gaps, evidence, strict=True)):
@@ -134,9 +134,8 @@ def _compare(
             decided = in_verdict and lead * gap.difference > 0 and e >= needed and p < SEQUENTIAL_ALPHA
         else:
             decided = p < ALPHA
+        shown = e if rule == "sequential" and in_verdict else None
         comparisons.append(
-            Comparison(
-                a=a.name, b=b.name, p=p, e_value=e, lead=lead, decided=decided, in_verdict=in_verdict, **vars(gap)
-            )
+            Comparison(a=a.name, b=b.name, p=p, e_value=shown, decided=decided, in_verdict=in_verdict, **vars(gap))
         )
     return tuple(comparisons)

@@ -20,7 +20,7 @@ class DuelVerdict(Verdict):
 
 @dataclass(frozen=True, kw_only=True)
 class DuelResults:
-    # In the order of `Duels.rows`. The mean of a pair's test is the share of answers that prefer a's link.
+    # In the order of `Duels.rows`. A difference is the share that prefers a's link less the share for b's.
     comparisons: tuple[Comparison, ...]  # Empty while a fixed study is open.
     race: Race
     verdict: DuelVerdict
@@ -50,13 +50,12 @@ def analyse_duels(
     ]
     evidence, pairs = e_values(race.lead, race.questions), {}
     beaten = {ordered(defeat.winner, defeat.loser) for defeat in race.defeats}
-    for (a, b), gap, p in zip(duels.rows, gaps, holm([gap.test.p for gap in gaps]), strict=True):
+    for (a, b), gap, p in zip(duels.rows, gaps, holm([gap.p_unadjusted for gap in gaps]), strict=True):
         pairs[a, b] = Comparison(
             a=names[a],
             b=names[b],
             p=p,
-            e_value=float(evidence[a, b]),
-            lead=float(race.lead[a, b]),
+            e_value=float(evidence[a, b]) if rule == "sequential" else None,
             decided=(a, b) in beaten if rule == "sequential" else rule == "complete" and p < ALPHA,
             in_verdict=True,
             **vars(gap),
@@ -71,7 +70,7 @@ def _defeats_at_the_end(pairs: dict[Pair, Comparison], answers: int) -> Iterator
     for (a, b), pair in pairs.items():
         if pair.decided:
             winner, loser = (a, b) if pair.difference > 0 else (b, a)
-            yield Defeat(winner=winner, loser=loser, answers=answers, panel_only=pair.test.scope == "panel")
+            yield Defeat(winner=winner, loser=loser, answers=answers, panel_only=pair.scope == "panel")
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class _Wording:
             headline = f"So far {leader} leads; the models will be compared once the study is complete or closed."
             return DuelVerdict(outcome="collecting", leader=leader, headline=headline)
         unbeaten = self._unbeaten()
-        scarce = any(self._pair(race.leader, rival).test.scope == "too few" for rival in unbeaten)
+        scarce = any(self._pair(race.leader, rival).scope == "too few" for rival in unbeaten)
         return DuelVerdict(
             outcome="too few answers" if scarce else "not yet distinguishable" if unbeaten else "winner",
             leader=leader,
@@ -128,15 +127,15 @@ class _Wording:
         if not unbeaten:
             panel_only = any(defeat.panel_only for defeat in self.race.defeats)
             yield f"{name} wins: {where}, {self._preference(leader, closest, panel_only)}."
-        elif (pair := self._pair(leader, closest)).test.scope == "too few":
+        elif (pair := self._pair(leader, closest)).scope == "too few":
             yield (
                 f"{name} leads, but there are too few answers to name a winner: about {QUESTIONS_NEEDED} are needed "
                 f"on its links against {self.names[closest]}'s, and so far there are {pair.separating_questions}."
             )
         else:
             rest = listed((self.names[rival] for rival in unbeaten), "or")
-            preference = self._preference(leader, closest, pair.test.scope == "panel")
-            why = " under the stopping rule" if self.rule == "sequential" and pair.test.p < ALPHA else ""
+            preference = self._preference(leader, closest, pair.scope == "panel")
+            why = " under the stopping rule" if self.rule == "sequential" and pair.p_unadjusted < ALPHA else ""
             yield f"{name} leads, but is not yet distinguishable from {rest}{why}: {where}, {preference}."
 
     def _notes(self) -> Iterator[str]:
@@ -147,7 +146,7 @@ class _Wording:
             who = ". Fewer than about five people decided that, so it holds for them only" if defeat.panel_only else ""
             yield f"{loser} was ruled out by {winner}{when}{who}."
             pair = self._pair(defeat.winner, defeat.loser)
-            if sequential and (pair.test.p >= ALPHA or self._share(defeat.winner, defeat.loser) <= 0.5):
+            if sequential and (pair.p_unadjusted >= ALPHA or self._share(defeat.winner, defeat.loser) <= 0.5):
                 yield f"With the answers that came later, {winner}'s lead over {loser} is no longer clear."
 
     def _pair(self, first: int, second: int) -> Comparison:
@@ -156,9 +155,11 @@ class _Wording:
     def _share(self, model: int, rival: int) -> float:
         """Of the answers that prefer the model's link. A pair that cannot be tested yet is the least settled of all."""
         pair = self._pair(model, rival)
-        return -1 if pair.test.scope == "too few" else (1 + pair.difference * (1 if model < rival else -1)) / 2
+        return -1 if pair.scope == "too few" else (1 + pair.difference * (1 if model < rival else -1)) / 2
 
     def _preference(self, model: int, rival: int, panel_only: bool) -> str:
-        low, high = sorted(end if model < rival else 1 - end for end in self._pair(model, rival).test.interval)
+        low, high = sorted(
+            (1 + (end if model < rival else -end)) / 2 for end in self._pair(model, rival).interval or ()
+        )
         who = "these evaluators" if panel_only else "people"
         return f"{who} prefer its link {self._share(model, rival):.0%} of the time ({100 * low:.0f}–{100 * high:.0f}%)"

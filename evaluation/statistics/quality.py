@@ -42,7 +42,7 @@ class Quality:
         flags = {}
         if self.sided >= 20 and self.side_p < 0.01:
             side, times = ("left", self.left) if 2 * self.left > self.sided else ("right", self.sided - self.left)
-            flags["side bias"] = f"Chose the {side} article {times} times out of {self.sided}."
+            flags["side bias"] = f"Took whatever stood on the {side} in {times} of {self.sided} answers."
         if self.repeats >= 8 and 2 * self.consistent <= self.repeats:
             flags["inconsistent"] = f"Gave the same answer to only {self.consistent} of {self.repeats} repeats."
         if self.failed_checks >= 2 and 5 * self.failed_checks > self.checks:

@@ -35,8 +35,7 @@ class Comparison(Gap):
     a: str
     b: str
     p: float  # After Holm's correction.
-    e_value: float
-    lead: float  # a's wins less b's, on the first answer to each question.
+    e_value: float | None  # None unless the stopping rule decides this pair.
     decided: bool  # Whether the study's rule separates them.
     in_verdict: bool
 
@@ -104,11 +103,11 @@ def _decide(
     }
     unbeaten = {rival: pair for rival, pair in rivals.items() if not pair.decided}
     if not unbeaten:
-        panel_only = any(pair.test.scope == "panel" for pair in rivals.values())
+        panel_only = any(pair.scope == "panel" for pair in rivals.values())
         text = _winner(leader, contenders, panel_only)
         return Verdict(outcome="winner", leader=leader.name, winner=leader.name, headline=text, panel_only=panel_only)
     labelled = {model.label: unbeaten[model.name] for model in contenders if model.name in unbeaten}
-    if scarce := {rival: pair for rival, pair in labelled.items() if pair.test.scope == "too few"}:
+    if scarce := {rival: pair for rival, pair in labelled.items() if pair.scope == "too few"}:
         text = f"{standing}, but there are too few answers to name a winner: {_shortfall(leader, scarce, questions)}"
         return Verdict(outcome="too few answers", leader=leader.name, headline=text, unbeaten=tuple(unbeaten))
     text, *notes = _open_gaps(leader, labelled, rule)

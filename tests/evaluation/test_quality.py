@@ -26,7 +26,7 @@ def test_seventeen_of_twenty_on_one_side_is_a_bias_and_sixteen_is_not():
     sixteen, seventeen, three = (record([0] * 20, chose_left=np.arange(20) < left) for left in (16, 17, 3))
     assert (sixteen.side_p, seventeen.side_p) == pytest.approx((0.0118179, 0.00257683), rel=1e-4)
     assert (list(sixteen.flags), list(seventeen.flags)) == ([], ["side bias"])
-    assert three.flags == {"side bias": "Chose the right article 17 times out of 20."}
+    assert three.flags == {"side bias": "Took whatever stood on the right in 17 of 20 answers."}
     assert not record([0] * 19, chose_left=np.ones(19)).flags
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from evaluation.statistics.analysis import analyse
 from evaluation.statistics.answers import Judge
-from evaluation.statistics.preference import system_preferences
+from evaluation.statistics.comparison import system_preferences
 from evaluation.statistics.ratings import (
     CANDIDATE,
     HIDDEN_REFERENCE,

@@ -7,11 +7,10 @@ from hypothesis import strategies as st
 
 from evaluation.errors import Refusal
 from evaluation.simulation import World
-from evaluation.statistics.agreement import corrected_test
+from evaluation.statistics.agreement import agreement_between_people, corrected_test
 from evaluation.statistics.analysis import analyse, identical_on_questions, most_contradicted
 from evaluation.statistics.answers import Answers, Judge
 from evaluation.statistics.comparison import e_value
-from evaluation.statistics.people import agreement_between_people
 from evaluation.statistics.predictions import TIE, odd_article_distances, predict
 
 seeded = settings(derandomize=True, deadline=None)
@@ -87,8 +86,8 @@ def test_a_question_is_worth_at_most_one_unanimous_vote():
 def test_two_models_are_compared_where_they_differ():
     (pair,) = analyse(TABLE, [X, Y]).comparisons
     assert (pair.difference, *pair.interval) == close(0.483333, 0.0196192, 0.679578)
-    assert (pair.pooled_chi2, pair.pooled_p) == close(18.6889, 1.53877e-05)
-    assert figures(pair.test)[:4] == close(2.23311, 8.369, 4, 0.0444323)
+    assert (pair.chi2, pair.p_pooled) == close(18.6889, 1.53877e-05)
+    assert (pair.design_effect, pair.chi2_corrected, pair.df, pair.p_unadjusted) == close(2.23311, 8.369, 4, 0.0444323)
     assert (pair.e_value,) == close(3.35607)
 
 
@@ -268,8 +267,8 @@ def test_an_interval_excludes_no_effect_exactly_when_p_is_significant(study):
     means = {model.name: model.test.mean for model in results.models}
     for pair in results.comparisons:
         assert pair.difference == pytest.approx(means[pair.a] - means[pair.b])
-        assert pair.p >= pair.test.p >= pair.pooled_p - 1e-12
-        assert pair.interval is None or (pair.interval[0] * pair.interval[1] > 0) == (pair.test.p < 0.05)
+        assert pair.p >= pair.p_unadjusted >= pair.p_pooled - 1e-12
+        assert pair.interval is None or (pair.interval[0] * pair.interval[1] > 0) == (pair.p_unadjusted < 0.05)
 
 
 @seeded
@@ -297,4 +296,4 @@ def test_equal_models_seldom_get_a_winner_though_the_pooled_test_often_names_one
     sizes = {"questions": 100, "evaluators": 30, "answers": 3000, "contested_design": False}
     results = [analyse(*World().study(**sizes, rng=rng)) for _ in range(1000)]
     assert 0.02 <= np.mean([result.verdict.winner is not None for result in results]) <= 0.065
-    assert np.mean([result.comparisons[0].pooled_p < 0.05 for result in results]) > 0.5
+    assert np.mean([result.comparisons[0].p_pooled < 0.05 for result in results]) > 0.5

@@ -99,7 +99,7 @@ def _outcome(fit: Fit) -> dict[str, Any]:
         "baseline": {"name": fit.baseline_name, "agreement": fit.baseline.mean},
         "difference": fit.gap.difference,
         "difference_interval": fit.gap.interval,
-        "p_approximate": fit.gap.test.p,
+        "p_approximate": fit.gap.p_unadjusted,
         "anchors": fit.anchors,
         "weights": fit.model_weights,
         "influence": fit.influence,

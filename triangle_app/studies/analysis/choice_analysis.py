@@ -8,19 +8,18 @@ from functools import cached_property
 import numpy as np
 from django.template.defaultfilters import pluralize
 
-from evaluation.statistics.agreement import paper_figures
+from evaluation.statistics.agreement import PeopleAgreement, agreement_between_people, paper_figures
 from evaluation.statistics.analysis import agreement_test, most_contradicted
 from evaluation.statistics.answers import Answers
+from evaluation.statistics.comparison import Preference, system_preferences
 from evaluation.statistics.grouping import rows_by_group
 from evaluation.statistics.margins import margin_threshold
-from evaluation.statistics.people import PeopleAgreement, agreement_between_people
 from evaluation.statistics.predictions import credits
-from evaluation.statistics.preference import Preference, system_preferences
 from evaluation.statistics.verdict import Verdict
 from triangle_app.studies.analysis.base import BaseAnalysis, Option
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import Findings, ModelFigures, PairFigures, Rows
+from triangle_app.studies.analysis.findings import Findings, ModelFigures, Rows
 from triangle_app.studies.analysis.formats import p_value, points, points_range, share
 from triangle_app.studies.analysis.loading import revision_column
 from triangle_app.studies.analysis.planning import next_step
@@ -133,14 +132,13 @@ class ChoiceAnalysis(BaseAnalysis):
 
     def findings(self) -> ChoiceFindings:
         choices, results = self.counted, self.counted.results
-        sequential = self.data.rule == "sequential"
         return ChoiceFindings(
             chance=1 / choices.options,
             models=[self._model(judge) for judge in self.data.judges],
-            comparisons=[PairFigures.of(pair, sequential) for pair in results.comparisons] if results else [],
+            comparisons=results.comparisons if results else (),
             verdict=choices.verdict,
             next_step=next_step(choices),
-            e_value_needed=results.e_value_needed if results and sequential else None,
+            e_value_needed=results.e_value_needed if results and self.data.rule == "sequential" else None,
             between_people=agreement_between_people(choices.answers, choices.options),
             groups=self._by_group(),
             categories=self._by_category(),

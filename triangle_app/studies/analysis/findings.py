@@ -79,49 +79,12 @@ class ModelFigures(Agreement):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairFigures:
-    a: str
-    b: str
-    difference: float
-    interval: Sequence[float] | None
-    p: float  # After Holm's correction.
-    p_unadjusted: float
-    scope: str
-    scope_meaning: str
-    separating_questions: int
-    chi2: float
-    p_pooled: float
-    e_value: float | None  # None unless the stopping rule decides this pair.
-    decided: bool
-    in_verdict: bool
-
-    @staticmethod
-    def of(pair: Comparison, sequential: bool) -> "PairFigures":
-        return PairFigures(
-            a=pair.a,
-            b=pair.b,
-            difference=pair.difference,
-            interval=pair.interval,
-            p=pair.p,
-            p_unadjusted=pair.test.p,
-            scope=pair.test.scope,
-            scope_meaning=SCOPE_MEANINGS[pair.test.scope],
-            separating_questions=pair.separating_questions,
-            chi2=pair.pooled_chi2,
-            p_pooled=pair.pooled_p,
-            e_value=pair.e_value if sequential and pair.in_verdict else None,
-            decided=pair.decided,
-            in_verdict=pair.in_verdict,
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
 class Findings:
     """What every protocol reports. Each extends it with its own figures, charts and lines for the terminal."""
 
     chance: float
     models: Sequence[ModelFigures]
-    comparisons: Sequence[PairFigures] = ()
+    comparisons: Sequence[Comparison] = ()
     verdict: Verdict
     opening: str = ""  # What to say even before the verdict.
     next_step: str = ""

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from evaluation.design.planning import MIN_READERS, plan_people, plan_study
 from evaluation.errors import Refusal
-from evaluation.statistics.verdict import Verdict
+from evaluation.statistics.verdict import Comparison, Verdict
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import PairFigures
 from triangle_app.studies.analysis.loading import StudyData
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
@@ -103,7 +102,7 @@ def next_step(choices: Choices) -> str:
     return f"To settle it, run {second}: if they are {100 * gap:.2g} points apart, that takes {size}."
 
 
-def next_round(data: StudyData, verdict: Verdict, pairs: Sequence[PairFigures]) -> str:
+def next_round(data: StudyData, verdict: Verdict, pairs: Sequence[Comparison]) -> str:
     """The same for a head-to-head study."""
     if not verdict.unbeaten:
         return ""

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluation.statistics.agreement import paper_figures
+from evaluation.statistics.agreement import PeopleAgreement, agreement_between_people, paper_figures
 from evaluation.statistics.analysis import agreement_test
 from evaluation.statistics.answers import Answers
 from evaluation.statistics.head_to_head import DuelResults, DuelVerdict, analyse_duels
-from evaluation.statistics.people import PeopleAgreement, agreement_between_people
 from evaluation.statistics.race import Duels
 from evaluation.statistics.verdict import Comparison
 from triangle_app.studies.analysis.allocation import contenders
@@ -18,7 +17,7 @@ from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, Option
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choice_analysis import COUNTING, MAX_CONTRADICTED, voted_options
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import Findings, ModelFigures, PairFigures, Rows
+from triangle_app.studies.analysis.findings import Findings, ModelFigures, Rows
 from triangle_app.studies.analysis.formats import p_value, share, share_range
 from triangle_app.studies.analysis.loading import SKIP_CODES, Text, describe_texts
 from triangle_app.studies.analysis.planning import PlanProgress, next_round, plan_progress
@@ -39,7 +38,7 @@ class Contender(ModelFigures):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinkPair(PairFigures):
+class LinkPair(Comparison):
     """Its ``difference`` is the share that prefers a's link less the share that prefers b's."""
 
     a_preferred: float | None
@@ -204,9 +203,9 @@ class Analysis(BaseAnalysis):
         votes = self._votes[(np.sort(self.duels.sides, axis=1) == (a, b)).all(axis=1)]
         overlap = self.data.study.pool.get("overlap")
         return LinkPair(
-            **vars(PairFigures.of(pair, self.data.rule == "sequential")),
-            a_preferred=pair.test.mean,
-            a_preferred_interval=None if pair.test.scope == "too few" else pair.test.interval,
+            **vars(pair),
+            a_preferred=(1 + pair.difference) / 2 if pair.separating_questions else None,
+            a_preferred_interval=[(1 + end) / 2 for end in pair.interval] if pair.interval else None,
             answers=len(self.duels.rows[a, b]),
             neither=_neither(votes),
             overlap=overlap[self.judges[a]][self.judges[b]] if overlap else None,
