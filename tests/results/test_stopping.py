@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from tests.results import crowd
+from tests.support.mail import mail_server  # noqa: F401
 from triangle_app.results import decisions
 from triangle_app.results.models import Decision
 from triangle_app.results.services import current_results
@@ -68,6 +69,25 @@ def test_a_decided_study_closes_itself_and_tells_its_owner_once(decisive, work, 
     assert decisive.state == "closed"
     assert [(mail.to, "truth wins" in mail.body) for mail in mailoutbox] == [(["researcher@example.org"], True)]
     assert current_results(decisive)["decision"]["stands"]
+
+
+@pytest.mark.parametrize("refused", [{}, {"researcher@example.org": "554 5.7.1 Rejected"}])
+def test_the_mail_reaches_a_real_server_and_a_refusal_does_not_undo_the_closing(
+    decisive,
+    work,
+    researcher,
+    mail_server,
+    refused,
+):
+    mail_server.refuse_message = refused
+    work()
+    work()
+    path = f"{decisive.get_absolute_url()}results/"
+    assert "closed itself after 100 answers" in researcher.get(path).text
+    assert mail_server.recipients == ([] if refused else ["researcher@example.org"])
+    for message in mail_server.messages:
+        assert message["Subject"] == "trial has a winner: truth"
+        assert "truth wins" in message.get_content() and path in message.get_content()
 
 
 def test_an_undecided_study_stays_open(decisive, work):
