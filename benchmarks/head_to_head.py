@@ -36,7 +36,7 @@ MODELS = {
     "lsa": Settings(kind="lsa"),
     "followed": Settings(kind="embedding"),
 }
-PEOPLE, TOP, LEAD_CHARACTERS, ANCHORS = 12, 5, 500, 3_000
+PEOPLE, TOP, ANCHORS = 12, 5, 3_000
 SIZES = 216, 528  # What twelve people answer in 20 minutes, on whole articles and on leads.
 SAVING = 4
 # The contenders, and the least power that the head-to-head must have at each size.
@@ -116,8 +116,7 @@ def trained(name: str, texts: list[str], cache: Path | None) -> Points:
         vectors = pickle.loads(saved.read_bytes())
     else:
         print(f"Training {name}", file=sys.stderr)
-        read = [text[:LEAD_CHARACTERS] for text in texts] if name == "followed" else texts
-        vectors = train(read, MODELS[name]).vectors
+        vectors = train(texts, MODELS[name]).vectors
         if saved:
             saved.write_bytes(pickle.dumps(vectors))
     return Points(vectors, MODELS[name].distance)

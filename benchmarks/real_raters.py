@@ -28,8 +28,9 @@ MODELS = {
     "tfidf": Settings(kind="tfidf"),
     "lsa": Settings(kind="lsa"),
     "embedding": Settings(kind="embedding"),
+    "hybrid": Settings(kind="hybrid"),
 }
-PAIRS = [("tfidf", "lda-50"), ("lsa", "lda-50"), ("embedding", "lda-50"), ("embedding", "tfidf")]
+PAIRS = [("tfidf", "lda-50"), ("lsa", "lda-50"), ("embedding", "tfidf"), ("hybrid", "lda-50"), ("hybrid", "tfidf")]
 TOP = 5
 
 

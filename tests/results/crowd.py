@@ -30,12 +30,16 @@ def answer(study, respond, *, limit=None, people=None, seed=0):
     """Answer the open screens in turns. `respond(assignment, true_distances, rng)` gives an answer's fields."""
     rng, truth = np.random.default_rng(seed), study.judges.first().distances
     seats = [seat_of(person.token) for person in (study.evaluators.all() if people is None else people)]
-    screens = Assignment.objects.select_related("question__anchor", "question__a", "question__b", "evaluator")
+    questions, evaluators = study.questions.select_related("anchor", "a", "b").in_bulk(), study.evaluators.in_bulk()
     given = []
     while seats and len(given) != limit:
         seat = seats.pop(0)
         if screen := next_screen(seat):
-            shown = screens.get(pk=screen.assignment_id)
+            shown = Assignment(
+                question=questions[screen.question_id],
+                evaluator=evaluators[seat.evaluator_id],
+                arrangement=screen.arrangement,
+            )
             fields = {"seconds": rng.uniform(15, 40)} | respond(shown, truth[shown.question.number], rng)
             if fields.get("choice") is not None:
                 fields |= {"choice": int(fields["choice"]), "place": screen.arrangement.index(str(fields["choice"]))}

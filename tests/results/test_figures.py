@@ -45,7 +45,7 @@ def test_the_command_gives_the_figures_of_a_worked_example(worked_example):
     results = worked_example("X,Y")
     assert (results["answers"], results["evaluators"], results["questions"]) == (60, 5, 12)
     assert results["skipped"]["tie"] == 1
-    x, pair = results["models"][0]
+    x, pair = results["models"][0], results["comparisons"][0]
     assert x["per_evaluator"] == close_to({"e1": 10 / 12, "e2": 8 / 12, "e3": 10 / 12, "e4": 8 / 12, "e5": 5 / 12})
     figures = [x[key] for key in ("agreement", "variance", "chi2", "p_pooled", "p")] + x["interval"]
     assert figures == close_to([0.683333, 0.0291667, 8.06667, 0.0045087, 0.175241, 0.382616, 0.882542])
@@ -101,7 +101,8 @@ def test_weighted_agreement_equals_a_plain_recomputation_from_the_counted_rows(c
 
 @pytest.mark.parametrize("protocol", ["triplet", "odd-one-out", "odd-of-three", "rating"])
 def test_a_study_without_answers_gives_strict_json_with_every_key(create, protocol):
-    results = json.loads(json.dumps(current_results(create("--protocol", protocol, "--questions", 4)), allow_nan=False))
+    study = create("--questions", 4, *(["--protocol", protocol] if protocol != "triplet" else []))
+    results = json.loads(json.dumps(current_results(study), allow_nan=False))
     assert (results["answers"], results["comparisons"], results["verdict"]["leader"]) == (0, [], None)
     keys = {"name", "agreement", "variance", "interval", "per_evaluator", "chi2", "p_pooled", "p"}
     assert [keys <= model.keys() for model in results["models"]] == [True, True]
@@ -169,7 +170,7 @@ def test_the_verdict_is_given_with_and_without_exclusions(create):
 
 
 def test_flags_fall_on_the_careless_and_exclude_nobody(create):
-    study = create("--questions", 24)
+    study = create("--design", "graded", "--questions", 24)
     careless = study.evaluators.first()
     crowd.answer(study, crowd.click_left, people=[careless])
     crowd.answer(study, crowd.choose_nearer)
@@ -223,6 +224,7 @@ def test_real_answers_and_the_ratings_behind_them_name_the_same_leader(triangle,
     answers, ratings = (triangle("study", "results", name) for name in ("answers", "ratings"))
     assert (answers["answers"], answers["evaluators"], answers["questions"]) == (22_340, 69, 13_662)
     assert answers["verdict"]["leader"] == ratings["verdict"]["leader"] == "tfidf"
+    assert ratings["scale"] == [1, 5] and ratings["top_picks"][0]["name"] == "tfidf"
     assert ratings["derived"] and not any(person["excluded"] for person in ratings["people"])
 
 

@@ -141,7 +141,8 @@ def test_twins_compete_as_one_and_a_tuned_model_needs_a_round_of_its_own(race, a
 
 def test_an_undecided_race_says_who_leads_and_what_is_left_to_do(race):
     study = race("--baseline", "rough", models="rough,truth")
-    assert current_results(study)["verdict"]["leader"] is None
+    results = current_results(study)
+    assert (results["verdict"]["leader"], results["comparisons"][0]["a_preferred"]) == (None, None)
     crowd.answer(study, lambda screen, *_: {"choice": 1 + bool(screen.question.number % 3)}, limit=30)
     results = current_results(study)
     assert results["verdict"]["headline"].startswith("Nothing has beaten what you run now so far. truth leads, but")
@@ -158,3 +159,17 @@ def test_other_designs_say_what_they_measured_and_offer_a_head_to_head_first(cre
     assert "measured the whole space" in page and page.index("Run a head-to-head first") < page.index("Promote")
     form = researcher.get(re.search(r'href="([^"]+)">Run a head', page)[1].replace("&amp;", "&")).context["form"]
     assert (form["design"].value(), form["models"].value()) == ("head-to-head", ["truth", "rough"])
+
+
+@pytest.mark.parametrize("rule", ["sequential", "fixed"])
+def test_an_export_comes_back_with_the_same_verdict(race, triangle, tmp_path, rule):
+    study = race("--baseline", "rough", "--rule", rule, "--attention-checks", 1, each=10)
+    crowd.answer(study, crowd.choose_link)
+    set_exclusion(study.evaluators.first(), True, "Staff")
+    triangle("study", "export", "trial", file := tmp_path / "answers.csv")
+    triangle("study", "import", "again", file, "--corpus", "news", "--models", "rough,truth,poor")
+    here, again = (triangle("study", "results", name) for name in ("trial", "again"))
+    assert here["verdict"]["ruled_out"] and again["verdict"] == here["verdict"]
+    for pair, original in zip(again["comparisons"], here["comparisons"], strict=True):
+        keys = "a", "b", "a_preferred", "answers", "neither", "p", "e_value"
+        assert [pair[key] for key in keys] == pytest.approx([original[key] for key in keys])

@@ -85,3 +85,20 @@ def test_ratings_give_means_correlations_and_derived_triplets(rated):
     assert results["derived_triplets"] == higher.sum()
     assert results["models"][0]["agreement"] == pytest.approx((higher & nearer).sum() / higher.sum())
     assert results["verdict"]["winner"] == "truth" and "derived from ratings" in results["verdict"]["text"]
+
+
+def test_imported_ratings_show_how_people_rated_each_models_top_picks(add_model, triangle, tmp_path):
+    add_model("truth", 0)
+    add_model("rough", 2)
+    distances = np.linalg.norm(crowd.true_vectors()[:20, None] - crowd.true_vectors()[:20], axis=2)
+    rated = (5 - distances).clip(1).round(1)
+    rows = [f"ann,{crowd.IDS[a]},{crowd.IDS[b]},{rated[a, b]}" for a in range(20) for b in range(a)]
+    (file := tmp_path / "ratings.csv").write_text("\n".join(["rater,doc_a,doc_b,rating", *rows]))
+    triangle("study", "import", "rated", file, "--corpus", "news", "--models", "rough,truth")
+    results = triangle("study", "results", "rated")
+    best, other = results["top_picks"]
+    nearest = np.take_along_axis(rated, distances.argsort(axis=1), axis=1)[:, 1:6]
+    assert (best["name"], best["behind"]) == ("truth", None)
+    assert [best["first"]["mean"], best["top_five"]["mean"]] == pytest.approx([nearest[:, 0].mean(), nearest.mean()])
+    assert other["behind"]["mean"] == pytest.approx(best["first"]["mean"] - other["first"]["mean"])
+    assert results["opening"].startswith("People rated truth's first pick highest")

@@ -76,7 +76,7 @@ def test_the_mail_reaches_a_real_server_and_a_refusal_does_not_undo_the_closing(
     decisive,
     work,
     researcher,
-    mail_server,
+    mail_server,  # noqa: F811
     refused,
 ):
     mail_server.refuse_message = refused

@@ -120,3 +120,14 @@ def test_tuning_figures_are_marked_while_other_people_count(split_minds, triangl
         set_exclusion(person, excluded, "Staff")
         (tuning,) = current_results(split_minds)["tunings"]
         assert tuning["outdated"] == ("people who count have changed" in tuning["text"]) == outdated
+
+
+def test_a_retrained_blend_still_cannot_be_judged_on_the_answers_that_set_its_weights(spaces, triangle, tmp_path):
+    triangle("study", "create", "trial", "--corpus", "news", "--models", "lda-3,lda-8", "--design", "contested")
+    crowd.answer(study_named("trial"), crowd.choose_nearer, limit=60)
+    triangle("study", "close", "trial")
+    triangle("model", "tune", "trial", "tuned")
+    triangle("model", "retrain", "tuned", "retrained")
+    triangle("study", "export", "trial", file := tmp_path / "answers.csv")
+    triangle("study", "import", "again", file, "--corpus", "news", "--models", "lda-3,retrained")
+    assert triangle("study", "results", "again")["models"][1]["tuned_here"]

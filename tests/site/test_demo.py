@@ -1,7 +1,8 @@
+from triangle_app.results.services import refresh_snapshot
 from triangle_app.studies.selectors import study_named
 
 
-def test_the_demo_labels_derived_choices_and_invents_no_answers(triangle, researcher):
+def test_the_demo_labels_derived_choices_and_invents_no_answers(triangle, researcher, monkeypatch):
     assert "Load the demo" in researcher.get("/").text
     assert triangle("demo") == triangle("demo")
     to_answer, scored = study_named("demo-try-it"), study_named("demo-published-ratings")
@@ -10,3 +11,9 @@ def test_the_demo_labels_derived_choices_and_invents_no_answers(triangle, resear
     assert "Nobody was asked these triplets" in researcher.get(scored.get_absolute_url(), follow=True).text
     agreement = {model["name"]: model["agreement"] for model in triangle("study", "results", scored.name)["models"]}
     assert agreement["demo-tfidf"] > 0.7
+    assert to_answer.design == "head-to-head"
+
+    monkeypatch.setattr("triangle_app.results.chart_rendering.inline_svgs", lambda charts: {})
+    refresh_snapshot(scored)
+    page = researcher.get(scored.get_absolute_url(), follow=True).text
+    assert page.index("People rated demo-tfidf&#x27;s first pick highest") < page.index("Verdict")

@@ -19,9 +19,10 @@ from triangle_app.files.articles import ArticleRecord
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.training import train_models
 from triangle_app.studies.creation import create_study
-from triangle_app.studies.importing import ImportedAnswer, import_answers
+from triangle_app.studies.importing import import_ratings
 from triangle_app.studies.models import Study
 from triangle_app.studies.recipe import Recipe
+from triangle_app.studies.uploads import ImportedRating
 
 CORPUS, OPEN_STUDY, SCORED_STUDY = "demo-lee", "demo-try-it", "demo-published-ratings"
 MODELS = {
@@ -30,13 +31,12 @@ MODELS = {
     "demo-lda-50x5": Settings(kind="lda", topics=50, runs=5),
     "demo-tfidf": Settings(kind="tfidf"),
 }
-# The means run from 0.2 to 1 for ratings of 1 to 5, so this is one whole point.
-CLEAR_DIFFERENCE = 0.2
+SCALE = (1, 5)
 SOURCE = "Published mean ratings"
 PROVENANCE = (
-    "Nobody was asked these triplets. The choices are derived from the mean similarity ratings published by Lee, "
-    "Pincombe and Welsh (2005): of two articles, the one rated at least a point closer to the anchor counts as chosen. "
-    f"“{SOURCE}” stands for those means, not for a person. One rating feeds many choices, so intervals are too narrow."
+    "These are the mean similarity ratings published by Lee, Pincombe and Welsh (2005). "
+    f"“{SOURCE}” stands for those means, not for a person. Nobody was asked these triplets: of two articles, the one "
+    "rated at least a point closer to the anchor counts as chosen."
 )
 
 
@@ -54,11 +54,13 @@ def load_demo(owner: User | None, progress: Progress) -> tuple[Study, Study]:
     return (
         studies.get(OPEN_STUDY) or create_study(recipe, owner=owner, progress=progress),
         studies.get(SCORED_STUDY)
-        or import_answers(
+        or import_ratings(
             SCORED_STUDY,
             corpus,
             list(MODELS),
-            _derived_choices(),
+            _ratings(),
+            scale=SCALE,
+            min_difference=1,
             provenance=PROVENANCE,
             owner=owner,
             progress=progress,
@@ -76,10 +78,7 @@ def _articles(file: str, id_format: str, category: str) -> Iterator[ArticleRecor
         yield ArticleRecord(id=id_format.format(number), text=line.strip(), category=category)
 
 
-def _derived_choices() -> Iterator[ImportedAnswer]:
-    upper = np.triu(np.loadtxt(_packaged("similarities0-1.txt")), 1)
-    means, ids = (upper + upper.T).tolist(), [f"lee-{number:02}" for number in range(1, len(upper) + 1)]
-    for anchor, ratings in enumerate(means):
-        for a, b in combinations([other for other in range(len(ids)) if other != anchor], 2):
-            if round(abs(ratings[a] - ratings[b]), 6) >= CLEAR_DIFFERENCE:
-                yield ImportedAnswer(0, SOURCE, ids[anchor], ids[a], ids[b], ids[a if ratings[a] > ratings[b] else b])
+def _ratings() -> Iterator[ImportedRating]:
+    means = np.loadtxt(_packaged("similarities0-1.txt")) * SCALE[1]  # The file has them as shares of the top rating.
+    for a, b in combinations(range(len(means)), 2):
+        yield ImportedRating(0, SOURCE, f"lee-{a + 1:02}", f"lee-{b + 1:02}", float(means[a, b]))

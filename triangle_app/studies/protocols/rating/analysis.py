@@ -147,6 +147,11 @@ class Analysis(ChoiceAnalysis):
             person: record.reason for person, record in screen_evaluators(self.all_ratings).items() if record.reason
         }
 
+    @property
+    def scale(self) -> Sequence[float]:
+        """The raters' own. What is stored runs from 0 to 100."""
+        return self.data.study.pool.get("scale", (0, 100))
+
     def _ratings(self, excluded: np.ndarray) -> Ratings:
         return self.all_ratings.where(~excluded[self.all_ratings.evaluator])
 
@@ -156,7 +161,9 @@ class Analysis(ChoiceAnalysis):
 
     def choices(self, excluded: np.ndarray) -> Choices:
         ratings = self._ratings(excluded)
-        derived = derive_triplets(ratings)
+        low, high = self.scale
+        # Less a little, so that rescaling cannot round a difference of exactly the minimum to under it.
+        derived = derive_triplets(ratings, 100 * self.data.study.pool.get("min_difference", 0) / (high - low) - 1e-6)
         screen = ratings.screen[derived.rows[:, 0]]
         anchors = self.texts[screen, 0]
         return Choices(
@@ -188,12 +195,14 @@ class Analysis(ChoiceAnalysis):
 
     def findings(self) -> RatingFindings:
         ratings, derived = self._ratings(self.excluded), super().findings()
-        scale = self.data.study.pool.get("scale", (0, 100))
-        top_picks = [] if _has_controls(self.data.study) else self._top_picks(ratings, *scale)
-        models, opening = [self._rated(model, ratings) for model in derived.models], _opening(top_picks, derived, scale)
+        top_picks = [] if _has_controls(self.data.study) else self._top_picks(ratings, *self.scale)
+        models, opening = (
+            [self._rated(model, ratings) for model in derived.models],
+            _opening(top_picks, derived, self.scale),
+        )
         return RatingFindings(
             **vars(replace(derived, models=models, opening=opening)),
-            scale=scale,
+            scale=self.scale,
             top_picks=top_picks,
             derived_triplets=len(self.counted.answers),
             roles=[

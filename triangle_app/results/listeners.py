@@ -1,0 +1,14 @@
+"""Following what the layers below do to tuned models."""
+
+from triangle_app.results.models import TrainingPairs
+from triangle_app.spaces import usage
+from triangle_app.spaces.models import Space
+
+
+def inherit_training_pairs(old: Space, new: Space) -> None:
+    """A retrained blend keeps its weights, so the answers that set them still cannot judge it."""
+    for learned in TrainingPairs.objects.filter(space=old):
+        TrainingPairs.objects.create(space=new, pairs=learned.pairs)
+
+
+usage.after_retraining.append(inherit_training_pairs)
