@@ -75,6 +75,17 @@ def test_a_feed_from_before_entries_were_recorded_keeps_its_articles(poll, publi
     assert stored() == {"101": "The whole post.", "a": "Sent again.", "b": "Corrected."}
 
 
+def test_entries_are_counted_and_kept_apart_and_links_are_made_whole(poll, publisher):
+    first = item("", "First post.", "/live", title="One")
+    poll(first)
+    categories = "<category>sport</category><category>betting</category>"
+    outcome = poll(
+        item("", "Second post.", "/live", title="Two"), first, item("e", ""), item("f", "F.", "/f", more=categories)
+    )
+    assert outcome == "Listed 4: 2 new and 0 edited. Skipped 1: it has no text."
+    assert revision("f").url == f"{publisher.url}/f" and "betting" in revision("f").tags
+
+
 @pytest.mark.parametrize("as_date", [False, True])
 def test_a_server_that_asks_for_a_pause_gets_it(poll, publisher, as_date):
     pause = timedelta(hours=3)

@@ -25,8 +25,9 @@ class UploadForm(forms.Form):
     )
     file = FilesField(
         label="Files",
-        help_text="CSV, Excel, JSON, JSON Lines, RSS, Atom, a WordPress export, text, HTML or Word files, or a zip or "
-        "gzip of them. Only each article's text is needed; id, title, url, published, category and tags are used too.",
+        help_text="CSV, Excel, JSON or Parquet; a feed; an export from WordPress, Ghost, Nexis, Factiva or ProQuest; "
+        "ninjs or NewsML; text, Markdown, HTML, RTF or Word files; or a zip or tar of them. Only each article's text "
+        "is needed; id, title, url, published, category, tags, summary, image and language are used too.",
     )
 
 

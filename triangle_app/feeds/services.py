@@ -1,6 +1,5 @@
 """Feeds that add articles to a corpus as they are published."""
 
-import re
 from collections import Counter
 from datetime import timedelta
 from typing import Any
@@ -83,8 +82,6 @@ def _store(feed: Feed, found: fetching.Download) -> str:
     from triangle_app.feeds.entries import store_entries
     from triangle_app.files.articles import feed_articles
 
-    if not re.search(rb"<(\w+:)?(rss|feed|RDF)[\s>]", found.content[:40_000].replace(b"\0", b"")):
-        raise Refusal("The address does not give an RSS or Atom feed. Check it in a browser.")
     report = Report()
     articles = feed_articles(found.content, address=found.url, content_type=found.content_type, report=report)
     if not (listed := len(articles) + report.skipped.count):
