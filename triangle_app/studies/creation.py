@@ -124,7 +124,10 @@ def given_sheet(corpus: Corpus, given: Sequence[Sequence[str]], row_numbers: Seq
     for row, article_ids in zip(row_numbers, given, strict=True):
         texts = [index.revision(article_id, row) for article_id in article_ids]
         if hidden := [article_id for article_id in article_ids if article_id not in showable]:
-            raise Refusal(f"Row {row} names “{shortened(hidden[0])}”, which is under embargo. Remove that row.")
+            raise Refusal(
+                f"Row {row} names “{shortened(hidden[0])}”, which is under embargo or copies a withdrawn article. "
+                "Remove that row."
+            )
         if len({index.digests[text] for text in texts}) < len(texts):
             raise Refusal(f"Row {row} holds two copies of one text, which nobody could judge. Remove that row.")
         questions.setdefault((*texts[:-2], *sorted(texts[-2:])), texts)

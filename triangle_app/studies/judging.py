@@ -57,13 +57,11 @@ def triplet_distances(study: Study, judges: Sequence[StudyJudge], texts: list[li
     return Triplet().predictions(study, [judge_of(row) for row in judges], Sheet(texts), quietly)
 
 
-def record_predictions(
-    study: Study, judges: Sequence[StudyJudge], sheet: Sheet | list[list[int]], progress: Progress
-) -> None:
+def record_predictions(study: Study, judges: Sequence[StudyJudge], sheet: Sheet, progress: Progress) -> None:
     """Give each judge its distances for these questions, without saving them."""
     import numpy as np
 
-    sheet, protocol = sheet if isinstance(sheet, Sheet) else Sheet(sheet), protocol_of(study)
+    protocol = protocol_of(study)
     for judge, distances in zip(judges, predictions(study, judges, sheet, progress), strict=True):
         if np.isnan(distances).any(axis=1).all() and not (protocol.rates or protocol.compares_links):
             raise Refusal(f"“{judge.name}” cannot place the articles of any question. Leave it out, or train it again.")

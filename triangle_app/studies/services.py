@@ -84,12 +84,6 @@ def open_draft(study: Study) -> None:
         study.state, study.launched_at = Study.State.OPEN, timezone.now()
 
 
-def launch_study(study: Study) -> None:
-    from triangle_app.studies import amending
-
-    amending.launch_study(study)
-
-
 def close_study(study: Study) -> None:
     with changing(study):
         if study.state == Study.State.DRAFT:
