@@ -10,6 +10,7 @@ from evaluation.statistics.predictions import predict
 from tests.support import news
 from tests.support.evaluators import answer_all
 from triangle_app.api.studies import NewStudy
+from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import corpus_named, revision_column, showable_revisions
 from triangle_app.spaces.selectors import space_named
 from triangle_app.spaces.services import create_blend
@@ -69,7 +70,7 @@ def test_only_what_may_be_shown_is_drawn_replaced_added_launched_or_copied(trian
     before = shown(study)
     triangle("corpus", "withdraw", "news", *list(revision_column("article_id", before).values())[:3])
     triangle("study", "add-places", "study", 2)
-    triangle("study", "copy", "study", "again", "--same-questions")
+    assert "Questions dropped" in triangle("study", "copy", "study", "again", "--same-questions")["message"]
     assert (shown(study) - before) | shown(study_named("again")) <= showable()
 
 
@@ -246,3 +247,19 @@ def test_a_study_can_be_limited_to_one_language(triangle, tmp_path, design):
     assert set(revision_column("language", shown(study_named("s"))).values()) == {"cy"}
     with pytest.raises(Refusal, match="the corpus has cy, en"):
         triangle("study", "create", "t", *create, "--language", "fr")
+
+
+def test_the_guided_path_survives_stale_addresses_and_keeps_uploads_for_admins(researcher, spaces, corpus, news_file):
+    steps = f"/compare/{corpus.pk}"
+    gone = researcher.get(f"{steps}/people/", {"baseline": "deleted", "models": ["lda-3", "deleted"]})
+    assert gone.url == f"{steps}/challengers/"
+    assert "Tick at least two models" in researcher.post(f"{steps}/challengers/", {"models": ["lda-3"]}).text
+    chosen = researcher.post(f"{steps}/challengers/?baseline=lda-8", {"models": ["lda-3"]})
+    assert chosen.url == f"{steps}/people/?baseline=lda-8&models=lda-3"
+    with news_file.open("rb") as file:
+        assert researcher.post("/compare/", {"name": "more", "file": file}).status_code == 403
+
+
+def test_the_home_page_says_when_it_lists_only_some_corpora(researcher):
+    Corpus.objects.bulk_create(Corpus(name=f"c{number}", version=1) for number in range(9))
+    assert "All 9 corpora" in researcher.get("/").text

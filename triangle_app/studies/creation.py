@@ -144,8 +144,11 @@ def copy_study(
     draft: bool = False,
     owner: User | None = None,
     progress: Progress = quietly,
-) -> Study:
-    """A second round, with the same design, size, wording and people, new links, and by default new questions."""
+) -> tuple[Study, str]:
+    """A second round, with the same design, size, wording and people, new links, and by default new questions.
+
+    Also says how the same questions had to change, if they did.
+    """
     name, imported = free_name(name), original.design == Study.Design.IMPORTED
     protocol = protocol_of(original)
     if imported and protocol.rates:
@@ -172,21 +175,22 @@ def copy_study(
     )
     judges, rng = judges_named(names, original.corpus), np.random.default_rng(recipe.seed)
     if same_questions:
-        contents = _same_questions(original, study, Contents(recipe, read_sheet(original), judges), rng, progress)
+        contents = Contents(recipe, read_sheet(original), judges)
+        _adopt_design(original, study, contents)
+        changes = bring_up_to_date(study, contents, rng, progress, replacing=False)
     else:
-        contents = draw_contents(study, recipe, judges, rng, progress)
+        contents, changes = draw_contents(study, recipe, judges, rng, progress), ""
     if not imported:
         personal = original.evaluators.filter(via_open_link=False)
         # The places of people who were excluded or dropped out stay, without a name.
         contents.people = list(personal.filter(dropped_out_at=None, excluded_at=None).values("name", "email", "group"))
         if original.evaluators.filter(via_open_link=True).exists():
             contents.open_places = max(1, recipe.evaluators - personal.count())
-    return _store(study, contents, rng, progress)
+    return _store(study, contents, rng, progress), changes
 
 
-def _same_questions(
-    original: Study, study: Study, contents: Contents, rng: np.random.Generator, progress: Progress
-) -> Contents:
+def _adopt_design(original: Study, study: Study, contents: Contents) -> None:
+    """Questions that are asked again keep the strata, or the pairs of judges, that they were drawn with."""
     drawn_with, names = original.pool.get("judges"), [judge.name for judge in contents.judges]
     if protocol_of(original).compares_links and set(names) != set(drawn_with):
         raise Refusal(
@@ -204,8 +208,6 @@ def _same_questions(
     for judge in contents.judges:
         # It had no part in deciding which questions are contested.
         judge.added_afterwards = bool(design == Study.Design.CONTESTED and drawn_with and judge.name not in drawn_with)
-    bring_up_to_date(study, contents, rng, progress, replacing=False)
-    return contents
 
 
 def _store(study: Study, contents: Contents, rng: np.random.Generator, progress: Progress) -> Study:

@@ -33,7 +33,8 @@ class EligibleArticles:
     def _kept(self) -> np.ndarray:
         placed = np.ones(len(self._ids), dtype=bool)
         for model in self.models:
-            placed &= vectors.usable(model.space, self._ids, self.progress)
+            vectors.place_missing(model.space, self._ids, self.progress)
+            placed &= vectors.usable(model.space, self._ids)
         rows = np.flatnonzero(placed)
         return np.sort(rows[np.unique(self._digests[rows], return_index=True)[1]])
 

@@ -89,6 +89,7 @@ class ModelJudge(Judge):
         ids, rows = np.unique(np.stack([anchors, candidates]), return_inverse=True)
         rows = rows.reshape(2, -1)
         if self.space.corpus_id == study.corpus_id:
+            vectors.place_missing(self.space, ids, progress)
             geometry, usable = vectors.geometry(self.space, ids), vectors.usable(self.space, ids)
         else:
             texts = revision_column("text", ids.tolist())

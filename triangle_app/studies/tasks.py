@@ -51,7 +51,9 @@ def create_published(progress: Progress, corpus: str, owner: int | None = None) 
 @task("studies.copy")
 def copy(progress: Progress, study: int, name: str, owner: int | None = None, **choices: Any) -> Result:
     original = study_for_job(study)
-    return _created(creation.copy_study(original, name, owner=job_owner(owner), progress=progress, **choices))
+    copied, changes = creation.copy_study(original, name, owner=job_owner(owner), progress=progress, **choices)
+    result = _created(copied)
+    return result | {"message": f"{result['message']} {changes}".strip(), "redirect": not changes}
 
 
 @task("studies.launch")
