@@ -1,5 +1,6 @@
 """A study that exists: reviewing and launching its draft, and closing, copying or deleting it."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -50,6 +51,7 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
         with refusals_shown_on(form):
             if not (changes := form.changes()):
                 return redirect("studies:draft", pk)
+            replace(recipe, **changes)  # Refuses a size that its other options rule out.
             if "name" in changes:
                 free_name(changes["name"])
             return _start(request, study, "edit_draft", f"Change the draft “{study.name}”", **changes)
