@@ -21,7 +21,7 @@ SAFETY = 1.1  # The corrected test never takes a design effect below 1, which co
 MIN_SEPARATING_QUESTIONS = 10
 MIN_READERS = 5
 MOST_ANSWERS = 10**8
-# What a race gains, in standard errors, by checking its rule after every answer. Fitted to simulated races.
+# What a race gains, in standard errors, by checking its rule after every answer. Checked against simulated races.
 LOOKING_OFTEN = 0.3
 
 
