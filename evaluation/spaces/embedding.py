@@ -22,6 +22,7 @@ from evaluation.spaces.trained_model import Trained, TrainedModel, zero_rows
 LEAD = 500  # Characters. News says there what it is about, and reading on agrees less with people.
 _PROBE = "The council voted on Tuesday to rebuild the old bridge."
 _ARTICLES_PER_STEP = 64
+_ENGLISH_FAMILY = "all-MiniLM"
 _MOST_FOREIGN = 0.05  # The share of articles in other languages up to which the English embedding is chosen.
 
 
@@ -54,15 +55,21 @@ class Embedding(TrainedModel):
     def _load(cls, texts: Texts, settings: Settings, progress: Progress) -> Self:
         """A model whose settings leave nothing to be chosen."""
         progress("Loading the embedding", 0, 0)
+        was_named = bool(settings.source)
         if not settings.endpoint:
             # Eight bits were measured for the two default embeddings. Any other is run exactly, unless asked.
-            precision = settings.precision or ("float32" if settings.source else "int8")
-            settings = replace(settings, source=settings.source or _source_for(texts, settings), precision=precision)
+            precision = settings.precision or ("float32" if was_named else "int8")
+            source = settings.source or (
+                encoders.DEFAULT_ENCODER if _is_english(texts, settings) else encoders.MULTILINGUAL_ENCODER
+            )
+            settings = replace(settings, source=source, precision=precision)
             usual = encoders.load_encoder(settings.source, int8=precision == "int8").usual_prompt
             settings = replace(settings, prompt=settings.prompt or usual or NO_PROMPT)
         encoder = _encoder_for(settings)
         space = cls.new(settings, None, probe=encoder.embed([_PROBE], as_step("Loading the embedding", progress))[0])
         space._encoder = encoder
+        if was_named and _ENGLISH_FAMILY in settings.source and not _is_english(texts, settings):
+            space.warning = f"{settings.source} knows only English, and many of these articles are in other languages."
         return space
 
     def _embed_corpus(self, texts: Texts, progress: Progress) -> np.ndarray:
@@ -126,12 +133,10 @@ class Embedding(TrainedModel):
         )
 
 
-def _source_for(texts: Texts, settings: Settings) -> str:
-    if settings.preprocessing.language in ("auto", "none"):
-        is_english = sum(not languages.may_be_english(text) for text in texts.read()) <= _MOST_FOREIGN * texts.count
-    else:
-        is_english = settings.preprocessing.language == "en"
-    return encoders.DEFAULT_ENCODER if is_english else encoders.MULTILINGUAL_ENCODER
+def _is_english(texts: Texts, settings: Settings) -> bool:
+    if settings.preprocessing.language not in ("auto", "none"):
+        return settings.preprocessing.language == "en"
+    return sum(not languages.may_be_english(text) for text in texts.read()) <= _MOST_FOREIGN * texts.count
 
 
 def _encoder_for(settings: Settings) -> TextEncoder:

@@ -17,6 +17,7 @@ from evaluation.spaces.settings import Settings
 from evaluation.spaces.terms import Scanner
 from evaluation.spaces.texts import Counted, Texts
 from evaluation.spaces.trained_model import Trained, TrainedModel, zero_rows
+from evaluation.word_vectors import read_word_vectors
 
 _FIRST_RATE, _LAST_RATE = 0.05, 0.0001
 _MOST_PASSES = 10
@@ -84,18 +85,11 @@ def _learn(texts: Texts, lexicon: Lexicon, settings: Settings, progress: Progres
 def _read_published(settings: Settings, progress: Progress) -> models.KeyedVectors:
     path = Path(settings.source).expanduser()
     if settings.preprocessing.stem or settings.preprocessing.phrases:
-        raise Refusal("Published fastText vectors are for single, whole words. Turn stemming and phrases off.")
+        raise Refusal("Published word vectors are for single, whole words. Turn stemming and phrases off.")
     if not path.is_file():
-        raise Refusal(f"There is no file “{settings.source}”. Download fastText's .vec or .bin file and give its path.")
+        raise Refusal(f"There is no file “{settings.source}”. Give the path of fastText, word2vec or GloVe vectors.")
     progress("Reading the published vectors", 0, 0)
-    try:
-        if path.name.removesuffix(".gz").endswith(".bin"):
-            return models.fasttext.load_facebook_vectors(str(path.resolve()))
-        return models.KeyedVectors.load_word2vec_format(str(path.resolve()), limit=_MOST_PUBLISHED_WORDS)
-    except Exception as error:  # gensim checks these formats with assertions, struct, numpy and its own errors.
-        raise Refusal(
-            f"“{path.name}” could not be read as fastText vectors. Give a whole .vec or .bin file."
-        ) from error
+    return read_word_vectors(path, _MOST_PUBLISHED_WORDS)
 
 
 def _look_up(published: models.KeyedVectors, counted: Counted, source: str) -> tuple[Counted, np.ndarray]:

@@ -46,6 +46,7 @@ class TrainedModel(ABC):
     settings: Settings
     arrays: Mapping[str, np.ndarray]
     versions: dict[str, str]
+    warning: str = ""  # What whoever trained it should know.
 
     libraries: ClassVar[tuple[str, ...]] = ()
 
@@ -89,6 +90,7 @@ class TrainedModel(ABC):
             "format": FORMAT,
             "settings": self.settings.to_json(),
             "versions": self.versions,
+            "warning": self.warning,
             "language": self.language,
             "other_languages": sorted(self.lexicon.rules.others) if self.counts_words else [],
             "terms": len(self.lexicon) if self.counts_words else 0,

@@ -40,7 +40,7 @@ class TrainForm(OptionsForm):
     word_vectors = forms.FileField(
         label="Published word vectors",
         required=False,
-        help_text="A fastText .vec or .bin file. Without one, word vectors are learnt from the corpus.",
+        help_text="A fastText, word2vec or GloVe file. Without one, word vectors are learnt from the corpus.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

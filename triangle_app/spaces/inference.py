@@ -7,18 +7,15 @@ import numpy as np
 from evaluation.distances import Vectors
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, as_step, quietly
-from evaluation.spaces import KINDS
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, revisions_to_look_up
 from triangle_app.database import batches, bulk_transaction
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.placements import Inferred, Row, pack, save_rows, stored_empty, stored_rows, unpack
-from triangle_app.spaces.placements import read_placements as read_placements
 from triangle_app.spaces.selectors import parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
 from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts
 
-SLOW_KINDS = [name for name, kind in KINDS.items() if kind.is_slow]
 _SLOW_BATCH = 50  # A larger one would hold up both progress and cancelling.
 
 

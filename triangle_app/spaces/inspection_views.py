@@ -98,7 +98,7 @@ def why(request: HttpRequest, pk: int) -> HttpResponse:
     linked = {field: _chosen(request, key, revisions) for field, key in (("first", "a"), ("second", "b"))}
     typed = {field: revision.article_id for field, revision in linked.items() if revision}
     form = PairForm(typed if len(typed) == 2 else request.GET if "first" in request.GET else None, initial=typed)
-    context: dict[str, Any] = {"space": space, "speaker": main_model(space)}
+    context: dict[str, Any] = {"space": space, "explainer": main_model(space)}
     if form.is_valid():
         with refusals_shown_on(form):
             pair = [

@@ -34,7 +34,7 @@ class Space(models.Model):
     folder = models.CharField(max_length=100, blank=True)
     # How it was made: settings (with the seed), library versions, corpus version and fingerprint, and sizes.
     record = models.JSONField(default=dict)
-    # The request that made it, so that a job which is run again knows its own work.
+    # The idempotency key of the job that made it, by which a rerun recognises its own work.
     ticket = models.CharField(max_length=32, blank=True)
     # Every article of the corpus, as of this version, is in the trained matrix or has a Placement.
     placed_version = models.PositiveIntegerField(default=0)

@@ -62,7 +62,7 @@ def parts_of(space: Space) -> list[BlendPart]:
 
 
 def main_model(space: Space) -> Space:
-    """What speaks for a blend: its weightiest topic model, or else its weightiest part."""
+    """The part that explains a blend: its weightiest topic model, or else its weightiest part."""
     return max(parts_of(space), key=lambda part: (part.space.is_topic_model, part.weight)).space
 
 

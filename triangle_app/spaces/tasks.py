@@ -115,6 +115,8 @@ def _finish(verb: str, spaces: list[Space], progress: Progress) -> dict[str, Any
             message += (
                 f" {space.name} embeds {presenting.embedded_part(space)} with {space.record['settings']['source']}."
             )
+        if warning := space.record.get("warning"):
+            message += f" {warning}"
     if left_out := max(space.record.get("empty", 0) + space.placements.filter(empty=True).count() for space in spaces):
         count = "1 article has" if left_out == 1 else f"{left_out:,} articles have"
         message += f" {count} no usable vector, and will be kept out of questions and recommendations."

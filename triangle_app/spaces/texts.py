@@ -91,9 +91,9 @@ def clear_caches(corpus_id: int) -> None:
 class CountsCache(MutableMapping[str, dict[str, np.ndarray]]):
     """Word counts on this machine's disk, for the latest version of a corpus that was trained on."""
 
-    def __init__(self, snapshot: TrainingSet) -> None:
-        self.folder = _counts_folder(snapshot.corpus.pk)
-        self.prefix = f"{snapshot.corpus.version}-{snapshot.fingerprint[:24]}-"
+    def __init__(self, articles: TrainingSet) -> None:
+        self.folder = _counts_folder(articles.corpus.pk)
+        self.prefix = f"{articles.corpus.version}-{articles.fingerprint[:24]}-"
 
     def _path(self, key: str) -> Path:
         return self.folder / f"{self.prefix}{key}.npz"

@@ -39,8 +39,8 @@ def train_models(
     from evaluation.spaces.training import Texts, train
 
     names = free_names([name for name, _ in wanted])
-    snapshot = TrainingSet.of(corpus)
-    texts = Texts(snapshot.read, len(snapshot.revision_ids), CountsCache(snapshot), embeddings_folder(corpus.pk))
+    articles = TrainingSet.of(corpus)
+    texts = Texts(articles.read, len(articles.revision_ids), CountsCache(articles), embeddings_folder(corpus.pk))
 
     def train_one(space: Space, settings: Settings) -> None:
         def report(step: str, done: int, total: int) -> None:
@@ -50,8 +50,8 @@ def train_models(
         model, vectors, empty = train(texts, settings, report)
         description, arrays = model.to_arrays()
         report("Saving", 0, 0)
-        matrix = stored.Matrix(snapshot.revision_ids, Points(vectors, settings.distance, settings.epsilon), empty)
-        _save(space, description | {"seconds": round(time.monotonic() - started, 2)}, snapshot, matrix, arrays)
+        matrix = stored.Matrix(articles.revision_ids, Points(vectors, settings.distance, settings.epsilon), empty)
+        _save(space, description | {"seconds": round(time.monotonic() - started, 2)}, articles, matrix, arrays)
 
     with drafts(corpus, names, ticket, progress, finish) as spaces:
         for space, (_, settings) in zip(list(spaces), wanted, strict=True):
@@ -115,12 +115,12 @@ def import_model(
 
 
 def _save(
-    space: Space, record: dict[str, Any], snapshot: TrainingSet, matrix: stored.Matrix, arrays: Mapping[str, np.ndarray]
+    space: Space, record: dict[str, Any], articles: TrainingSet, matrix: stored.Matrix, arrays: Mapping[str, np.ndarray]
 ) -> None:
     space.kind, space.distance = record["settings"]["kind"], matrix.points.distance
     space.record = record | {
-        "corpus_version": snapshot.corpus.version,
-        "fingerprint": snapshot.fingerprint,
+        "corpus_version": articles.corpus.version,
+        "fingerprint": articles.fingerprint,
         "articles": len(matrix.points),
         "dimensions": int(matrix.points.vectors.shape[1]),
         "empty": int(matrix.empty.sum()),

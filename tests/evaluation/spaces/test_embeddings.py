@@ -67,6 +67,12 @@ def test_the_default_embedding_follows_the_language(texts, language, source, tin
     assert (settings.source, settings.precision) == (source, "int8")
 
 
+def test_naming_the_english_embedding_for_another_language_gives_a_warning(default_encoder):
+    settings = Settings(kind="embedding", source=encoders.DEFAULT_ENCODER)
+    assert "only English" in train(["وافق المجلس على بناء الجسر", "ارتفعت أسعار النفط"], settings).space.warning
+    assert not train(STORIES, settings).space.warning
+
+
 def test_the_hybrid_links_by_meaning_and_explains_by_words_and_sentences(default_encoder):
     space, vectors, _ = train(STORIES, Settings(kind="hybrid"))
     points = Points(vectors, "cosine")

@@ -179,7 +179,7 @@ def test_a_published_binary_model_builds_vectors_for_unlisted_words(tmp_path, st
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "no file"), ("not vectors", "could not be read"), ("1 2\nchat 1 0\n", "none of this corpus")],
+    [(None, "no file"), ("not vectors", "Line 1 of"), ("1 2\nchat 1 0\n", "none of this corpus")],
 )
 def test_unusable_published_vectors_are_refused(tmp_path, stories, content, cause):
     if content:

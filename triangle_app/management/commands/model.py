@@ -22,7 +22,11 @@ class Command(TriangleCommand):
 
     def declare(self) -> None:
         _add_training_arguments(self.action("train", self.train, "Train a model, or one for each number of topics."))
-        parser = self.action("retrain", self.retrain, "Train a model again, on its corpus as it is now.")
+        parser = self.action(
+            "retrain",
+            self.retrain,
+            "Train a model again, on its corpus as it is now. “serving retrain” also serves it.",
+        )
         parser.add_argument("model")
         parser.add_argument("new_model", nargs="?", help="the new model's name (default: MODEL-v2 and so on)")
         parser = self.action(
