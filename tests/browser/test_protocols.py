@@ -109,12 +109,12 @@ def test_the_pages_around_a_study_pass_their_checks(site, page, design):
     page.goto(f"{site.url}/people/")
     page.get_by_role("button", name="Password link").click()
     check_page(page, "password-link")
-    paths = ["wording/", "manage/", "manage/delete/"]
+    paths = ["preview/?position=1", "links/", "wording/", "manage/", "manage/delete/"]
     paths = [f"/studies/1/{path}" for path in paths] + ["/studies/", "/studies/import/", "/studies/evaluators/1/"]
     paths += ["/corpora/", "/corpora/1/delete/", "/corpora/articles/1/edit/"]
     for path in [*paths, "/", "/people/", "/password/", "/jobs/", "/jobs/1/", "/backups/", "/login/", "/nowhere/"]:
         page.goto(site.url + path)
-        check_page(page, "page" + path.rstrip("/").replace("/", "-"))
+        check_page(page, "page" + path.partition("?")[0].rstrip("/").replace("/", "-"))
 
 
 def test_a_second_tap_or_key_press_does_not_answer_the_next_question(browser, design):

@@ -1,3 +1,5 @@
+from typing import Any
+
 import django.db.models.deletion
 from django.db import migrations, models
 from django.db.models import Count, F, OuterRef, Q, Subquery
@@ -6,7 +8,7 @@ from django.db.models.functions import Coalesce, Reverse
 RIGHT_TO_LEFT = {"ar", "ckb", "dv", "fa", "he", "ps", "sd", "ug", "ur", "yi"}
 
 
-def forwards(apps, schema_editor):
+def forwards(apps: Any, schema_editor: Any) -> None:
     Assignment = apps.get_model("triangle_app", "Assignment")
     # Somebody else has these questions. Those of drop-outs stay, since a study does not wait for drop-outs.
     Assignment.objects.filter(handed_on=True, answer=None, evaluator__dropped_out_at=None).delete()
@@ -20,7 +22,7 @@ def forwards(apps, schema_editor):
     schema_editor.connection.check_constraints()  # Postgres alters no table that has checks pending.
 
 
-def backwards(apps, schema_editor):
+def backwards(apps: Any, schema_editor: Any) -> None:
     Assignment = apps.get_model("triangle_app", "Assignment")
     Assignment.objects.filter(question=None).delete()
     for study in apps.get_model("triangle_app", "Study").objects.exclude(design="imported"):
@@ -28,7 +30,7 @@ def backwards(apps, schema_editor):
     schema_editor.connection.check_constraints()
 
 
-def fill_up_short_places(study, screens):
+def fill_up_short_places(study: Any, screens: Any) -> None:
     """A free place on the open link may hold only what a drop-out left. Give it a full set, chosen on arrival."""
     places = study.evaluators.filter(via_open_link=True).annotate(length=Count("assignments"))
     if (longest := places.order_by("-length").first()) is None:
@@ -48,7 +50,7 @@ def fill_up_short_places(study, screens):
         )
 
 
-def mirror_sides(study, screens):
+def mirror_sides(study: Any, screens: Any) -> None:
     """Right-to-left pages showed on the right what was stored as left."""
     if study.protocol != "triplet" or study.wording.get("language", "").split("-")[0].lower() not in RIGHT_TO_LEFT:
         return

@@ -97,9 +97,9 @@ class _Reader:
             numbers, cells = [numbers[row] for row in kept], {key: [cells[key][row] for row in kept] for key in cells}
         found = {name: self.revisions.over(cells[name]) for name in ("anchor", "a", "b")}
         for name, revisions in found.items():
-            for row in np.flatnonzero(revisions == 0):
+            for row in np.flatnonzero(revisions == 0).tolist():
                 self.articles.revision(as_id(cells[name][row]), numbers[row])
-        for row in np.flatnonzero(found["a"] == found["b"]):
+        for row in np.flatnonzero(found["a"] == found["b"]).tolist():
             raise Refusal(f"Row {numbers[row]} has the same article as a and as b. Mend or remove that row.")
         found |= self._chosen(numbers, cells, found["a"], found["b"])
         for name in LABELS:
@@ -115,7 +115,7 @@ class _Reader:
         left, right = (self.revisions.over(cells[side]) for side in SIDES) if has_sides else (a, b)
         chosen = np.select([by_id, *(word == index for index in range(4))], [named, a, b, left, right])
         skip = np.where(by_id | (word < 4), 0, word - 3).astype(np.int8)
-        for row in np.flatnonzero((chosen != a) & (chosen != b) & (skip == 0)):
+        for row in np.flatnonzero((chosen != a) & (chosen != b) & (skip == 0)).tolist():
             choice, first, second = (shortened(as_id(cells[name][row])) for name in ("choice", "a", "b"))
             raise Refusal(
                 f"Row {numbers[row]} has the choice “{choice}”, which is neither of its two articles "

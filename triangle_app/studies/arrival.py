@@ -12,7 +12,6 @@ from django.db import connection
 from django.db.models import Count, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
-from triangle_app.database import fetch_rows
 from triangle_app.studies.models import Assignment, Question, Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.recipe import REPEAT_DISTANCE
@@ -100,7 +99,9 @@ class Chooser:
 
         def first(limit: int, *conditions: str) -> list[tuple[int, int]]:
             sql = LEAST_USED.format(which=" AND ".join([which, *conditions]), limit=limit, lock=lock)
-            return fetch_rows(sql, values)
+            with connection.cursor() as cursor:
+                cursor.execute(sql, values)
+                return cursor.fetchall()
 
         if not (found := first(1)):
             return None

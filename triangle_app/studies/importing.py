@@ -11,7 +11,7 @@ import numpy as np
 from django.db import connection
 from django.utils import timezone
 
-from evaluation.errors import OptionRefusal, Refusal
+from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
 from triangle_app.corpora.models import Corpus
@@ -164,7 +164,8 @@ def import_choices(
     columns = {key: flag for key, flag in flags.items() if flag.any()}
     for key, column in values.items():
         if not (unknown := np.isnan(column)).all():
-            columns[key] = np.where(unknown, None, np.nan_to_num(column).astype(float if key == "seconds" else int))
+            columns[key] = np.nan_to_num(column).astype(float if key == "seconds" else int).astype(object)
+            columns[key][unknown] = None
     if choices["skip"].any():
         columns["skip"] = np.array(SKIPS, object)[choices["skip"]]
     return work.store(people, numbers, columns, progress)
@@ -200,10 +201,9 @@ def _judges(work: _Import, choices: Choices) -> np.ndarray:
     if not named:
         return np.full((len(choices["row"]), 2), -1, np.int8)
     if missing := sorted(named - {judge.name for judge in work.judges}):
-        raise OptionRefusal(
+        raise Refusal(
             f"These answers compare the links of “{shortened(missing[0])}”, which is not among the models chosen. "
-            "Choose it too, or remove the columns model_a and model_b to score other models on them as plain triplets.",
-            "models",
+            "Choose it too, or remove the columns model_a and model_b to score other models on them as plain triplets."
         )
     work.notes += [
         f"“{judge.name}” is in no question, and was left out." for judge in work.judges if judge.name not in named

@@ -38,7 +38,8 @@ def send_links(study: Study, *, reminders: bool, since: str = "", progress: Prog
         if person.email and person.answered < person.assigned and bool(person.invited_at) == reminders
         if not (person.dropped_out_at or person.excluded_at or person.pk in already)
     ]
-    sent, refused, person = 0, [], None
+    refused: list[str] = []
+    sent, person = 0, None
     try:
         with in_steps(), get_connection() as server:
             for person in waiting:

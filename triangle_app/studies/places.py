@@ -15,7 +15,7 @@ from triangle_app.database import interactive_transaction
 from triangle_app.studies.arrival import recount_uses
 from triangle_app.studies.models import Answer, Assignment, Evaluator, Study, new_token
 from triangle_app.studies.recipe import recipe_of
-from triangle_app.studies.services import changing
+from triangle_app.studies.services import ENOUGH, changing, is_short
 
 # A platform sends a replacement within minutes, and whoever was only slow can still finish.
 IDLE_ON_OPEN_LINK = timedelta(minutes=5)
@@ -74,6 +74,12 @@ def mark_dropped_out(evaluator: Evaluator) -> None:
             recount_uses(questions_of(evaluator))
             if evaluator.via_open_link:
                 add_replacements(study, 1, via_open_link=True)
+
+
+def warning_before_dropping_out(evaluator: Evaluator) -> str:
+    if evaluator.via_open_link or evaluator.study.is_sequential or not is_short(evaluator.study):
+        return ""
+    return f"If the study then ends with under {ENOUGH:.0%} of its planned answers, the sequential rule will decide."
 
 
 def unused_names(study: Study) -> Iterator[str]:

@@ -17,7 +17,7 @@ from triangle_app.studies import recruiting, services
 from triangle_app.studies.erasure import erase_evaluator, same_person_elsewhere
 from triangle_app.studies.exporting import answers_csv, evaluator_record
 from triangle_app.studies.models import Study
-from triangle_app.studies.places import mark_dropped_out
+from triangle_app.studies.places import mark_dropped_out, warning_before_dropping_out
 from triangle_app.studies.selectors import evaluator_named, study_named, visible_studies
 from triangle_app.studies.wording import count_of, keys_in_use, set_wording, wording_of
 
@@ -170,6 +170,7 @@ def evaluator(args: Namespace) -> Output:
             {"erased": person.name, "also_in": studies}, f"{person.name} and their answers are erased.", *also
         )
     if args.drop_out:
+        _warn(warning_before_dropping_out(person))
         mark_dropped_out(person)
         return Output({"dropped_out": True}, f"The study no longer waits for {person.name}, whose place is free.")
     if args.renew_link:

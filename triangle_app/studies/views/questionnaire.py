@@ -10,7 +10,7 @@ from typing import Any
 
 from csp.decorators import csp_replace
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
@@ -35,7 +35,7 @@ PLACE_COOKIE_SECONDS = 90 * 24 * 3600
 @login_not_required
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
-def questionnaire(request: HttpRequest, token: str) -> HttpResponse:
+def questionnaire(request: HttpRequest, token: str) -> HttpResponseBase:
     seat = answering.seat_of(token)
     if seat is None or seat.study.design == Study.Design.IMPORTED:
         raise Http404
@@ -46,7 +46,7 @@ def questionnaire(request: HttpRequest, token: str) -> HttpResponse:
 @login_not_required
 @csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
-def join(request: HttpRequest, token: str) -> HttpResponse:
+def join(request: HttpRequest, token: str) -> HttpResponseBase:
     pages = Pages(request, get_object_or_404(visible_studies().exclude(design=Study.Design.IMPORTED), open_token=token))
     return _guarded(pages, token, lambda: _join(pages))
 
@@ -144,7 +144,7 @@ class Pages:
         ]
 
 
-def _guarded(pages: Pages, token: str, respond: Callable[[], HttpResponse]) -> HttpResponse:
+def _guarded(pages: Pages, token: str, respond: Callable[[], HttpResponse]) -> HttpResponseBase:
     """Limit a link's rate, and explain failures in the study's words."""
     try:
         if over_limit(token):

@@ -22,7 +22,12 @@ from triangle_app.studies import mailing, recruiting, services
 from triangle_app.studies.erasure import erase_evaluator, same_person_elsewhere
 from triangle_app.studies.exporting import answers_csv, evaluator_record
 from triangle_app.studies.models import Evaluator, Study
-from triangle_app.studies.places import idle_open_places, mark_dropped_out, unused_open_places
+from triangle_app.studies.places import (
+    idle_open_places,
+    mark_dropped_out,
+    unused_open_places,
+    warning_before_dropping_out,
+)
 from triangle_app.studies.recruiting import Person
 from triangle_app.studies.recruiting_forms import CrowdForm, PeopleForm, PersonForm, PlacesForm, WordingForm
 from triangle_app.studies.selectors import evaluator_progress, visible_studies
@@ -147,6 +152,7 @@ def evaluator(request: HttpRequest, pk: int) -> HttpResponse:
         "person": person,
         "waiting": person.assignments.filter(answer=None).count(),
         "address": site_url(),
+        "drop_warning": warning_before_dropping_out(person),
         "elsewhere": same_person_elsewhere(person),
         "rule_warning": person.study.state == Study.State.OPEN and services.warning_before_more_answers(person.study),
     }
