@@ -15,6 +15,7 @@ def design(site, page, news_file):
     def create(protocol, *ticks):
         page.goto(f"{site.url}/studies/new/")
         page.fill("[name=name]", protocol)
+        page.get_by_text("More options").click()
         page.check(f"[name=protocol][value={protocol}]")
         page.fill("[name=evaluators]", "2")
         page.fill("[name=questions]", "2")
