@@ -57,6 +57,10 @@ def warm_up() -> None:
     list(top_for_stories(ranker, ranker.stories(), 1))
 
 
+def _pieces(values: np.ndarray, size: int) -> list[np.ndarray]:
+    return np.split(values, range(size, len(values), size))
+
+
 def _first_depth(n: int) -> int:
     return n + n // 8 + SPARE + 1
 
@@ -86,13 +90,11 @@ class _Search:
             self.pending = np.argsort(self.dates)
 
     def run(self, report: Callable[[float], None]) -> list[list[Pick]]:
-        depth, pending = _first_depth(self.n), self.pending
+        depth, pending, reporting = _first_depth(self.n), self.pending, report
         while len(pending) >= FEWEST_STORIES and (size := _SHORTLISTED_AT_ONCE // depth) >= FEWEST_STORIES:
-            rounds = [
-                self._round(pending[start : start + size], depth, report) for start in range(0, len(pending), size)
-            ]
-            depth, pending = 3 * depth, np.concatenate(rounds)
-            report = partial(_finished, report)
+            pending = np.concatenate([self._round(stories, depth, reporting) for stories in _pieces(pending, size)])
+            # Later rounds still report, so that they can be cancelled, but do not take the count back.
+            depth, reporting = 3 * depth, lambda share: report(1)
         picks = [listing.picks for listing in self.listings]
         for story in pending:
             picks[story] = self.ranker.top(self.ranker.story(self.keys[story]), self.n)
@@ -110,19 +112,15 @@ class _Search:
 
     def _round(self, stories: np.ndarray, depth: int, report: Callable[[float], None]) -> np.ndarray:
         """Fill these stories' lists from shortlists of this depth, and return the stories that need longer ones."""
-        groups = [
-            self._group(stories[start : start + TILE_STORIES], depth) for start in range(0, len(stories), TILE_STORIES)
-        ]
+        groups = [self._group(piece, depth) for piece in _pieces(stories, TILE_STORIES)]
         for start in range(0, len(self.open), TILE_ARTICLES):
             report(start / len(self.open))
             rows = self.open[start : start + TILE_ARTICLES]
             list(self.threads.map(partial(self._scan, self.ranker.pool_of(rows), rows), groups))
         unsettled = []
         for group, (rows, distances, counts) in zip(groups, self.threads.map(self._ordered, groups), strict=True):
-            candidates, exhausted = (
-                self.ranker.catalogue.describe(self.ranker.entries[rows]),
-                np.isinf(group.bounds[:, 0]),
-            )
+            candidates = self.ranker.catalogue.describe(self.ranker.entries[rows])
+            exhausted = np.isinf(group.bounds[:, 0])  # A shortlist that is not full holds every candidate.
             ends, values = np.cumsum(counts).tolist(), distances.tolist()
             for story, first, end, done in zip(group.stories.tolist(), [0, *ends], ends, exhausted, strict=False):
                 self.listings[story].offer(candidates[first:end], values[first:end])
@@ -158,8 +156,3 @@ class _Search:
         certain = np.flatnonzero(scores < group.bounds[stories, 0])
         order = certain[np.lexsort((rows[certain], scores[certain], stories[certain]))]
         return rows[order], distances[order], np.bincount(stories[order], minlength=len(group.stories))
-
-
-def _finished(report: Callable[[float], None], share: float) -> None:
-    """Later rounds still report, so that they can be cancelled, but do not take the count back."""
-    report(1)

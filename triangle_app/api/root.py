@@ -20,15 +20,17 @@ from triangle_app.recommendations.selectors import NothingLive
 from triangle_app.spaces.selectors import StillTraining
 
 api = NinjaAPI(title="Triangle", version="1", auth=READ, parser=LimitingParser(), openapi_url=None, docs_url=None)
-api.add_decorator(refusing_unknown_parameters(lambda: document()))
-for module in (recommending, corpora, models, lists, serving, studies, jobs):
-    api.add_router("", module.router)
-urlpatterns = [path("api/", api.urls)]
 
 
 @cache
 def document() -> dict[str, Any]:
     return api.get_openapi_schema(path_prefix="/api/")
+
+
+api.add_decorator(refusing_unknown_parameters(document))
+for module in (recommending, corpora, models, lists, serving, studies, jobs):
+    api.add_router("", module.router)
+urlpatterns = [path("api/", api.urls)]
 
 
 def failure(status: int, sentence: str) -> HttpResponse:

@@ -98,7 +98,7 @@ class RulesForm(CorpusForm, EditForm, OptionsForm):
 
     def edits(self) -> tuple[dict[str, Any], Space | None]:
         """The rules that this person changed, and the model that they chose to judge near-duplicates."""
-        changes = {
+        changes: dict[str, Any] = {
             name: getattr(NO_RULES, name, None) if value is None else value for name, value in self.changes().items()
         }
         for name, adder in _ADDERS.items():
