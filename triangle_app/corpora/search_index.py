@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import BooleanField, Exists, OuterRef, QuerySet
+from django.db.models import BooleanField, OuterRef, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Length
+from django.db.models.lookups import IsNull
 
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus, Revision, SearchEntry
@@ -56,7 +57,9 @@ def newest(
     """The keys of all the matches, newest first, and False; or, if there are over ``most``, ``enough`` and True."""
     if not phrases:
         return [], False
-    keys = matching(corpus, phrases).filter(Exists(among.filter(pk=OuterRef("pk")))).values_list("pk", flat=True)
+    # Postgres would turn EXISTS into a join, and might then go through the revisions instead of using the index.
+    wanted = IsNull(Subquery(among.filter(pk=OuterRef("pk")).values("pk")), False)
+    keys = matching(corpus, phrases).filter(wanted).values_list("pk", flat=True)
     with _planned_for_search():
         # Asked for the newest, Postgres may read entries backwards until it has them. That is quick only if many match.
         if len(some := list(keys[: most + 1])) <= most:
