@@ -113,7 +113,7 @@ def _finish(verb: str, spaces: list[Space], progress: Progress) -> dict[str, Any
     for space in spaces:
         if space.traits.takes_embedding:
             message += (
-                f" {space.name} embeds {presenting.embedded_part(space)} with {space.record['settings']['source']}."
+                f" “{space.name}” embeds {presenting.embedded_part(space)} with {space.record['settings']['source']}."
             )
         if warning := space.record.get("warning"):
             message += f" {warning}"

@@ -86,6 +86,16 @@ def test_the_hybrid_links_by_meaning_and_explains_by_words_and_sentences(default
     assert (np.diff(vectors.tocsc().indptr)[:384] == len(STORIES)).all()
 
 
+def test_a_standing_notice_is_not_taken_for_the_lead(default_encoder):
+    notice = "\n\nSign up for our newsletter, and get three offers in your inbox every week." * 7
+    others = [f"{word}\n\n{word} news." for word in ("Opera", "Cheese", "Comet")]
+    texts = [text.replace("\n\n", f"{notice}\n\n") for text in [STORIES[0], *STORIES[2:], *others]] + STORIES[1:2]
+    space, vectors, _ = train(texts, Settings(kind="hybrid"))
+    meanings = vectors[:, :384].toarray()
+    assert np.argsort(-meanings @ meanings[0])[1] == 6
+    assert space.place(STORIES[:1])[0][:, :384].toarray() == pytest.approx(meanings[:1], abs=1e-6)
+
+
 def test_a_word_counts_most_in_the_headline_then_in_the_lead(tiny):
     texts = [f"Zebra\n\nLlama. {'It was so. ' * 60} Okapi.", "Bridge\n\nRiver."]
     space, vectors, _ = train(texts, Settings(kind="hybrid", source=tiny))
