@@ -122,7 +122,9 @@ class _Wording:
         elif self.baseline is not None:
             yield "Nothing has beaten what you run now so far." if unbeaten else "Nothing beats what you run now."
         rivals = unbeaten or [defeat.loser for defeat in self.race.defeats if defeat.winner == leader]
-        closest = min(rivals, key=lambda rival: self._share(leader, rival))
+        closest = min(
+            rivals, key=lambda rival: (self._pair(leader, rival).scope != "too few", self._share(leader, rival))
+        )
         where = f"where its links differ from {self.names[closest]}'s"
         if not unbeaten:
             panel_only = any(defeat.panel_only for defeat in self.race.defeats)
@@ -130,7 +132,7 @@ class _Wording:
         elif (pair := self._pair(leader, closest)).scope == "too few":
             yield (
                 f"{name} leads, but there are too few answers to name a winner: about {QUESTIONS_NEEDED} are needed "
-                f"on its links against {self.names[closest]}'s, and so far there are {pair.separating_questions}."
+                f"on its links against {self.names[closest]}'s, and it has {pair.separating_questions or 'none'}."
             )
         else:
             rest = listed((self.names[rival] for rival in unbeaten), "or")
@@ -153,13 +155,13 @@ class _Wording:
         return self.pairs[ordered(first, second)]
 
     def _share(self, model: int, rival: int) -> float:
-        """Of the answers that prefer the model's link. A pair that cannot be tested yet is the least settled of all."""
-        pair = self._pair(model, rival)
-        return -1 if pair.scope == "too few" else (1 + pair.difference * (1 if model < rival else -1)) / 2
+        """Of the answers that prefer the model's link."""
+        return (1 + self._pair(model, rival).difference * (1 if model < rival else -1)) / 2
 
     def _preference(self, model: int, rival: int, panel_only: bool) -> str:
-        low, high = sorted(
-            (1 + (end if model < rival else -end)) / 2 for end in self._pair(model, rival).interval or ()
+        ends = sorted(50 + 50 * (end if model < rival else -end) for end in self._pair(model, rival).interval or ())
+        who, interval = (
+            "these evaluators" if panel_only else "people",
+            " ({:.0f}–{:.0f}%)".format(*ends) if ends else "",
         )
-        who = "these evaluators" if panel_only else "people"
-        return f"{who} prefer its link {self._share(model, rival):.0%} of the time ({100 * low:.0f}–{100 * high:.0f}%)"
+        return f"{who} prefer its link {self._share(model, rival):.0%} of the time{interval}"

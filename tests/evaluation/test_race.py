@@ -124,3 +124,9 @@ def test_equal_models_are_seldom_ruled_out_and_a_better_one_usually_wins():
 
     assert winners(0.5, 400)[0, 1] >= 0.935 * 400
     assert winners(0.65, 100)[0,] >= 95
+
+
+def test_a_winner_stands_when_later_answers_crowd_onto_one_anchor():
+    anchors = np.minimum(np.arange(300), 30)
+    verdict = analyse_duels(duels((1, 0, 300), models=2, anchors=anchors), NAMES[:2]).verdict
+    assert verdict.headline == "good wins: where its links differ from now's, people prefer its link 100% of the time."

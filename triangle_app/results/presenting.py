@@ -36,7 +36,7 @@ def sections_context(study: Study, document: dict[str, Any], charts: dict[str, s
         "thresholds": [model for model in models if model["chart"] in charts and not model["same_as"]],
         "per_evaluator": [
             {"name": name, "scores": [model["per_evaluator"].get(name) for model in scored]}
-            for name in (list(scored[0]["per_evaluator"])[:MAX_ROWS] if scored else [])
+            for name in list(dict.fromkeys(name for model in scored for name in model["per_evaluator"]))[:MAX_ROWS]
         ],
         "comparisons": comparisons[:foremost],
         "other_comparisons": comparisons[foremost:],
@@ -44,7 +44,6 @@ def sections_context(study: Study, document: dict[str, Any], charts: dict[str, s
         "tunings": describe_tunings(study, {person["id"] for person in people if not person["excluded"]}),
         "excluded": [person for person in people if person["excluded"]],
         "flagged": sum(bool(person["flags"]) and not person["excluded"] for person in people),
-        "skipped": sum(document["skipped"].values()),
         "leading": next((model for model in models if model["name"] == leader), None),
         "promotable": leader in with_vectors and leader != study.baseline,
         "mapped": with_vectors.get(leader) or next(iter(with_vectors.values()), None),

@@ -19,6 +19,7 @@ from triangle_app.studies.analysis.planning import PlanProgress
 from triangle_app.studies.models import Answer, Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import awaited_assignments
+from triangle_app.studies.wording import count_of
 
 SOURCES: dict[str, str] = {
     Study.Design.HEAD_TO_HEAD: (
@@ -94,7 +95,7 @@ class StudyResult:
         yield self.findings.next_step
         yield self.decision.text if self.decision else ""
         if everybody := self.verdict_without_exclusions:
-            yield f"With the {self.excluded_answers:,} excluded answers: {everybody.headline}"
+            yield f"With the {count_of(self.excluded_answers, 'excluded answer')}: {everybody.headline}"
         yield self.provenance
         yield (
             f"Answers counted: {self.answers:,}. Evaluators: {self.evaluators:,}. Questions: {self.questions:,}. "

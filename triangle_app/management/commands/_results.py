@@ -28,7 +28,7 @@ def add_study_actions(command: TriangleCommand) -> None:
     for name, file in (("report", "OUT.html"), ("chart", "OUT.svg"), ("arrays", "OUT.npz")):
         parsers[name].add_argument("out", type=Path, metavar=file)
     parsers["chart"].add_argument(
-        "--chart", default="", help="agreement (the default), gaps, correlations, pairs, or threshold-N for model N"
+        "--chart", default="", help="agreement (the default), preferences, gaps, correlations, pairs, or threshold-N"
     )
     parsers["questions"].add_argument(
         "--only", choices=["contradicted", "reported_broken"], help="those that most contradict the leader, or reported"
