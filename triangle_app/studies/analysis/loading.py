@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast, Left
 from django.utils.text import Truncator
@@ -213,18 +212,14 @@ def _load_questions(study: Study) -> Questions:
 
 
 def _fetch(rows: QuerySet[Any], numbers: list[Any], detail: str = "") -> tuple[np.ndarray, np.ndarray]:
-    """Numeric columns as the rows of one array, NULL as NaN. The bare cursor is several times faster than the ORM."""
-    sql, parameters = rows.values_list(
-        *numbers, *([Cast(detail, TextField())] if detail else [])
-    ).query.sql_with_params()
+    """Numeric columns as the rows of one array, with NULL as NaN, and the column ``detail`` as text."""
+    values = rows.values_list(*numbers, *([Cast(detail, TextField())] if detail else []))
     blocks, details = [np.empty((0, len(numbers)))], []
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        while batch := cursor.fetchmany(FETCH_ROWS):
-            if detail:
-                details += [row[-1] for row in batch]
-                batch = [row[:-1] for row in batch]
-            blocks.append(np.array(batch, dtype=np.float64))
+    for batch in batches(values.iterator(FETCH_ROWS), FETCH_ROWS):
+        if detail:
+            details += [row[-1] for row in batch]
+            batch = [row[:-1] for row in batch]
+        blocks.append(np.array(batch, dtype=np.float64))
     table = np.concatenate(blocks).T
     return table, np.array(details, dtype=object) if detail else np.zeros(table.shape[1], dtype=np.int8)
 
