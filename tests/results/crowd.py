@@ -1,6 +1,8 @@
 """Models with known vectors, and simulated evaluators who follow one of them."""
 
+import random
 from functools import cache
+from unittest.mock import Mock, patch
 
 import numpy as np
 
@@ -27,6 +29,13 @@ def import_model(triangle, folder, name, noise, *, seed=1, articles=None):
 
 
 def answer(study, respond, *, limit=None, people=None, seed=0):
+    """Arrival seeds its choices with primary keys, which differ from run to run on Postgres. Here one seed does."""
+    chance = random.Random(seed)
+    with patch("triangle_app.studies.arrival.random", Mock(Random=lambda key: chance)):
+        return _answer(study, respond, limit, people, seed)
+
+
+def _answer(study, respond, limit, people, seed):
     """Answer the open screens in turns. `respond(assignment, true_distances, rng)` gives an answer's fields."""
     rng, truth = np.random.default_rng(seed), study.judges.first().distances
     seats = [seat_of(person.token) for person in (study.evaluators.all() if people is None else people)]
