@@ -50,6 +50,7 @@ def test_a_request_narrows_its_own_list(spaces, reader, writer):
     everything = reader("GET", f"{FIRST}&n=500")["recommendations"]
     a, b, c, *rest = (item["id"] for item in everything)
     assert reader.ids(f"{FIRST}&exclude={a},{b}&exclude={c}&exclude=unknown") == rest[:10]
+    assert reader.ids(f"{FIRST}&exclude={a},{b}&exclude={c}&rules=true") == rest[:10]
     assert (
         reader.ids(f"{FIRST}&category=ARTS") == [item["id"] for item in everything if item["category"] == "arts"][:10]
     )

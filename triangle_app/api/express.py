@@ -1,6 +1,6 @@
 """A short cut for the one request that a news site makes on every page view.
 
-Through the middleware and Ninja that request takes 0.9 ms at 14,000 articles. Here it takes 0.4 ms, or 0.08 ms and one
+Through the middleware and Ninja that request takes 0.7 ms at 2,000 articles. Here it takes 0.35 ms, or 0.08 ms and one
 query when the answer is remembered. It gives only what a read-only token may see, and refuses nothing itself: whatever
 is unusual or wrong about a request is left to the API's own view.
 """
@@ -8,7 +8,7 @@ is unusual or wrong about a request is left to the API's own view.
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qs
 
 import orjson
 from django.conf import settings
@@ -21,6 +21,7 @@ from triangle_app.tokens.services import digest_of
 from triangle_app.web.rates import over_limit
 
 _PATH = re.compile(r"/api/(models|corpora)/([^/\0]+)/recommendations")
+_PARAMETERS = {"article", "exclude", "category"}
 _BEARER = "Bearer "
 # For each model in each process: at most 32 MB, and usually half that.
 _MOST_REMEMBERED = 4096
@@ -50,9 +51,9 @@ def _answer(request: HttpRequest, collection: str, name: str) -> bytes | None:
     authorization, query = request.META.get("HTTP_AUTHORIZATION", ""), request.META.get("QUERY_STRING", "")
     if not authorization.startswith(_BEARER) or not query.isascii() or len(query) > _LARGEST_REMEMBERED:
         return None
-    asked = dict(parse_qsl(query, keep_blank_values=True))
-    article, n = asked.pop("article", None), asked.pop("n", "10")
-    if asked or article is None or not (n.isascii() and n.isdecimal() and len(n) < 6):
+    asked = parse_qs(query, keep_blank_values=True)
+    n = asked.pop("n", ["10"])[-1]
+    if "article" not in asked or asked.keys() - _PARAMETERS or not (n.isascii() and n.isdecimal() and len(n) < 6):
         return None
     digest = digest_of(authorization.removeprefix(_BEARER))
     stamp = stamp_for_token(collection, name, digest)
@@ -62,10 +63,14 @@ def _answer(request: HttpRequest, collection: str, name: str) -> bytes | None:
 
     recommender = recommender_at(stamp)
     remembered = recommender.remembered
-    # Taken out and put back, so that the answers asked for least lately come first.
-    body = remembered.pop((article, n), None) or orjson.dumps(recommender.recommend(article=article, n=int(n)))
-    if len(body) <= _LARGEST_REMEMBERED:
-        remembered[article, n] = body
+    # Taken out and put back, so that the least recently used comes first.
+    body = remembered.pop(query, None) or orjson.dumps(
+        recommender.recommend(
+            article=asked["article"][-1], n=int(n), exclude=asked.get("exclude", ()), category=asked.get("category", ())
+        )
+    )
+    if len(body) + len(query) <= _LARGEST_REMEMBERED:
+        remembered[query] = body
         if len(remembered) > _MOST_REMEMBERED:
             remembered.popitem(last=False)
     return body

@@ -99,9 +99,9 @@ class Recommender:
             Rules.declared()["max_age_days"].check(max_age_days)
         # An id may hold a comma, so “a,b” excludes that article if there is one, and also a and b.
         ids = {id.strip() for entry in exclude for id in (entry, *entry.split(","))}
-        known = known_articles(self.space.corpus_id, self.version, ids)
+        keys = [lookups.current_key(self.space.corpus_id, self.version, id) for id in ids if is_storable(id)]
         since = None if max_age_days is None else time.time() - max_age_days * DAY
-        return Filters([key for key in known.values() if key], [name for name in categories if name], since)
+        return Filters([key for key in keys if key], [name for name in categories if name], since)
 
     def _check_released(self, keys: dict[str, int]) -> None:
         """An article under embargo is refused in the same words as one that does not exist."""

@@ -2,7 +2,7 @@ import hashlib
 import secrets
 
 from evaluation.errors import Refusal
-from triangle_app.database import interactive_transaction
+from triangle_app.database import fetch_rows, interactive_transaction
 from triangle_app.names import clean_name, named
 from triangle_app.tokens.models import Token
 
@@ -31,7 +31,10 @@ def token_named(name: str) -> Token:
 
 
 def token_for(secret: str) -> Token | None:
-    return Token.objects.filter(digest=digest_of(secret)).first()
+    """In SQL, because a query set would make a request for recommendations take half as long again."""
+    digest = digest_of(secret)
+    rows = fetch_rows(f"SELECT id, name, can_write FROM {Token._meta.db_table} WHERE digest = %s", [digest])
+    return next((Token(pk=pk, name=name, digest=digest, can_write=bool(write)) for pk, name, write in rows), None)
 
 
 def revoke_token(token: Token) -> None:
