@@ -101,6 +101,8 @@ def _older(lines: list[str]) -> dict[str, Any]:
     head = [line for at, line in enumerate(lines[:start]) if at not in dates]
     while start < end and _BEFORE_TEXT.match(lines[start]):
         start += 1
+    while end > start and _BEFORE_TEXT.match(lines[end - 1]):
+        end -= 1
     headline = [line for line in head[1:] if not line.endswith(".") or len(head) == 2]  # Not a notice about rights.
     cells = {
         "source": "".join(head[:1]),
