@@ -35,7 +35,13 @@ def test_a_summary_is_the_text_where_there_is_no_other(saved):
 
 @pytest.mark.parametrize(
     "dates",
-    [{"publish_at": "2031-01-01"}, {"embargoed": "2031-01-01"}, {"date": "2024-01-01", "embargo_until": "2031-01-01"}],
+    [
+        {"publish_at": "2031-01-01"},
+        {"published": "", "publish_at": "2031-01-01"},
+        {"published": True, "date": "2031-01-01"},
+        {"embargoed": "2031-01-01", "date": "n/a"},
+        {"date": "2024-01-01", "embargo_until": "2031-01-01"},
+    ],
 )
 def test_an_embargo_by_any_name_dates_the_article(saved, dates):
     (article,) = read(saved, {"text": TEXT, **dates})
@@ -61,3 +67,12 @@ def test_a_feed_entry_keeps_all_its_categories():
     (article,) = feed_articles(f"<rss><channel>{item}</channel></rss>".encode(), address="", report=Report())
     assert (article.category, article.other_categories, article.tags) == ("a", ["b"], ["a", "b"])
     assert "title" not in article.carried
+
+
+def test_a_published_column_of_yes_and_no_keeps_drafts_out(saved):
+    assert [a.id for a in read(saved, *({"id": n, "text": TEXT, "published": bool(n)} for n in (0, 1)))] == ["1"]
+
+
+def test_a_date_alone_amends_an_article(saved):
+    (article,) = read(saved, {"id": 1, "publish_at": "2031-01-01", "views": 12})
+    assert (article.carried, article.published.year) == ({"published"}, 2031)

@@ -189,6 +189,12 @@ def test_too_many_rows_are_refused_before_the_first_is_given(saved, monkeypatch,
         next(read_articles(saved(name, MANY[name](12_001))))
 
 
+def repeated_text():
+    content, first = io.BytesIO(), pyarrow.array([0] * 20_000, "int32")
+    write_table(pyarrow.table({"text": pyarrow.DictionaryArray.from_arrays(first, [RAIN * 9000])}), content)
+    return content.getvalue()
+
+
 ATTRIBUTES = "<p " + " ".join(f"a{number}='>'" for number in range(100_000)) + ">Rain</p>"
 ALIASES = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]\n" for n in range(12))
 
@@ -201,6 +207,7 @@ ALIASES = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]\
         ("wide.csv", "id,text" + "," * 200_000, "more than 100,000 columns"),
         ("fonts.rtf", r"{\rtf1{\fonttbl" + r"\f1\fcharset0" * 9000 + "}Rain}", "damaged"),
         ("post.md", f"---\n{ALIASES}tags: *k11\n---\n", "no text"),
+        ("vast.parquet", repeated_text(), "unpacks to more than"),
         ("paper.pdf", "%PDF-1.7", "is a PDF"),
         ("sitemap.xml", "<urlset></urlset>", "XML of the kind <urlset>"),
     ],

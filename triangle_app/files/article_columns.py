@@ -41,9 +41,8 @@ ARTICLE_COLUMNS = (
     ),
     _column(
         "published",
-        "published_at publish_at publish_on published_date publish_date publication_date date_published pub_date "
-        "published_on published_time publication_time publish_datetime release_date release_at scheduled_at "
-        "scheduled_for go_live go_live_at live_at "
+        "published_at published_date publish_date publication_date date_published pub_date published_on "
+        "published_time publication_time publish_datetime release_date "
         "web_publication_date first_published publish_time date_gmt post_date_gmt post_date date datetime "
         "created_at created timestamp date_de_publication fecha fecha_de_publicacion datum veröffentlicht "
         "data_de_publicacao tarih tanggal tgl_publikasi дата дата_публикации التاريخ 发布时间 日期 时间 日付 날짜",
@@ -74,7 +73,12 @@ CONTROL_COLUMNS = (
     _column("status", "post_status pub_status publication_status publish_status"),
     _column("draft", "is_draft"),
     _column("protected", "content.protected password post_password password_protected private is_private"),
-    _column("embargo", "embargoed embargo_until embargoed_until embargo_date embargo_time not_before"),
+    _column("is_published", ""),
+    _column(
+        "embargo",
+        "embargoed embargo_until embargoed_until embargo_date embargo_time not_before publish_at publish_on "
+        "release_at scheduled_at scheduled_for go_live go_live_at live_at",
+    ),
     _column("text_format", ""),
     _column("wire_version", ""),  # When an agency sent this version of an item, and its number.
 )
@@ -116,10 +120,15 @@ def settle_article_columns(sample: list[Row], names: Names, report: Report, labe
     """The columns that names alone would not find, or would get wrong."""
     file, present = sample[0].file, names_in(sample)
     settled = names.given(sample, among_others=file != label)
-    taken = {name for column, name in names.match(present, settled).items() if column not in ("text", "summary")}
+    dates = names.called("published", present)
+    if "published" not in settled and dates and _is_switch(dates[0], sample):
+        settled |= {"is_published": dates[0], "published": dates[1] if dates[1:] else None}
+    found = names.match(present, settled)
+    taken = {name for column, name in found.items() if column not in ("text", "summary")}
     free = [_Contents.of(name, sample) for name in present if name not in taken]
-    if not free and len(present) > 1 and any(names.meaning(name) in ("id", "url") for name in present):
-        return settled  # With no text, it can only change the details of articles that are already stored.
+    has_text = "text" in found or any(column.is_prose for column in free)
+    if not has_text and len(found) > 1 and found.keys() & {"id", "url"}:
+        return settled  # It can only change the details of articles that are already stored.
     if "text" not in settled:
         settled["text"] = _find_text(file, free, names, sample)
     text = settled["text"] or ""
@@ -129,10 +138,15 @@ def settle_article_columns(sample: list[Row], names: Names, report: Report, labe
         others = [column for column in free if column.name != text and not names.meaning(column.name)]
         found = names.match(present, settled)
         for column, name in _find_details(others).items():
-            if column not in found and column not in settled:
+            if column not in found and column not in settled and (column != "published" or "embargo" not in found):
                 settled[column] = name
                 report.note(f"The column “{name}” in {file} was taken as “{column}”.")
     return settled
+
+
+def _is_switch(name: str, sample: list[Row]) -> bool:
+    values = {str(row.cells.get(name, "")).lower() for row in sample} - {""}
+    return bool(values) and values <= {"true", "false", "yes", "no", "1", "0"}
 
 
 def _find_text(file: str, free: list[_Contents], names: Names, sample: list[Row]) -> str:

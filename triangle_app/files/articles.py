@@ -44,7 +44,8 @@ _NOT_PUBLIC = {
 }
 _NO = {"", "0", "false", "no", "n", "none", "null"}
 _NOTHING = {"nan", "null", "none", "n/a", "#n/a", "#ref!", "#value!", "#name?", "\\n", "[removed]", "[deleted]", "-"}
-_NO_DATE = _NOTHING | _NO | {"na", "nat", "true", "yes", "unknown", "0000-00-00", "0000-00-00 00:00:00"}
+_DATED = ("published", "embargo")
+_NO_DATE = _NOTHING | _NO | {"na", "nat", "0000-00-00", "0000-00-00 00:00:00"}
 _CUT_SHORT = re.compile(r"\s*\[\+?\d+ chars\]$")  # What NewsAPI and GNews put in place of the rest of a text.
 
 Batches = Callable[[Names, Report, Progress], Iterable[Batch]]
@@ -154,7 +155,10 @@ def _articles(
     def last_versions() -> dict[str, Any]:
         return dict(sorted(all_values("id", "wire_version"), key=lambda pair: _version_order(pair[1])))
 
-    dates = DateColumn(options.within(label).date_order, lambda: (date for (date,) in all_values("published")), label)
+    def all_dates() -> Iterator[Any]:
+        return (date for column in _DATED for (date,) in all_values(column))
+
+    dates = DateColumn(options.within(label).date_order, all_dates, label)
     for batch, layout in tables(report, progress):
         for number, *cells in zip(batch.numbers, *[batch.values[key] for key in layout.values()], strict=True):
             values = dict(zip(layout, cells, strict=True))
@@ -188,9 +192,12 @@ def _set_date(
     article: ArticleRecord, values: dict[str, Any], layout: dict[str, str], dates: DateColumn, report: Report
 ) -> bool:
     """Date the article by its publication, or by the end of its embargo if that is later. False if it must stay out."""
-    for column in ("published", "embargo"):
+    for column in _DATED:
         value = values.get(column, "")
-        if value == "" or (str(value).lower() in _NO_DATE and (column == "published" or str(value).lower() in _NO)):
+        if value == "":
+            continue
+        if str(value).lower() in _NO_DATE:
+            article.carried -= {column}
             continue
         place = article.file, article.row, layout[column]
         if moment := dates.read(value, article.file, article.row):
@@ -199,7 +206,7 @@ def _set_date(
             if zone := unknown_zone(value):
                 report.note(f"The time zone “{zone}” is not known, so its times were read as UTC.")
         elif names_past_year(value):
-            article.carried -= {"published"}
+            article.carried -= {column}
             report.warnings.add(*place, f"“{shortened(value)}” is not a date, and was left out")
         else:
             report.skipped.add(*place, f"“{shortened(value)}” is not a date, and may mean an embargo")
@@ -265,9 +272,11 @@ def _objection(article: ArticleRecord, values: dict[str, Any]) -> tuple[str, str
         return "status", reason
     if "draft" in values and str(values["draft"]).lower() not in _NO:
         return "draft", "it is a draft"
+    if "is_published" in values and str(values["is_published"]).lower() in _NO - {""}:
+        return "is_published", "it is not published"
     if "protected" in values and str(values["protected"]).lower() not in _NO:
         return "protected", "it is protected"
-    amends = "text" not in values and (article.id or article.url) and article.carried
+    amends = "text" not in values and (article.id or article.url) and (article.carried or values.get("embargo"))
     if not amends and (not article.text or (len(article.text) < 12 and article.text.lower() in _NOTHING)):
         return "text", "it has no text"
     if len(article.text) > limits.MAX_CELL_CHARACTERS:

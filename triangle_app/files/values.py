@@ -25,7 +25,7 @@ def as_text(value: Any, separator: str = ", ") -> str:
         return separator.join(filter(None, (as_text(item, separator) for item in value)))
     if isinstance(value, dict):
         return next((as_text(value[key], separator) for key in _ITEM_KEYS if key in value), "")
-    return as_id(value)
+    return "" if value is None else as_id(value)
 
 
 def as_list(value: Any) -> list[str]:

@@ -28,7 +28,7 @@ def matches(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Batch]:
-    content, path = file.whole_text, file.source.path
+    content, path = file.whole_text.replace("\x00", ""), file.source.path
     limits.check_size(file.name, len(content), limits.MAX_CELL_CHARACTERS)
     front = _FENCED.match(content) or _BRACED.match(content)
     cells = _front_matter(file, front[1], front[2]) if front else {}

@@ -16,6 +16,7 @@ from triangle_app.files.values import as_text
 SUFFIXES = PAGE_SUFFIXES
 # A page with fewer links has no menus or teasers to find, and the extractor could only lose text.
 FEW_LINKS = 10
+MANY_LINKS = 5_000  # Beyond which the extractor takes too long.
 _FURNITURE = (
     "nav, aside, footer, body > header, [role=navigation], [role=banner], [role=contentinfo], [role=complementary], "
     "[role=search], [role=dialog]"
@@ -50,7 +51,7 @@ def read(file: File) -> Iterator[Batch]:
     is_one = "published" in cells and page.css_first("meta[content=article], script[type='application/ld+json']")
     title = cells["title"] = _title(page, cells.get("title", ""))
     parts = [] if is_one else _parts(page)
-    text = (len(page.css("a[href]")) >= FEW_LINKS and _extracted(file.whole_text)) or _main_text(page)
+    text = (FEW_LINKS <= len(page.css("a[href]")) <= MANY_LINKS and _extracted(file.whole_text)) or _main_text(page)
     return document_batches(file, cells | {"text": text.removeprefix(title + "\n")}, parts)
 
 
