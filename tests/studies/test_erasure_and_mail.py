@@ -68,3 +68,8 @@ def test_a_pasted_header_row_is_nobody(researcher, study):
     page = researcher.post(f"{study.get_absolute_url()}links/", {"form": "people", "people": pasted}, follow=True)
     assert "Named 1 evaluator." in page.text
     assert list(study.evaluators.values_list("name", flat=True)) == ["Ann", "e2", "e3"]
+
+
+def test_typed_people_are_not_dropped_for_a_file(researcher, study):
+    both = {"form": "people", "people": "Di", "file": SimpleUploadedFile("p.csv", PEOPLE)}
+    assert "Either type the people or" in researcher.post(f"{study.get_absolute_url()}links/", both).text

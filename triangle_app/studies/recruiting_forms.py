@@ -45,3 +45,7 @@ class PeopleForm(forms.Form):
         help_text="One to a line: name, e-mail address, group. Any of the three can be left out.",
     )
     file = forms.FileField(label="Or a file", required=False, help_text="With the columns name, email and group.")
+
+    def clean(self) -> None:
+        if bool(self.cleaned_data.get("people")) == bool(self.cleaned_data.get("file")):
+            raise forms.ValidationError("Either type the people or choose a file of them.")
