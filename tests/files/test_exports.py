@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from contextlib import suppress
 from html import escape
 
 import pytest
@@ -169,3 +170,11 @@ def test_a_document_that_seems_to_hold_many_raises_a_question(saved, asks, name)
 def test_breaks_within_one_article_raise_no_question(saved):
     content = "A long read\n\n" + "\n\n* * *\n\n".join(text for _, text in LONG * 2)
     assert len(list(read_articles(saved("feature.txt", content)))) == 1
+
+
+@pytest.mark.parametrize("name", [name for name in EXPORTS if not name.endswith(".docx")])
+def test_an_export_with_any_stretch_missing_gives_articles_or_a_refusal(saved, name):
+    content = EXPORTS[name]
+    for start in range(0, len(content), len(content) // 12):
+        with suppress(Refusal):
+            assert all(a.text for a in read_articles(saved(name, content[:start] + content[start + 150 :])))

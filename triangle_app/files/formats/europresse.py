@@ -29,7 +29,7 @@ def _cells(markup: str) -> dict[str, Any]:
     title = node_text(page.css_first(".titreArticleVisu, .TitreArticleVisu"))
     id = _ID.search(page.body.text(separator=" "))
     # The older layout has no element round the text, which runs from the headline to the copyright line.
-    text = node_text(page.css_first("section, .DocText")) or node_text(page.body).partition(title or header)[2]
+    text = node_text(page.css_first("section, .DocText")) or node_text(page.body).partition(title or header or "\n")[2]
     return {
         "id": id and id[0],
         "title": title,
