@@ -34,7 +34,7 @@ KINDS = {
     ),
     "hybrid": Kind(
         "Hybrid",
-        "Words and meaning together. Of these kinds, it agrees best with published human ratings.",
+        "Words and meaning together: a good first choice for news.",
         "hybrid.Hybrid",
         takes_embedding=True,
         is_slow=True,
