@@ -111,7 +111,7 @@ def _receive(environ: Environ, body: IO[bytes]) -> tuple[int, str] | None:
     received = 0
     try:
         # What will be refused is read too, because most clients look at no response before they have sent everything.
-        while received <= settings.MAX_REQUEST_BYTES and (chunk := source.read(CHUNK_BYTES)):
+        while received < (declared or settings.MAX_REQUEST_BYTES) and (chunk := source.read(CHUNK_BYTES)):
             received += body.write(chunk) if keep else len(chunk)
         body.seek(0)
     except OSError as error:
