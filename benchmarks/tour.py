@@ -4,13 +4,17 @@ import csv
 import json
 import re
 import tempfile
+import zipfile
 from collections.abc import Callable, Iterator
+from html import escape
 from http.cookiejar import CookieJar
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 import numpy as np
+import pyarrow
+from pyarrow import parquet
 
 from benchmarks.common import parser, print_table, read_jsonl, timed
 from benchmarks.corpus_import import write_corpus
@@ -40,36 +44,77 @@ def write_answers(path: Path, articles: int, count: int) -> None:
             writer.writerow([f"p{number % (count // 1000)}", *ids, ids[1 + side]])
 
 
+def write_inputs(data: Path, folder: Path, articles: int, answers: int, items: int) -> None:
+    """The slow kinds of model, and the formats that hold one article a file, get a tenth of the articles."""
+    write_corpus(data, folder / "news.jsonl.gz", articles, None)
+    write_answers(folder / "answers.csv", articles, answers)
+    rows = read_jsonl(folder / "news.jsonl.gz")
+    write_jsonl(folder / "tags.jsonl", [{"id": row["id"], "text": row["text"], "tags": ["new"]} for row in rows])
+    parquet.write_table(pyarrow.Table.from_pylist(rows), folder / "news.parquet")
+    lists = [
+        {"id": f"a{n}", "recommended": [f"a{(n + step) % articles}" for step in range(1, 11)]} for n in range(articles)
+    ]
+    write_jsonl(folder / "lists.jsonl", lists)
+    write_jsonl(folder / "few.jsonl", few := rows[: articles // 10])
+    with zipfile.ZipFile(folder / "pages.zip", "w") as pages, zipfile.ZipFile(folder / "posts.zip", "w") as posts:
+        for row in few:
+            body = f"<nav>Home</nav><article><h1>{escape(row['title'])}</h1><p>{escape(row['text'])}</p></article>"
+            pages.writestr(f"{row['id']}.html", f"<!doctype html><html><body>{body}</body></html>")
+            posts.writestr(f"{row['id']}.md", f"---\ntitle: {json.dumps(row['title'])}\n---\n{row['text']}")
+    write_jsonl(folder / "summaries.jsonl", read_jsonl(data / "summaries/summeval.jsonl.gz")[:items])
+    write_jsonl(folder / "keyphrases.jsonl", read_jsonl(data / "keyphrases/termith-eval.jsonl.gz")[: items // 2])
+
+
 def commands(site: Installation, folder: Path) -> Iterator[Step]:
     study = f"--corpus news --models {MODELS}"
     for line in [
         "corpus import news {}/news.jsonl.gz",
+        "corpus import parquet {}/news.parquet",
+        "corpus import pages {}/pages.zip --split no",
+        "corpus import posts {}/posts.zip --split no",
+        "corpus import few {}/few.jsonl",
+        "corpus search news w123x",
         "corpus export news {}/out.jsonl",
         "model train news lda --topics 30,50",
         "model train news tfidf --kind tfidf",
         "model train news lsa --kind lsa",
+        *(f"model train few {kind} --kind {kind}" for kind in ("gensim-lda", "doc2vec", "fasttext", "hybrid")),
+        "model train few embedding --kind embedding",
+        "model retrain hybrid hybrid-2",
         "model export lda-50 {}/lda.npz",
         "model import news mine {}/lda.npz --distance kl",
+        "model import news current {}/lists.jsonl --lists",
+        "model compare lda-50,tfidf --against current",
         "model topics lda-50",
+        "model explain hybrid a1 a2",
         f"study plan {study}",
-        f"study create asked {study}",
+        f"study create head-to-head {study} --baseline current",
         f"study create rated {study} --protocol rating",
         f"study create odd {study} --protocol odd-one-out",
         f"study import big {{}}/answers.csv {study}",
+        f"study create contested {study} --design contested",
+        "study copy head-to-head again",
         "study results big",
         "study export big {}/out.csv",
         "study report big {}/report.html",
         "study add-model big lsa",
         "model tune big tuned",
         "serving promote lda-50",
+        "serving export lda-50 {}/links.csv",
         "recommend lda-50 a1",
+        "corpus import parquet {}/tags.jsonl --update",
+        "corpus withdraw news a3",
+        "corpus delete parquet",
         "rouge {}/summaries.jsonl",
+        "keyphrases {}/keyphrases.jsonl",
+        "judge trial {}/summaries.jsonl --rating human.relevance",
         "backup {}/backup.zip",
     ]:
         yield (
             f"`{line.replace('{}/', '').split(' --corpus')[0]}`",
             lambda line=line: site.json(*line.format(folder).split()),
         )
+    yield "`restore backup.zip`", lambda: Installation(folder / "restored").json("restore", folder / "backup.zip")
 
 
 def requests(site: Installation) -> Iterator[Step]:
@@ -90,6 +135,7 @@ def requests(site: Installation) -> Iterator[Step]:
         wait_until(lambda study=study: "Up to date" in fetch(f"/studies/{study}/results/"), seconds=300)
     pages = ["/", "/corpora/1/", "/corpora/1/?q=w1234x", "/models/2/", "/models/2/topics/", "/models/2/map/"]
     pages += ["/models/articles/1/", "/studies/", "/studies/new/", "/serving/1/", "/serving/1/rules/"]
+    pages += ["/compare/1/challengers/", "/compare/1/people/", "/serving/1/headlines/?q=bank", "/studies/1/results/"]
     pages += [f"/studies/4/{tab}/" for tab in ("results", "questions", "evaluators")]
     for path in pages:
         yield f"Page `{path}`", lambda path=path: fetch(path)
@@ -97,6 +143,7 @@ def requests(site: Installation) -> Iterator[Step]:
     for path in [
         "corpora/news/articles",
         "corpora/news/recommendations?article=a2",
+        "corpora/news/recommendations?article=a4&exclude=a5&category=politics",
         "studies/big/answers",
         "studies/big/results",
     ]:
@@ -113,9 +160,7 @@ def requests(site: Installation) -> Iterator[Step]:
 def tour(data: Path, articles: int, answers: int, summaries: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        write_corpus(data, folder / "news.jsonl.gz", articles)
-        write_answers(folder / "answers.csv", articles, answers)
-        write_jsonl(folder / "summaries.jsonl", list(read_jsonl(data / "summaries/summeval.jsonl.gz"))[:summaries])
+        write_inputs(data, folder, articles, answers, summaries)
         site = Installation(folder / "home")
         site.json("corpus", "list")
         try:
