@@ -1,6 +1,3 @@
-from importlib import import_module
-from pathlib import Path
-
 from django.apps import AppConfig
 
 
@@ -8,6 +5,8 @@ class TriangleConfig(AppConfig):
     name = "triangle_app"
 
     def ready(self) -> None:
-        """A package's listeners.py registers its functions with the hooks of the packages below it."""
-        for module in sorted(Path(self.path).glob("*/listeners.py")):
-            import_module(f"{self.name}.{module.parent.name}.listeners")
+        """Each of these registers its functions with the hooks of the packages below it."""
+        import triangle_app.recommendations.listeners
+        import triangle_app.results.listeners
+        import triangle_app.spaces.listeners
+        import triangle_app.studies.listeners  # noqa: F401

@@ -65,7 +65,7 @@ def test_an_unreadable_date_of_a_past_year_leaves_the_stored_date(saved):
 def test_a_feed_entry_keeps_all_its_categories():
     item = f"<item><description>{TEXT}</description><category>a</category><category>b</category></item>"
     (article,) = feed_articles(f"<rss><channel>{item}</channel></rss>".encode(), address="", report=Report())
-    assert (article.category, article.other_categories, article.tags) == ("a", ["b"], ["a", "b"])
+    assert (article.category, article.tags) == ("a", ["a", "b"])
     assert "title" not in article.carried
 
 

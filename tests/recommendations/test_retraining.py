@@ -78,3 +78,23 @@ def test_the_schedule_retrains_a_changed_corpus_once_and_clears_its_old_models(t
         assert turn(run_jobs) == ["done"]
     assert [space.name for space in ready_spaces()] == ["words", "words-v3", "words-v4", "words-v5"]
     assert triangle("serving", "schedule", "news", "--never") == {"every_days": None, "next": None}
+
+
+def test_articles_published_during_retraining_are_placed_before_the_switch(triangle, writer, monkeypatch):
+    def overtaken(*arguments, retrain=retraining.retraining.retrain, **options):
+        new = retrain(*arguments, **options)
+        move_on(writer, count=12)
+        return new
+
+    monkeypatch.setattr(retraining.retraining, "retrain", overtaken)
+    triangle("serving", "retrain", "news")
+    assert space_named("words-v2").placements.count() == 12
+
+
+def test_a_story_that_no_worker_has_placed_does_not_get_its_own_rewrite(triangle, writer, monkeypatch):
+    monkeypatch.setattr("triangle_app.recommendations.index_cache.most_placed_in_a_request", lambda space: 0)
+    original = news.articles(1)[0]
+    writer("POST", "corpora/news/articles", [original | {"id": "rewrite", "text": original["text"] + " Match."}])
+    assert writer.ids("corpora/news/recommendations?article=rewrite")[0] == original["id"]
+    triangle("serving", "rules", "news", "--near-duplicate-distance", 0.05, "--near-duplicate-model", "words")
+    assert original["id"] not in writer.ids("corpora/news/recommendations?article=rewrite")

@@ -8,7 +8,8 @@ from evaluation.errors import Refusal
 from tests.results import crowd
 from triangle_app.results.services import current_results
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.vectors import parts_of, vectors_of
+from triangle_app.spaces.selectors import parts_of
+from triangle_app.spaces.vectors import vectors_of
 from triangle_app.studies.selectors import study_named
 from triangle_app.studies.services import set_exclusion
 

@@ -27,12 +27,12 @@ def give(vectors_by_article):
 def test_edits_that_leave_the_text_alone_infer_and_store_no_vector(train, publish, monkeypatch, options):
     space, later = train("model", *options), news.articles(1, seed=1)[0]
     ids = publish(later)
-    vectors.place_new(space)
+    inference.place_new(space)
     before = vectors.vectors_of(space, [ids["n0-003"], ids[later["id"]], ids["n0-001"]])
     monkeypatch.setattr(inference, "place_texts", lambda *arguments: pytest.fail("a text was placed again"))
     for number in range(3):
         ids = publish(*(article | {"category": f"c{number}"} for article in [*news.articles()[:5], later]))
-        vectors.place_new(space)
+        inference.place_new(space)
         prune(corpus_named("news"))
     after = vectors.vectors_of(space, [ids["n0-003"], ids[later["id"]], ids["n0-001"]])
     assert abs(after - before).max() == 0
@@ -68,7 +68,7 @@ def test_articles_are_compared_by_headline_and_the_live_model_is_marked(research
 def test_a_given_vector_places_a_new_article_replaces_an_old_one_and_survives_edits(triangle, imported, publish):
     later = news.articles(1, seed=1)[0]
     publish(later)
-    vectors.place_new(imported)
+    inference.place_new(imported)
     assert triangle("recommend", "own", "n0-000")["recommendations"]
     give({later["id"]: [1, 0, 0], "n0-000": {"own": [2, 0, 0]}})
     assert triangle("recommend", "own", "n0-000")["recommendations"][0]["id"] == later["id"]

@@ -5,8 +5,9 @@ import pytest
 
 from evaluation.errors import Refusal
 from tests.support import news
-from triangle_app.spaces import services, stored, vectors
+from triangle_app.spaces import inference, services, stored, vectors
 from triangle_app.spaces.models import Placement, Space
+from triangle_app.spaces.placements import read_placements
 
 WORDLESS = {"id": "blank", "text": "1984, 1985, 1986."}
 
@@ -44,11 +45,11 @@ def test_a_wording_replaced_before_training_can_still_be_judged(train, publish):
 def test_readers_catch_up_by_edition_and_nothing_is_placed_twice(train, publish):
     space = train()
     publish(*news.articles(3, seed=1))
-    assert (vectors.place_new(space), vectors.place_new(space)) == (3, 0)
+    assert (inference.place_new(space), inference.place_new(space)) == (3, 0)
     seen = Space.objects.get().edition
     ids = publish(*news.articles(2, seed=2))
-    vectors.place_new(space)
-    newer = vectors.newer_rows(Space.objects.get(), after=seen)
+    inference.place_new(space)
+    newer = read_placements(space, space.placements.filter(edition__gt=seen))
     assert sorted(newer.revision_ids) == [ids["n2-000"], ids["n2-001"]]
     assert np.array_equal(newer.vectors, vectors.vectors_of(space, newer.revision_ids))
 
@@ -101,7 +102,7 @@ def test_weights_that_make_no_distance_are_refused(spaces, weight, by_topic):
 def test_deleting_removes_rows_and_files_and_frees_the_name(triangle, train, publish):
     space = train()
     publish(*news.articles(1, seed=1))
-    vectors.place_new(space)
+    inference.place_new(space)
     triangle("model", "delete", "model")
     assert not Placement.objects.exists()
     assert space.folder not in stored.stored_folders()

@@ -21,7 +21,7 @@ class RankedList(Request):
 
 class Lists(Request):
     name: str
-    lists: list[RankedList] = Field(min_length=1, max_length=200_000)
+    lists: list[RankedList] = Field(min_length=1, description="About 3,000 lists of ten fit in one request.")
 
 
 @router.post("/corpora/{corpus}/lists", response={202: jobs.Job}, auth=WRITE, summary="Import ranked lists as a model")

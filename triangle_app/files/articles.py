@@ -65,7 +65,6 @@ class ArticleRecord:
     language: str = ""  # As the file spells it.
     summary: str = ""
     image: str = ""  # An address.
-    other_categories: list[str] = field(default_factory=list)  # Those after the first. They are among the tags too.
     extra: dict[str, Any] = field(default_factory=dict)
     # The fields that the file has, even if empty. An update leaves the others as they are. The text may be missing
     # too, if there is an id or an address to say which stored article is meant.
@@ -243,7 +242,6 @@ def _article(file: str, row: int, values: dict[str, Any]) -> ArticleRecord:
     if isinstance(category, list):
         category, *others = as_list(category) or [""]
     if others:
-        article.other_categories = [_line(clean_text(other), plain) for other in others]
         tags += [other for other in others if other not in tags]
         article.carried |= {"tags"}
     article.category = _line(category, plain)
@@ -254,7 +252,7 @@ def _article(file: str, row: int, values: dict[str, Any]) -> ArticleRecord:
 
 @lru_cache(maxsize=256)
 def _carried(columns: tuple[str, ...]) -> frozenset[str]:
-    return FIELDS & {*columns, "other_categories" if "category" in columns else ""}
+    return FIELDS & set(columns)
 
 
 def _readable_text(text: str, plain: bool) -> str:

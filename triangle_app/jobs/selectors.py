@@ -18,6 +18,11 @@ def active_jobs() -> QuerySet[Job]:
     return Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).order_by("pk")
 
 
+def live_jobs() -> QuerySet[Job]:
+    """A killed command's job stays "running" until a worker sweeps it, and there may be no worker."""
+    return active_jobs().exclude(state=Job.State.RUNNING, heartbeat_at__lte=timezone.now() - SILENCE)
+
+
 def jobs_worth_showing() -> QuerySet[Job]:
     """What somebody asked for, and anything that failed. Routine recomputations would drown them."""
     return Job.objects.exclude(quick=True, owner=None, error="").order_by("-pk")

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from triangle_app.scoring.tables import Section, figure, p_value
+from triangle_app.scoring.tables import Section, figure
+from triangle_app.studies.analysis.formats import p_value
 
 if TYPE_CHECKING:
     from triangle_app.lists.comparison import Comparison

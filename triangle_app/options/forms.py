@@ -97,7 +97,7 @@ def _field(option: Option) -> forms.Field:
     if option.value_type is str:
         return forms.CharField(widget=forms.TextInput({"dir": "auto"}), **details)
     if option.value_type is bool and option.may_be_none:
-        three_ways = forms.Select(choices=[("", "As suits the rest"), (True, "Yes"), (False, "No")])
+        three_ways = forms.Select(choices=[("", "Automatic"), (True, "Yes"), (False, "No")])
         return forms.NullBooleanField(widget=three_ways, **details)
     if option.value_type is bool:
         return forms.BooleanField(**details)

@@ -24,7 +24,9 @@ from triangle_app.names import UnknownName
 from triangle_app.spaces.inference import most_placed_in_a_request, place_revisions
 from triangle_app.spaces.models import BlendPart, Space
 from triangle_app.spaces.placements import read_placements
-from triangle_app.spaces.vectors import part_points, parts_of, trained_matrix
+from triangle_app.spaces.selectors import parts_of
+from triangle_app.spaces.stored import trained_matrix
+from triangle_app.spaces.vectors import part_points
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from evaluation.errors import Refusal
 from evaluation.recommending.catalogue import DAY
@@ -20,8 +20,9 @@ from triangle_app.recommendations import lookups, selectors
 from triangle_app.recommendations.index_cache import MODELS_CACHED, index_of
 from triangle_app.recommendations.lookups import Stamp
 from triangle_app.spaces import vectors
+from triangle_app.spaces.inference import place_texts
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.selectors import ready_spaces
+from triangle_app.spaces.selectors import parts_of, ready_spaces
 from triangle_app.spaces.texts import read_texts
 
 # A profile's explanation speaks of its latest articles, which carry most of its weight.
@@ -115,9 +116,10 @@ class Recommender:
             self._check_released({article_id: key})
         if (rows := measure.usable_rows([key]))[0] != MISSING:
             return Anchor(measure.query_at(rows), [key], key)
-        # It may only be waiting its turn in a large import.
-        if vectors.usable(self.space, [key])[0]:
-            return Anchor([vectors.vectors_of(part.space, [key]) for part in vectors.parts_of(self.space)], [key], key)
+        # It may not be in the cached index yet, such as during a large import.
+        if query := vectors.query_for(self.space, key):
+            same = self.likeness in (None, self.space)
+            return Anchor(query, [key], key, query if same else vectors.query_for(cast(Space, self.likeness), key))
         if self.ranker.has_story_pins(key):
             return Anchor(None, [key], key)
         cause = "has no vector in" if self.space.is_imported else "has no words known to"
@@ -159,9 +161,7 @@ def check_count(n: int, *, explain: bool = False) -> None:
 
 
 def _place(space: Space, text: str) -> Query:
-    placed = [
-        vectors.place_texts(part.space, [text.encode(errors="replace").decode()]) for part in vectors.parts_of(space)
-    ]
+    placed = [place_texts(part.space, [text.encode(errors="replace").decode()]) for part in parts_of(space)]
     if any(empty[0] for _, empty in placed):
         raise Refusal(f"The text has no words known to the model “{space.name}”. Send a longer one.")
     return [vector for vector, _ in placed]

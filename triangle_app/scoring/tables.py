@@ -9,6 +9,7 @@ from typing import Any
 from evaluation.errors import Refusal
 from evaluation.metrics.names import KEYPHRASE_METRICS
 from evaluation.metrics.rouge_settings import type_label
+from triangle_app.studies.analysis.formats import p_value
 
 PARTS = ("precision", "recall", "f")
 SIGNIFICANT = 0.05
@@ -37,10 +38,6 @@ def figure(value: float | None, interval: Sequence[float] | None = None) -> str:
     if value is None:
         return "unavailable"
     return f"{value:z.3f} ({interval[0]:z.3f} to {interval[1]:z.3f})" if interval else f"{value:z.3f}"
-
-
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def described(summary: Summary) -> str:

@@ -13,7 +13,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.database import interactive_transaction
 from triangle_app.jobs.commit import in_steps
 from triangle_app.jobs.models import Job
-from triangle_app.jobs.selectors import SILENCE, active_jobs
+from triangle_app.jobs.selectors import live_jobs
 from triangle_app.jobs.services import enqueue
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.recommendations.selectors import live_model, standing_promotions
@@ -48,9 +48,7 @@ def freshness_of(serving: Serving) -> dict[str, Any]:
 
 
 def retraining_job(corpus: Corpus) -> Job | None:
-    """The one that is under way. A killed command's job still says "running", but has gone silent."""
-    jobs = active_jobs().filter(kind=RETRAIN_JOB, arguments__corpus_id=corpus.pk)
-    return jobs.exclude(state=Job.State.RUNNING, heartbeat_at__lte=timezone.now() - SILENCE).first()
+    return live_jobs().filter(kind=RETRAIN_JOB, arguments__corpus_id=corpus.pk).first()
 
 
 def retraining_request(corpus: Corpus, who: str) -> tuple[str, str, dict[str, Any]]:
@@ -63,6 +61,8 @@ def retraining_request(corpus: Corpus, who: str) -> tuple[str, str, dict[str, An
 
 
 def retrain_and_promote(progress: Progress, corpus_id: int, space_id: int, who: str, ticket: str) -> Promotion:
+    from triangle_app.spaces.inference import place_new
+
     old = ready_spaces().filter(pk=space_id).first()
     if old is None or not Serving.objects.filter(pk=corpus_id, live=old).exists():
         raise Refusal("The live model has changed since this was asked for, so nothing was retrained.")
@@ -73,8 +73,11 @@ def retrain_and_promote(progress: Progress, corpus_id: int, space_id: int, who: 
     with in_steps():
         new = made or retraining.retrain(old, retraining.next_name(old), progress, ticket=ticket)
     try:
+        place_new(new, progress)  # The articles that were published while it trained.
         switch = promote(new, who=who, note=f"Retrained from {old.name}.", replacing=old.pk)
     except Refusal as refusal:
+        if who == SCHEDULE:  # Or every period would leave another.
+            _delete_with_parts(new, kept=[])
         raise Refusal(f"“{new.name}” was trained, but not made live. {refusal}") from None
     if who == SCHEDULE:
         _delete_superseded(old.corpus)
@@ -124,7 +127,11 @@ def _delete_superseded(corpus: Corpus) -> None:
     kept = [*standing_promotions(corpus).values_list("space", flat=True)[:_KEPT]]
     kept += promoted.exclude(who=SCHEDULE).values_list("space", flat=True)
     for space in ready_spaces().filter(pk__in=promoted.values("space")).exclude(pk__in=filter(None, kept)):
-        parts = [part.space for part in parts_of(space) if part.space != space and part.space.pk not in kept]
-        with suppress(Refusal):
-            for unused in (space, *dict.fromkeys(parts)):
-                delete_space(unused)
+        _delete_with_parts(space, kept)
+
+
+def _delete_with_parts(space: Space, kept: list[int | None]) -> None:
+    parts = [part.space for part in parts_of(space) if part.space != space and part.space.pk not in kept]
+    with suppress(Refusal):
+        for unused in (space, *dict.fromkeys(parts)):
+            delete_space(unused)

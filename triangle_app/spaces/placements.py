@@ -57,12 +57,6 @@ def stored_empty(space: Space, revision_ids: Iterable[int]) -> dict[int, bool]:
     return found
 
 
-def newer_rows(space: Space, after: int = 0, up_to: int | None = None) -> Inferred:
-    """The placements of editions ``after`` < edition <= ``up_to``, which is by default ``space.edition``."""
-    rows = space.placements.filter(edition__gt=after, edition__lte=space.edition if up_to is None else up_to)
-    return read_placements(space, rows.order_by("edition"))
-
-
 def read_placements(space: Space, placements: QuerySet[Placement]) -> Inferred:
     return unpack(space, placements.values_list(*Row._fields).iterator())
 

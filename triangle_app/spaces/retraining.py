@@ -1,5 +1,6 @@
 """Making a model again, with the same settings, on its corpus as it is now."""
 
+import os
 import re
 
 from evaluation.errors import Refusal
@@ -18,13 +19,12 @@ def obstacle(space: Space) -> str:
     for part in parts_of(space):
         if part.space.kind not in KINDS:
             return f"“{part.space.name}” was imported, so it cannot be retrained here. Import a newer file."
+        source = part.space.record["settings"].get("source")
+        if KINDS[part.space.kind].takes_word_vectors and source and not os.path.isfile(source):
+            return f"The word vectors of “{part.space.name}” are no longer on the server. Train a new model with them."
         if part.topic_weights is not None:
             return f"“{space.name}” weights single topics, which a new training would not have. Tune a new model."
     return ""
-
-
-def can_retrain(space: Space) -> bool:
-    return not obstacle(space)
 
 
 def next_name(space: Space) -> str:

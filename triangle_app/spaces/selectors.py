@@ -1,7 +1,6 @@
 from typing import Any
 
-from django.db.models import Q, QuerySet
-from django.utils import timezone
+from django.db.models import QuerySet
 
 from evaluation.errors import Refusal
 from triangle_app.corpora.models import Revision
@@ -9,7 +8,7 @@ from triangle_app.corpora.search import search_headlines
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.files.options import shortened
 from triangle_app.jobs.models import Job
-from triangle_app.jobs.selectors import SILENCE
+from triangle_app.jobs.selectors import live_jobs
 from triangle_app.names import UnknownName, named
 from triangle_app.spaces.models import LISTS, BlendPart, Space
 
@@ -42,11 +41,7 @@ def space_named(name: str) -> Space:
 
 def making_jobs() -> QuerySet[Job]:
     """The jobs that are training or importing models, or waiting to."""
-    # A killed command's job stays "running" until a worker sweeps it, and there may be no worker.
-    alive = Q(state=Job.State.RUNNING, heartbeat_at__gt=timezone.now() - SILENCE)
-    return Job.objects.filter(
-        alive | Q(state=Job.State.QUEUED), kind__in=(TRAIN_JOB, RETRAIN_JOB, IMPORT_JOB)
-    ).order_by("pk")
+    return live_jobs().filter(kind__in=(TRAIN_JOB, RETRAIN_JOB, IMPORT_JOB))
 
 
 def names_in_the_making(jobs: QuerySet[Job]) -> set[str]:

@@ -8,30 +8,14 @@ from numpy.typing import ArrayLike
 
 from evaluation.distances import Blend, Geometry, Points, Vectors
 from evaluation.progress import Progress, quietly
-from triangle_app.spaces.inference import later_empty, later_vectors, place_new, place_revisions, place_texts
+from triangle_app.spaces.inference import later_empty, later_vectors, place_revisions, place_texts
 from triangle_app.spaces.models import BlendPart, Space
-from triangle_app.spaces.placements import interleave, newer_rows, trained_rows
+from triangle_app.spaces.placements import interleave, trained_rows
 from triangle_app.spaces.selectors import main_model, parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
 
 if TYPE_CHECKING:
     from evaluation.spaces.inspection import Explanation
-
-__all__ = [
-    "explain",
-    "geometry",
-    "newer_rows",
-    "part_points",
-    "parts_of",
-    "place_missing",
-    "place_new",
-    "place_texts",
-    "strongest_topics",
-    "text_geometry",
-    "trained_matrix",
-    "usable",
-    "vectors_of",
-]
 
 
 def place_missing(space: Space, revision_ids: ArrayLike, progress: Progress = quietly) -> None:
@@ -88,6 +72,21 @@ def vectors_of(space: Space, revision_ids: ArrayLike, progress: Progress = quiet
     if not (later := rows < 0).any():
         return trained[rows]
     return interleave(trained[rows[~later]], later_vectors(space, ids[later].tolist(), progress).vectors, later)
+
+
+def query_for(space: Space, revision_id: int) -> list[Vectors] | None:
+    """One revision's vector under each part, inferred at most once. None if it is not `usable`."""
+    query = []
+    for part in parts_of(space):
+        matrix, rows = trained_matrix(part.space), trained_rows(part.space, np.array([revision_id]))
+        if rows[0] >= 0:
+            vector, empty = matrix.points.vectors[rows], matrix.empty[rows]
+        else:
+            _, vector, empty = later_vectors(part.space, [revision_id])
+        if empty[0]:
+            return None
+        query.append(vector)
+    return query
 
 
 def strongest_topics(space: Space, revision_ids: ArrayLike) -> np.ndarray | None:

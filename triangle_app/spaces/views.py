@@ -104,7 +104,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         "provenance": presenting.provenance(space),
         "parts": parts_of(space) if space.is_blend else [],
         "placed_since": space.placements.filter(empty=False, trained_row=None).count(),
-        "can_retrain": retraining.can_retrain(space),
+        "can_retrain": not retraining.obstacle(space),
         "freshness": freshness.unknown_share(space),
         "judges": space.judges.exclude(study__state="building").values("study_id", "study__name"),
         "page": page,

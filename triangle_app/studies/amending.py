@@ -15,7 +15,14 @@ from evaluation.progress import Progress, quietly
 from triangle_app.database import delete_rows
 from triangle_app.studies.assignments import create_places
 from triangle_app.studies.building import free_name, read_sheet, save_judges, write_questions
-from triangle_app.studies.drawing import Contents, apply_recipe, bring_up_to_date, draw_contents, original_articles
+from triangle_app.studies.drawing import (
+    Contents,
+    apply_recipe,
+    bring_up_to_date,
+    can_draw_more,
+    draw_contents,
+    original_articles,
+)
 from triangle_app.studies.judging import judges_named, predictions, record_predictions
 from triangle_app.studies.models import Assignment, Evaluator, Study, StudyJudge
 from triangle_app.studies.protocols import protocol_of
@@ -44,8 +51,8 @@ def launch_study(study: Study, progress: Progress = quietly) -> str:
 def replace_question(study: Study, number: int) -> None:
     """Swap a draft's question for another of its kind. ``number`` counts from 0."""
     contents = _contents(study)
-    if study.design == Study.Design.UPLOADED:
-        raise Refusal("These questions came from your file. Change the file, and create the study again.")
+    if not can_draw_more(study, contents.judges):
+        raise Refusal("These questions came from your file, or from a study of other models. Create the study again.")
     sheet, eligible = contents.sheet, original_articles(study, contents.judges)
     if not 0 <= number < len(sheet.texts) or number in sheet.checks:
         raise Refusal(f"Choose a question from 1 to {len(sheet.texts) - len(sheet.checks):,}.")
@@ -120,7 +127,7 @@ def add_places(study: Study, places: int, *, via_open_link: bool, progress: Prog
     if not 1 <= places <= most:
         raise Refusal(f"Add from 1 to {most:,} places at a time, not {places:,}.")
     asked, further, judges = read_sheet(study), Sheet([]), list(study.judges.select_related("space"))
-    if not recipe.everyone_answers_all and study.design != Study.Design.UPLOADED:
+    if not recipe.everyone_answers_all and can_draw_more(study, judges):
         count = protocol.count_to_draw(recipe, places)
         further = protocol.draw_further(original_articles(study, judges), recipe, asked, count, rng, progress)
     if further.texts:

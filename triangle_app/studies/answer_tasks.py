@@ -47,7 +47,7 @@ def import_file(
     upload, common = Upload(file, options, progress), (name, found := corpus_named(corpus), models)
     if protocol == Rating.name or (not protocol and upload.holds_ratings()):
         study = importing.import_ratings(
-            *common, upload.ratings(), scale=scale, owner=job_owner(owner), progress=progress
+            *common, upload.ratings(), scale=scale, note=note, owner=job_owner(owner), progress=progress
         )
     else:
         batches, assumed = upload.choices(found)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.errors import Refusal
+from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
 from evaluation.spaces import Settings
 from triangle_app.accounts.models import User
@@ -29,10 +29,8 @@ from triangle_app.studies.judging import judges_for_a_copy, judges_named, record
 from triangle_app.studies.models import Study, new_token
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Sheet
-from triangle_app.studies.recipe import DESIGNS, GRADED, Recipe, recipe_of
+from triangle_app.studies.recipe import DESIGNS, GRADED, MAX_GIVEN, Recipe, recipe_of
 from triangle_app.studies.uploads import Upload
-
-MAX_GIVEN = 100_000
 
 
 def create_study(
@@ -55,6 +53,11 @@ def create_study(
         raise Refusal("A study needs at least one model or metric to judge. Name one.")
     sheet = given_sheet(study.corpus, given, row_numbers or range(1, len(given) + 1))
     contents = Contents(recipe.for_given(len(sheet.texts)), sheet, judges)
+    if recipe.everyone_answers_all and contents.recipe.each < len(sheet.texts):
+        sentence = (
+            f"For everyone to answer the same questions, each must answer all {len(sheet.texts):,}. Ask that many."
+        )
+        raise OptionRefusal(sentence, "questions")
     apply_recipe(study, contents.recipe, Study.Design.UPLOADED)
     add_attention_checks(study, contents, recipe.attention_checks, rng)
     record_predictions(study, judges, sheet, progress)

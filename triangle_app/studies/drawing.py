@@ -29,9 +29,8 @@ class Contents:
     recipe: Recipe  # Settled.
     sheet: Sheet
     judges: list[StudyJudge]
-    people: Sequence[Mapping[str, Any]] = field(
-        default_factory=list
-    )  # The fields of those who have a personal place already.
+    # The fields of those who have a personal place already.
+    people: Sequence[Mapping[str, Any]] = field(default_factory=list)
     open_places: int | None = None  # None: all or none, as the recipe says.
 
     def write(self, study: Study, rng: np.random.Generator) -> None:
@@ -84,6 +83,14 @@ def add_attention_checks(study: Study, contents: Contents, count: int, rng: np.r
     sheet.texts += eligible.ids[draw_attention_checks(eligible.geometries, count, rng)].tolist()
 
 
+def can_draw_more(study: Study, judges: Sequence[StudyJudge]) -> bool:
+    """Not for the owner's own questions, nor where weights rest on a model that a copy has left out."""
+    if study.design == Study.Design.UPLOADED:
+        return False
+    present = {judge.name for judge in judges if not judge.added_afterwards}
+    return study.contested_share is None or ("judges" in study.pool and present.issuperset(study.pool["judges"]))
+
+
 def original_articles(study: Study, judges: Sequence[StudyJudge]) -> EligibleArticles:
     """Today's articles, with the judges that drew the study, so that its strata and pairs keep their meaning."""
     by_name = {judge.name: judge for judge in judges if not judge.added_afterwards}
@@ -98,7 +105,7 @@ def bring_up_to_date(
     lost = _follow_corrections(study, sheet)
     corrected = [number for number, texts in enumerate(sheet.texts) if texts != before[number] and number not in lost]
     replaced = {}
-    if replacing and study.design != Study.Design.UPLOADED and (numbers := sorted(lost - sheet.checks)):
+    if replacing and can_draw_more(study, contents.judges) and (numbers := sorted(lost - sheet.checks)):
         eligible = original_articles(study, contents.judges)
         replaced = protocol_of(study).replacements(eligible, contents.recipe, sheet, numbers, rng)
     for number, texts in replaced.items():

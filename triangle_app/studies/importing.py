@@ -253,6 +253,7 @@ def import_ratings(
     scale: Sequence[float] | None = None,
     min_difference: float = 0,
     provenance: str = "",
+    note: str = "",
     owner: User | None = None,
     progress: Progress = quietly,
 ) -> Study:
@@ -261,6 +262,7 @@ def import_ratings(
     Two ratings imply a choice only if they differ by ``min_difference`` on the raters' scale.
     """
     work = _Import(name, corpus, judge_names, protocol=Rating.name, owner=owner)
+    work.notes += filter(None, [note])
     screens: dict[int, dict[int, int]] = {}  # For each reference, the index of each of its texts.
     given: dict[tuple[int, int], dict[int, float]] = {}
     for row in rows:

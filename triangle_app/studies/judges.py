@@ -11,7 +11,7 @@ from evaluation.metrics.judges import METRIC_JUDGES, metric_distances
 from evaluation.progress import Progress
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import revision_column
-from triangle_app.spaces.models import Space
+from triangle_app.spaces.models import LISTS, Space
 from triangle_app.spaces.selectors import space_named
 from triangle_app.studies.models import Study, StudyJudge
 
@@ -109,7 +109,7 @@ class ListsJudge(ModelJudge):
 
     @classmethod
     def claims(cls, name: str) -> bool:
-        return Space.objects.filter(name=name, kind="lists").exists()
+        return Space.objects.filter(name=name, kind=LISTS).exists()
 
     def measure(self, study: Study, progress: Progress, anchors: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         import numpy as np

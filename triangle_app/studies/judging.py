@@ -14,7 +14,7 @@ from triangle_app.studies.judges import JUDGES, judge_of
 from triangle_app.studies.models import Study, StudyJudge
 from triangle_app.studies.protocols import Triplet, protocol_of
 from triangle_app.studies.protocols.base import Sheet
-from triangle_app.studies.recipe import MAX_JUDGES, Recipe
+from triangle_app.studies.recipe import MAX_GIVEN, MAX_JUDGES, Recipe
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,6 +38,8 @@ def checked_recipe(recipe: Recipe, *, drawn: bool = True) -> Recipe:
     judges = judges_named(recipe.judge_names, corpus)
     if drawn:
         recipe.for_drawing([judge_of(judge) for judge in judges])
+    else:
+        recipe.for_given(MAX_GIVEN)
     return recipe
 
 
@@ -64,5 +66,7 @@ def record_predictions(study: Study, judges: Sequence[StudyJudge], sheet: Sheet,
     protocol = protocol_of(study)
     for judge, distances in zip(judges, predictions(study, judges, sheet, progress), strict=True):
         if np.isnan(distances).any(axis=1).all() and not (protocol.rates or protocol.compares_links):
-            raise Refusal(f"“{judge.name}” cannot place the articles of any question. Leave it out, or train it again.")
+            raise Refusal(
+                f"“{judge.name}” has no vector for the articles of any question. Leave it out, or train it again."
+            )
         judge.distances = distances

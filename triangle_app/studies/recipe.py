@@ -15,11 +15,12 @@ MAX_QUESTIONS = 2_000
 MAX_EVALUATORS = 10_000
 MAX_SCREENS = 2_000_000
 MAX_JUDGES = 30
+MAX_GIVEN = 100_000
 # A repeat comes at least this many screens after its original.
 REPEAT_DISTANCE = 10
 
 HEAD_TO_HEAD, CONTESTED, GRADED = "head-to-head", "contested", "graded"
-AS_SUITS = {"": "As suits the rest."}
+AUTOMATIC = {"": "Automatic."}
 DESIGNS = {
     HEAD_TO_HEAD: "Head to head: a link that only one model would show, against one that only another would. "
     "Use it to choose a recommender.",
@@ -57,7 +58,7 @@ class Recipe(Options):
         "",
         "Which questions",
         "Unless chosen: head to head, if there are two or more models and no text metric; otherwise contested.",
-        choices=AS_SUITS | DESIGNS,
+        choices=AUTOMATIC | DESIGNS,
         when=_where("design"),
     )
     baseline: str = option(
@@ -82,7 +83,7 @@ class Recipe(Options):
         "",
         "What evaluators read",
         "Unless chosen: the lead in a head-to-head study, and otherwise the whole text.",
-        choices=AS_SUITS | SHOWN,
+        choices=AUTOMATIC | SHOWN,
         when=_where("show"),
         advanced=True,
     )
@@ -93,7 +94,7 @@ class Recipe(Options):
         "",
         "When to stop",
         "Unless chosen: sequential in a head-to-head study, and otherwise fixed.",
-        choices=AS_SUITS | RULES,
+        choices=AUTOMATIC | RULES,
         when=_where("rule"),
         advanced=True,
     )

@@ -13,6 +13,7 @@ from evaluation.errors import Refusal
 from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.jobs.commit import committing
 from triangle_app.studies.models import Evaluator, Study
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import is_complete, visible_studies
 
 logger = logging.getLogger(__name__)
@@ -56,8 +57,8 @@ def warning_before_more_answers(study: Study) -> str:
     if study.rule == Study.Rule.SEQUENTIAL or study.reopened or not (is_complete(study) and study.answers.exists()):
         return ""
     return (
-        "This study's verdict can already be read. Once another answer arrives, the sequential rule decides for good, "
-        "and it needs stronger evidence to name a winner."
+        "This study's verdict can already be read. Once another answer arrives, "
+        f"{protocol_of(study).after_optional_stopping}. That cannot be undone."
     )
 
 
@@ -66,7 +67,7 @@ def warning_before_closing(study: Study) -> str:
         return ""
     return (
         f"It has under {ENOUGH:.0%} of its {study.planned_answers:,} planned answers, and its leader has been visible. "
-        "So the sequential rule will decide, which needs stronger evidence to name a winner."
+        f"So {protocol_of(study).after_optional_stopping}."
     )
 
 
@@ -106,9 +107,10 @@ def set_exclusion(evaluator: Evaluator, excluded: bool, reason: str = "") -> Non
     if excluded and not reason.strip():
         raise Refusal("An exclusion needs a reason, which the report will show. Give one.")
     with changing(evaluator.study):
+        # Undoing the owner's own exclusion does not waive a rating study's screening.
+        evaluator.kept_despite_screening = not excluded and evaluator.excluded_at is None
         evaluator.excluded_at = timezone.now() if excluded else None
         evaluator.exclusion_reason = reason.replace("\x00", "").strip()[:500] if excluded else ""
-        evaluator.kept_despite_screening = not excluded
         evaluator.save(update_fields=["excluded_at", "exclusion_reason", "kept_despite_screening"])
 
 

@@ -111,11 +111,11 @@ class Choices:
     def _identical(self) -> list[Sequence[str]]:
         if not len(self.answers):
             return []
-        on_pool = self.data.study.pool.get("identical")
-        groups = list(on_pool or [])
+        pool = self.data.study.pool
+        groups, drawn_with = list(pool.get("identical", [])), set(pool.get("judges", []) if "identical" in pool else [])
         for first, *others in identical_on_questions([judge for judge in self.compared if not judge.tuned]):
             # The pool already says whether the models that drew it are identical.
-            unknown = [name for name in others if on_pool is None or self.judges[name].added]
+            unknown = [name for name in others if not {first, name} <= drawn_with]
             if len(self.texts) < QUESTIONS_TO_SHOW_IDENTITY:
                 unknown = [name for name in unknown if np.array_equal(self.distances[name], self.distances[first])]
             groups.append([first, *unknown])

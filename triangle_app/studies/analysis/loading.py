@@ -17,6 +17,7 @@ from triangle_app.database import batches
 from triangle_app.studies.analysis.findings import Agreement, ModelFigures
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Answer, Evaluator, Study, StudyJudge
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import is_complete
 
 SKIP_CODES = {kind: code for code, kind in enumerate(Answer.Skip.values, start=1)}
@@ -131,7 +132,7 @@ class StudyData:
             yield f"Answers that came after the study had ended ({late:,}) are kept, and not counted."
         if counted and self.study.rule == Study.Rule.FIXED and self.rule == "sequential":
             why = "was ended well short of its planned answers" if self.study.cut_short else "went on past its verdict"
-            yield f"This fixed-size study {why}, so the stricter rule of a sequential study decides."
+            yield f"This fixed-size study {why}, so {protocol_of(self.study).after_optional_stopping}."
 
     def rng(self) -> np.random.Generator:
         """The same answers always give the same intervals."""
@@ -139,7 +140,7 @@ class StudyData:
 
 
 def revision_column(column: str, revisions: np.ndarray) -> dict[int, Any]:
-    """The same for an array of any shape."""
+    """``selectors.revision_column`` for an array of any shape."""
     return selectors.revision_column(column, np.unique(revisions).tolist())
 
 

@@ -117,7 +117,7 @@ class Study(models.Model):
 
     @property
     def is_sequential(self) -> bool:
-        """Whether the sequential rule decides. It does so in a fixed study too, once a look could steer its size."""
+        """Also true of a fixed study that was stopped early, or continued after its verdict (optional stopping)."""
         return self.rule == Study.Rule.SEQUENTIAL or self.cut_short or self.reopened
 
     @property
@@ -144,7 +144,7 @@ class StudyJudge(models.Model):
 
     @property
     def distances(self) -> "np.ndarray":
-        """A float64 row per question number. Each protocol's ``predict`` says what the columns are."""
+        """A float64 row per question number. Each protocol's ``predictions`` says what the columns are."""
         import numpy as np
 
         return np.load(io.BytesIO(self.packed_distances), allow_pickle=False)

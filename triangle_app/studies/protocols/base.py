@@ -29,9 +29,8 @@ class Sheet:
     contested: set[int] = field(default_factory=set)  # Question numbers.
     checks: set[int] = field(default_factory=set)
     pool: dict[str, Any] = field(default_factory=dict)
-    pairs: dict[int, tuple[int, int]] = field(
-        default_factory=dict
-    )  # Head to head: each question's judge_a and judge_b.
+    # Head to head: each question's judge_a and judge_b.
+    pairs: dict[int, tuple[int, int]] = field(default_factory=dict)
 
     def add(self, source: Sheet, numbers: Iterable[int]) -> Sheet:
         """Append these questions of another sheet."""
@@ -79,17 +78,18 @@ class Protocol:
     columns: tuple[str, ...]  # Of a file of the owner's own questions.
     places: tuple[str, ...]  # What the form and the export call the places on the screen.
     orders: tuple[str, ...]  # Every arrangement.
-    options: frozenset[str]  # Those of a recipe's options that suit it but not every protocol.
+    options: frozenset[str]  # The protocol-specific recipe options that it accepts.
     phrases: ClassVar[Mapping[str, str]] = {}  # Where its questionnaire's words differ from a triplet's.
     # The values of the options that a recipe left open.
     defaults: ClassVar[Mapping[str, Any]] = {"rule": "fixed", "show": "whole", "gap": 0.05}
 
+    # What follows when a fixed study is stopped early, or continued after its verdict (optional stopping).
+    after_optional_stopping = "the sequential rule decides, which needs stronger evidence to name a winner"
+
     # What the rest of the app may ask, so that nothing tests for a protocol by name.
     shows_anchor = False
     rates = False  # An answer is a rating of each text, not a choice.
-    gives_triplets = (
-        False  # Answers say which of two candidates is closer to an anchor, so a model can learn from them.
-    )
+    gives_triplets = False  # Answers say which of two candidates is closer, so a model can learn from them.
     compares_links = False  # A question sets two judges' links against each other, and "neither" is an answer.
     needs_judges = True
     takes_texts = False  # A file of questions may hold whole texts in place of ids.

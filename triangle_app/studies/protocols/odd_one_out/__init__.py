@@ -25,6 +25,7 @@ class OddOneOut(Protocol):
     needs_judges = False
     takes_texts = True
     options = frozenset({"one_at_a_time"})
+    after_optional_stopping = "its p-values come out too small, since the exact test has no stopping rule"
     phrases = {
         "title": "Which text is different?",
         "welcome": "You will see three texts. Two are the same, and one differs, perhaps only slightly. "

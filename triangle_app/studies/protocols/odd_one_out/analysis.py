@@ -114,8 +114,13 @@ class Analysis(BaseAnalysis):
         return np.column_stack([np.bincount(asked.question, minlength=size) for asked in (rows[_correct(rows)], rows)])
 
     def _verdict(self, tests: list[TriangleTest]) -> Verdict:
+        return self._outcome(tests).noting(*self.data.caveats(sum(test.people for test in tests)))
+
+    def _outcome(self, tests: list[TriangleTest]) -> Verdict:
         if not tests:
-            return Verdict(outcome="collecting", headline="There are no answers yet.")
+            return Verdict(
+                outcome="too few answers" if self.data.complete else "collecting", headline="There are no answers yet."
+            )
         if not self.data.complete:
             # The exact test has no stopping rule, so it waits for the end even in a sequential study.
             right = sum(test.correct for test in tests) / sum(test.people for test in tests)
