@@ -8,6 +8,7 @@ On Postgres nobody queues.
 import fcntl
 import io
 import os
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -126,6 +127,13 @@ def _somebody_is_waiting() -> bool:
 
 def table_name(model: type[models.Model]) -> str:
     return connection.ops.quote_name(model._meta.db_table)
+
+
+def overwrite_log() -> None:
+    """Empty SQLite's write-ahead log, which still holds what was just erased. A long reader, such as a backup, wins."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        with file_lock("writer"), closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=1)) as own:
+            own.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def fetch_rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:

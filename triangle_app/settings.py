@@ -116,7 +116,8 @@ if "sqlite" in DATABASES["default"]["ENGINE"]:
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         # FULL makes an acknowledged answer survive a power cut.
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit=67108864;"
+        "PRAGMA secure_delete=ON",  # What is erased must not stay in the file's free pages.
     }
 else:
     DATABASES["default"] |= {"ENGINE": "triangle_app.postgres", "CONN_HEALTH_CHECKS": True}

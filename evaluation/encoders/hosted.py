@@ -121,5 +121,5 @@ class HostedEncoder:
 
     def _failure(self, what: str) -> EncoderUnavailable:
         return EncoderUnavailable(
-            f"The embedding service at {self.endpoint} {what}. Try again; a training goes on where it stopped."
+            f"The embedding service at {self.endpoint} {what}. Mend that, or try later: training resumes."
         )

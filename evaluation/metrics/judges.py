@@ -40,10 +40,10 @@ def default_judges(keyphrases: bool = False) -> list[str]:
 
 
 def contrasting_judges(keyphrases: bool = False) -> list[str]:
-    """Metrics of which any two differ on a fifth of pairs or more, so that a small study can tell them apart."""
+    """Metrics that often differ, so that a small study can tell them apart. Against an article, F follows recall."""
     if keyphrases:
         return ["semrp", "f1_at_m", "r_precision", "semf1", "bertscore_f"]
-    return ["rouge1", "rouge2", "rougeL", "rouge1-recall"]
+    return ["rouge1", "rouge2", "rougeL", "rouge1-precision"]
 
 
 def check_judges(names: Sequence[str], keyphrases: bool = False) -> None:

@@ -1,8 +1,8 @@
 """What a model has learnt, and why it puts two articles together."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from evaluation.spaces.corpus_map import corpus_map
 from evaluation.spaces.terms import Scanner, TermRules
 from evaluation.spaces.topic_model import TopicModel
 from evaluation.spaces.trained_model import TrainedModel
+from evaluation.text.sentences import split_sentences
 
 __all__ = [
     "Explanation",
@@ -34,7 +35,6 @@ __all__ = [
 _LEAST_SHARE = 0.02
 _MOST_PASSAGES = 8
 _MOST_EXPLAINED = 20_000  # Characters.
-_SENTENCE_END = re.compile(r"(?<=[.!?؟])\s+|(?<=[。！？])|\n+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -230,14 +230,14 @@ def _shared_words(first: str, second: str) -> list[str]:
     return sorted(a.keys() & b.keys(), key=lambda word: (-a[word] * b[word], -len(word), word))
 
 
+def _opening_sentences(text: str) -> list[str]:
+    sentences = (sentence.strip() for line in text.splitlines() for sentence in split_sentences(line))
+    return list(islice((sentence[:400] for sentence in sentences if len(sentence) > 15), _MOST_PASSAGES))
+
+
 def _closest_passages(space: TrainedModel, first: str, second: str) -> tuple[str, str] | None:
     """Among the opening sentences, where news says what it is about."""
-    left, right = (
-        [sentence.strip()[:400] for sentence in _SENTENCE_END.split(text) if len(sentence.strip()) > 15][
-            :_MOST_PASSAGES
-        ]
-        for text in (first, second)
-    )
+    left, right = _opening_sentences(first), _opening_sentences(second)
     if not left or not right or (vectors := space.sentence_vectors(left + right)) is None:
         return None
     alike = vectors[: len(left)] @ vectors[len(left) :].T

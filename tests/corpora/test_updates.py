@@ -241,3 +241,16 @@ def test_a_posted_vector_places_its_article_in_an_imported_model(put, api, trian
     assert api.ids("models/outside/recommendations?article=new") == ["a", "b"]
     api("POST", "corpora/c/articles", [{"id": "new", "vector": {"outside": [0.1, 1]}}])
     assert api.ids("models/outside/recommendations?article=new") == ["b", "a"]
+
+
+def test_keeping_both_neither_revives_a_withdrawn_story_nor_lifts_an_embargo(put, triangle):
+    put(
+        [
+            {"id": "1", "text": "Soon", "published": "2099-01-01"},
+            {"id": "2", "text": "Wrong"},
+            {"id": "3", "text": "Fine"},
+        ]
+    )
+    triangle("corpus", "withdraw", "c", "2")
+    assert put([{"id": "1", "text": "Soon!"}, {"id": "2", "text": "Wrong!"}], "--keep-both")["added"] == 1
+    assert [row.article_id for row in showable_revisions(corpus_named("c"))] == ["3"]

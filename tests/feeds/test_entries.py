@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.http import http_date
 
 from tests.corpora.stored import revision, stored
-from triangle_app.corpora.selectors import corpus_named
+from triangle_app.corpora.selectors import corpus_named, current_revisions
 from triangle_app.corpora.services import edit_article, store_articles
 from triangle_app.feeds import services
 from triangle_app.feeds.models import Feed
@@ -102,3 +102,17 @@ def test_a_feed_is_not_called_failing_while_it_is_polled(poll, admin, monkeypatc
     assert "Being polled" in pages[0] and "Failing" not in pages[0]
     Feed.objects.update(polling_since=timezone.now() - timedelta(hours=1))
     assert "did not finish" in admin.get("/serving/feeds/").text
+
+
+def test_a_link_that_items_once_shared_never_names_one_of_them(poll):
+    flood, final = (item("", f"{title} story.", "https://example.org/live", title) for title in ("Flood", "Final"))
+    for items in ([flood], [final, flood], [final]):
+        poll(*items)
+    titles = current_revisions(corpus_named("c")).values_list("title", flat=True)
+    assert sorted(titles) == ["Final", "Flood", "Ours"]
+
+
+def test_a_broken_byte_does_not_replace_a_text_that_was_stored_whole(poll):
+    poll(item("a", "At the café."))
+    assert "0 edited" in poll(item("a", "At the caf\ufffd."))
+    assert "1 edited" in poll(item("a", "At the new café."))

@@ -41,6 +41,12 @@ LAYOUTS = {
     "spaced.csv": "id,related\n101,103 102 110\n102,101\n",
     "untidy.csv": "article,recommended\n101,101\n101,103\n101,103\n101,102\n101,110\n102,101\n",
     "urls.csv": f"url,link 1,link 2,link 3\n{URL.format(101)},/news/story-103,http://example.org/news/story-102?utm_source=x,110\n102,101,,\n",
+    "named-score.csv": "article,recommended,similarity_score\n101,110,0.1\n101,103,0.9\n101,102,0.5\n102,101,1\n",
+    "siblings.csv": "id,rec,rec.1,rec.2\n101,103,102,110\n102,101,,\n",
+    "ranks.csv": "id,rank_1,rank_2,rank_3\n101,103,102,110\n102,101,,\n",
+    "ordinals.csv": "id,first,second,third\n101,103,102,110\n102,101,,\n",
+    "tuples.csv": "id,recs\n101,\"[(103, 0.9), ('102', 0.5), (110, 0.1)]\"\n102,101\n",
+    "scores.json": {"101": {"110": 0.1, "103": 0.9, "102": 0.5}, "102": {"101": 1}},
     "keyed.json": {"101": [103, [102, 0.5], {"id": "110"}], "102": ["101"]},
     "objects.json": [{"id": key, "recommendations": [{"id": link} for link in links]} for key, links in LISTS.items()],
     "batch.jsonl": "".join(
@@ -69,6 +75,8 @@ def test_coverage_and_unknown_ids_are_reported(load):
         ("article,recommended,rank\n101,102,first\n", "row 2, has “first” as its rank"),
         ("101,103,1\n101,102,2\n", "more than one row for “101”"),
         ("article,other,note\n101,102,x\n", "Which column"),
+        ("article,recommended,strength\n101,102,0.1\n101,103,0.9\n", "ranks the links"),
+        ("model,article,recommended,rank\nA,101,102,1\nB,101,103,1\n", "several recommenders"),
         ("article,recommended\n,102\n", "names no article"),
     ],
 )

@@ -35,3 +35,26 @@ def test_imported_ratings_keep_their_note(create, triangle, tmp_path):
         "study", "import", "rated", tmp_path / "rated.csv", "--corpus", "news", "--models", "truth", "--note", "A desk."
     )
     assert "A desk." in study_named("rated").provenance
+
+
+def test_exporting_an_open_fixed_study_is_no_way_to_an_early_verdict(create, triangle, tmp_path):
+    crowd.answer(create("--questions", 10), crowd.choose_nearer, limit=40)
+    triangle("study", "export", "trial", tmp_path / "early.csv")
+    triangle("study", "import", "peek", tmp_path / "early.csv", "--corpus", "news", "--models", "truth,rough")
+    assert triangle("study", "results", "peek")["rule"] == "sequential"
+
+
+def test_a_reopened_sequential_study_counts_the_answers_that_came_while_it_was_closed(create, triangle):
+    crowd.answer(study := create("--rule", "sequential"), crowd.choose_nearer, limit=20)
+    triangle("study", "close", "trial")
+    study.answers.filter(position=2).update(is_late=True)
+    assert triangle("study", "results", "trial")["answers"] == 10
+    triangle("study", "reopen", "trial")
+    assert triangle("study", "results", "trial")["answers"] == 20
+
+
+def test_a_second_round_keeps_the_baseline(create, add_model, triangle):
+    create("--design", "head-to-head", "--baseline", "rough")
+    add_model("other", 0.5)
+    triangle("study", "copy", "trial", "again", "--models", "other")
+    assert (study_named("again").baseline, study_named("again").judges.count()) == ("rough", 2)

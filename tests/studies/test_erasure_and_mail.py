@@ -73,3 +73,16 @@ def test_a_pasted_header_row_is_nobody(researcher, study):
 def test_typed_people_are_not_dropped_for_a_file(researcher, study):
     both = {"form": "people", "people": "Di", "file": SimpleUploadedFile("p.csv", PEOPLE)}
     assert "Either type the people or" in researcher.post(f"{study.get_absolute_url()}links/", both).text
+
+
+def test_erasing_follows_a_corrected_address_into_copies_and_spares_mere_labels(triangle, make_study, study, named):
+    triangle("study", "copy", "study", "again")
+    study.evaluators.filter(name="Ann Lee").update(email="lee@example.org")
+    triangle("study", "evaluator", "again", "Ann Lee", "--exclude", "Ann Lee rushed")
+    triangle("study", "evaluator", "study", "Ann Lee", "--erase")
+    assert "Ann" not in serializers.serialize("json", Evaluator.objects.all())
+
+    for each in (study, other := make_study(name="other")):
+        each.evaluators.filter(pk=each.evaluators.last().pk).update(name="rater2")
+    triangle("study", "evaluator", "study", "rater2", "--erase")
+    assert other.evaluators.filter(name="rater2").exists()

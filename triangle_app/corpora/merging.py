@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
+
+from django.utils import timezone
 
 from evaluation.errors import Refusal
 from triangle_app.corpora.conflicts import Conflicts, OnConflict
@@ -101,6 +104,7 @@ class Merge:
         met: set[str] = set()
         for draft in batch:
             if self._takes_second_id(draft.record, known):
+                draft.record.published = draft.record.published or _embargo(known[draft.record.id].record)
                 draft.record.id = _second_id(draft.record)
             article_id = draft.record.id
             if result := self._merged(draft, known.get(article_id), repeated=article_id in met):
@@ -143,10 +147,11 @@ class Merge:
         known |= self.writer.with_ids(map(_second_id, clashing))
 
     def _takes_second_id(self, record: ArticleRecord, known: dict[str, Draft]) -> bool:
-        """Whether both are kept, by this import or by an earlier one of the same file."""
+        """Whether both are kept, by this import or an earlier one. A withdrawn story must not return that way."""
         if self.strict or not record.text or record.id not in known or known[record.id].record.text == record.text:
             return False
-        return self.on_conflict == OnConflict.KEEP_BOTH or _second_id(record) in known
+        keeps_both = self.on_conflict == OnConflict.KEEP_BOTH and not known[record.id].is_withdrawn
+        return keeps_both or _second_id(record) in known
 
     def _is_from_this_import(self, draft: Draft) -> bool:
         return draft.replaces is None or draft.replaces.added_in == self.writer.version
@@ -202,6 +207,11 @@ def _disputed(known: Draft, changes: dict[str, Any]) -> dict[str, Any]:
     """The changes that need consent. Giving an article the summary, image or language that it lacks does not."""
     lacking = {name for name in ("summary", "image", "language") if not getattr(known.record, name)}
     return {name: value for name, value in changes.items() if name not in lacking or name in known.hand_edits}
+
+
+def _embargo(record: ArticleRecord) -> datetime | None:
+    """An undated second text may be the same story, so it waits as long as the first."""
+    return record.published if record.published and record.published > timezone.now() else None
 
 
 def _second_id(record: ArticleRecord) -> str:

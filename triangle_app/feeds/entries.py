@@ -14,13 +14,21 @@ from triangle_app.corpora.storing import FIELDS, Draft, Writer
 from triangle_app.corpora.versions import small_change
 from triangle_app.feeds.models import Entry, Feed
 from triangle_app.files.articles import ArticleRecord
+from triangle_app.files.formats.feeds import shared_link_id
 
 
 def store_entries(feed: Feed, records: list[ArticleRecord]) -> Counter[str]:
     """Counts the entries as new, edited, overruled, withdrawn or repeated. It never waits for an import."""
     # A feed lists the newest first, so the first of one guid is its latest state.
     listed: dict[str, ArticleRecord] = {}
+    # A link that was once shared names no item, even when it is listed alone.
+    guids = feed.entries.filter(guid__regex="#[0-9a-f]{12}$").values_list("guid", flat=True)
+    shared = {guid.rpartition("#")[0] for guid in guids}
     for record in records:
+        if record.id in shared:
+            record = replace(
+                record, id=shared_link_id(record.id, record.title or record.text, record.published), url=""
+            )
         listed.setdefault(record.id or record.content_id(), record)
     counts = Counter(repeated=len(records) - len(listed))
     links = Counter(url_digest(record.url) for record in listed.values())
@@ -69,7 +77,8 @@ class _Batch:
                 counts["withdrawn"] += 1
                 continue
             else:
-                changes, overruled = _three_way(entry.sent, draft.record, article)
+                sent = {name: digest for name, digest in sent.items() if not _garbles(name, draft.record, article)}
+                changes, overruled = _three_way(entry.sent, sent, draft.record, article)
                 counts["edited"] += bool(changes)
                 counts["overruled"] += overruled
                 if changes:
@@ -119,9 +128,17 @@ def _same_heading(a: ArticleRecord, b: ArticleRecord) -> bool:
     return (a.title, a.published) == (b.title, b.published)
 
 
-def _three_way(sent_before: dict[str, str], entry: ArticleRecord, article: Draft) -> tuple[dict[str, Any], bool]:
+def _garbles(name: str, entry: ArticleRecord, article: Draft) -> bool:
+    """A broken byte in one download must not replace a text that was stored whole."""
+    stored = getattr(article.record, name)
+    return bool(stored) and str(getattr(entry, name)).count("\ufffd") > str(stored).count("\ufffd")
+
+
+def _three_way(
+    sent_before: dict[str, str], sent: dict[str, str], entry: ArticleRecord, article: Draft
+) -> tuple[dict[str, Any], bool]:
     """The fields to change, and whether the feed has changed others that somebody else had set."""
-    stored, sent = _digests(article.record), _digests(entry)
+    stored = _digests(article.record)
     news = [name for name, digest in sent.items() if digest not in (sent_before.get(name), stored.get(name))]
     own = [name for name in news if stored.get(name) == sent_before.get(name) and name not in article.hand_edits]
     return {name: getattr(entry, name) for name in own}, own != news

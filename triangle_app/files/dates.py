@@ -4,10 +4,12 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from itertools import product
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from triangle_app.files.options import Ambiguity, Choice
 from triangle_app.files.values import as_id
@@ -29,6 +31,8 @@ _ZONES = (
 _ZONE_SECONDS = {name: round(float(hours) * 3600) for name, hours in re.findall(r"(\w+) (\S+)", _ZONES)}
 _ZONE_PLACES = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Denver", "PT": "America/Los_Angeles"}
 _TIME = r"\d\d?:\d\d(?::\d\d)?+(?: ?[AaPp][Mm]\b)?+"
+_SPOKEN_TIME = re.compile(r"(?<![\d.:])(?:a |um )?(\d\d?)(?: ?h ?(\d\d)?\b|(?:[.:](\d\d))? Uhr)")  # 14h30, 14.30 Uhr
+_ZONE_AFTER_TIME = re.compile(rf"{_TIME} ([A-Za-z]{{2,5}})(?= \d{{4}}$|$)")
 _DAY = r"\d\d?(?:er|\.)? (?:de )?[^\W\d]{3,12}\.?,? (?:de )?\d{4}|[^\W\d]{3,12}\.? (?:\d\d?, ?)?\d{4}|\d{4}-\d\d-\d\d"
 _DATE_IN_LINE = re.compile(rf"(?<![^\W_])({_DAY})(?:\D{{1,15}}({_TIME}(?: [A-Z]{{2,4}}\b)?))?")
 
@@ -74,7 +78,12 @@ def _from_number(text: str) -> datetime | None:
 
 
 def _from_words(text: str, order: str) -> datetime | None:
+    if place := _named_place(text):
+        local = _from_words(text.replace(place.key, "").replace("[]", "").strip(), order)
+        return local and (local if local.utcoffset() else local.replace(tzinfo=place))
     text = _EAST_ASIAN.sub(r"\1-\2-\3 ", _without_accents(text))
+    text = _SPOKEN_TIME.sub(lambda time: f"{time[1]}:{time[2] or time[3] or '00'}", text)
+    text = _ZONE_AFTER_TIME.sub(lambda time: time[0].upper() if time[1].upper() in _ZONE_SECONDS else time[0], text)
     text = re.sub(r"(?i)\b([ap])\. ?m\.?", r"\1m", re.sub(r"(?<=\d)er\b", "", text.replace("МСК", "MSK")))
     if len(re.findall(r"[^\W\d]{3,}", text)) > 1:
         text = re.sub(r"(?i)^mar\b\.?,?(?= \d\d? (de )?[^\W\d]{3})", "", text)  # Tuesday, in Spanish and French.
@@ -83,7 +92,8 @@ def _from_words(text: str, order: str) -> datetime | None:
         day, month = (first, second) if (order_shown(text) or order) != MONTH_FIRST else (second, first)
         if len(numeric[4]) == 2:
             year += 2000 if year < 50 else 1900
-        text = f"{datetime(year, month, day):%Y-%m-%d} {text[numeric.end() :]}"
+        leading_time = " ".join(re.findall(_TIME, text[: numeric.start()]))
+        text = f"{datetime(year, month, day):%Y-%m-%d} {leading_time} {text[numeric.end() :]}"
     # dateutil reads GMT+2 as POSIX does, two hours behind, and people mean two hours ahead.
     text = re.sub(r"(?:GMT|UTC) ?(?=[+-]\d)", "", text)
     names_no_day = re.fullmatch(r"\D*\d{4}([-/]\d\d?)?", text)
@@ -94,6 +104,13 @@ def _from_words(text: str, order: str) -> datetime | None:
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 1 if names_no_day else 2))
         )
     return one if one == other else None
+
+
+def _named_place(text: str) -> ZoneInfo | None:
+    """A zone such as Europe/Berlin."""
+    with suppress(ZoneInfoNotFoundError, ValueError):
+        return ZoneInfo(found[0]) if (found := re.search(r"[A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+){1,2}", text)) else None
+    return None
 
 
 def _without_accents(text: str) -> str:
@@ -142,8 +159,12 @@ def _is_month(word: str) -> bool:
 
 def unknown_zone(value: Any) -> str:
     """The name of a zone that was read as UTC for want of better, or ""."""
-    found = re.search(rf"{_TIME} ([A-Z]{{2,5}})$", value[:80]) if isinstance(value, str) else None
-    return found[1] if found and found[1] not in _ZONE_SECONDS and found[1] not in _ZONE_PLACES else ""
+    found = _ZONE_AFTER_TIME.search(value[:80]) if isinstance(value, str) else None
+    return (
+        found[1]
+        if found and found[1].isupper() and found[1] not in _ZONE_SECONDS and found[1] not in _ZONE_PLACES
+        else ""
+    )
 
 
 def names_past_year(value: Any) -> bool:

@@ -32,7 +32,7 @@ def choose_encoding(name: str, blocks: Iterator[bytes], report: Report, stated: 
     if declared == "utf-8" and (nearly_utf8 or broken <= FEW_BYTES):
         report.note(f"{name} declares UTF-8 but has broken bytes, which were replaced with “\ufffd”.")
         return "utf-8", "replace"
-    if nearly_utf8:
+    if nearly_utf8 or (guess == "cp1252" and not declared and _has_utf8_line(evidence)):
         raise encoding_question(name, evidence, ["utf-8", declared or guess, "cp1252"])
     if declared and declared != "utf-8":
         return declared, "replace"
@@ -89,6 +89,11 @@ def _is_nearly_utf8(content: bytes, valid: int, broken: int) -> bool:
     if valid == 0 or 2 * valid >= broken:
         return valid > 0
     return 20 * sum(count for count, faults in map(_as_utf8, content.split(b"\n")) if not faults) >= broken
+
+
+def _has_utf8_line(content: bytes) -> bool:
+    """Western text is never valid UTF-8 by chance, so such a line was pasted in from another file."""
+    return any(valid and not broken for valid, broken in map(_as_utf8, content.split(b"\n")))
 
 
 def _declared(start: bytes, stated: str) -> str:

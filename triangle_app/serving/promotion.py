@@ -11,7 +11,7 @@ from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.recommendations.services import lock_serving
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.selectors import parts_of
+from triangle_app.spaces.selectors import parts_of, space_named
 from triangle_app.spaces.services import hold
 from triangle_app.studies.models import Study
 
@@ -26,7 +26,11 @@ def promote(
     """Make a model its corpus's live one. With `replacing`, refuse unless that is the key of the live model."""
     if not space.corpus.listed:
         raise Refusal(f"“{space.name}” is a model of one study's texts. Promote a model of a corpus.")
-    _check_serves(space)
+    try:
+        _check_serves(space)
+    except Refusal:
+        space_named(space.name)  # If it has just been deleted, that is the cause, and not its missing files.
+        raise
     evidence = {"study_name": study.name, "evidence": evidence_for(space, study)} if study else {}
     with committing():
         serving = lock_serving(space.corpus)

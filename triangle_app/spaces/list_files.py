@@ -13,7 +13,7 @@ from typing import Any
 from evaluation.errors import Refusal
 from triangle_app.files.columns import plain_name
 from triangle_app.files.limits import MAX_WHOLE_BYTES
-from triangle_app.files.options import Ambiguity, Choice, ReadOptions, shortened
+from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, ReadOptions, shortened
 from triangle_app.files.reading import Column, Record, read_records
 from triangle_app.files.values import as_id, as_list
 
@@ -31,32 +31,63 @@ _SEVERAL = ("recommendations", "recs", "links", "recommended items", "related ar
 LIST_COLUMNS = (
     Column("article", [*_ARTICLE, "id", "url", "column 1"]),
     Column("recommended", [*_RECOMMENDED, *_SEVERAL], required=False),
-    Column("rank", ("position", "order", "slot"), required=False),
-    Column("distance", required=False),
-    Column("score", ("similarity", "weight"), required=False),
+    Column("rank", ("position", "order", "slot", "ranking", "rec rank", "recommendation rank"), required=False),
+    Column("distance", ("cosine distance",), required=False),
+    Column("score", ("similarity", "similarity score", "cosine", "cosine similarity", "weight"), required=False),
+    Column("recommender", ("model", "system", "algorithm"), required=False),
 )
 SAMPLE_ROWS = 200
-_NOT_LINKS = re.compile(r"score|rank|dist|similarity|weight|title|headline|count|click")
+# The columns that order links, each with the sign that puts the best first.
+_ORDERS = {"rank": 1, "distance": 1, "score": -1}
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE]-?\d+)?")
+_NOT_LINKS = re.compile(r"score|dist|similarity|weight|title|headline|count|click")
 
 
 def read_lists(path: Path, name: str, options: ReadOptions, lookup: Lookup) -> dict[str, list[str]]:
     """Each article's links, best first, all as the file spells them."""
-    records = _records(path, name, options)
+    records = _records(path, name, options, lookup)
     sample = list(islice(records, SAMPLE_ROWS))
-    wide = [] if any("recommended" in record.values for record in sample) else _link_columns(sample, name, lookup)
+    is_long = len({as_id(record.values["article"]) for record in sample}) < len(sample)
+    if not any("recommended" in record.values for record in sample):
+        wide = _link_columns(sample, name, lookup)
+    else:
+        wide = [] if is_long else _best_run(sample, lookup)
+    if is_long and not wide and "rank" not in options.columns:
+        _ask_about_order(sample, name)
     ranked: dict[str, list[tuple[float, str]]] = defaultdict(list)
+    recommenders = set()
     for record in chain(sample, records):
         if not (article := as_id(record.values["article"])):
             raise Refusal(f"{name}, row {record.number}, names no article. Fill it in, or remove the row.")
+        recommenders.add(str(record.values.get("recommender", "")))
+        if len(recommenders) > 1:
+            raise Refusal(f"{name} holds the lists of several recommenders. Import a file for each, as a model each.")
         if len(wide) > 1 and article in ranked:
             raise Refusal(
                 f"{name} has more than one row for “{shortened(article)}”. Keep one; or, if each row is one link, "
                 "head the columns article, recommended and rank."
             )
-        cells = [record.extra.get(column, "") for column in wide] or [record.values.get("recommended", "")]
+        cells = [record.values.get("recommended", ""), *(record.extra.get(column, "") for column in wide)]
         place = 0.0 if len(wide) > 1 else _place(record, name)
         ranked[article] += [(place, link) for cell in cells for link in _links(cell, lookup)]
     return {article: [link for _, link in sorted(links, key=lambda pair: pair[0])] for article, links in ranked.items()}
+
+
+def _ask_about_order(sample: list[Record], name: str) -> None:
+    """A column of numbers under an unknown name may be what puts the links in order."""
+    if not _ORDERS.keys().isdisjoint(sample[0].values):
+        return
+    numeric = [
+        column
+        for column in sample[0].extra
+        if column != "column 1" and all(_NUMBER.fullmatch(str(row.extra.get(column))) for row in sample)
+    ]
+    if numeric:
+        raise Ambiguity(
+            f"Which column of {name} ranks the links, lowest first? If the highest is best, head it “score” instead.",
+            "rank_column",
+            [*(Choice(column, column) for column in numeric), Choice(NO_COLUMN, "None: keep the order of the rows")],
+        )
 
 
 def looks_like_lists(records: Iterable[Record], lookup: Lookup) -> bool:
@@ -70,44 +101,61 @@ def looks_like_lists(records: Iterable[Record], lookup: Lookup) -> bool:
     return known > filled / 2 and distinct >= 0.9 * known
 
 
-def _records(path: Path, name: str, options: ReadOptions) -> Iterator[Record]:
-    if by_article := _keyed_by_article(path, name):
+def _records(path: Path, name: str, options: ReadOptions, lookup: Lookup) -> Iterator[Record]:
+    if by_article := _keyed_by_article(path, name, lookup):
         rows = enumerate(by_article.items(), 1)
         return (Record(number, {"article": key, "recommended": links}, {}) for number, (key, links) in rows)
     return read_records(path, name=name, columns=LIST_COLUMNS, options=options)
 
 
-def _keyed_by_article(path: Path, name: str) -> dict[str, list[Any]] | None:
-    """The lists of a file such as ``{"a1": ["a2", "a3"]}``, whose keys are no names of columns."""
+def _keyed_by_article(path: Path, name: str, lookup: Lookup) -> dict[str, Any] | None:
+    """The lists of a file such as ``{"a1": ["a2", "a3"]}``, whose keys are articles."""
     if name.lower().endswith(".json") and path.is_file() and path.stat().st_size <= MAX_WHOLE_BYTES:
         with suppress(ValueError, RecursionError):
             whole = json.loads(path.read_bytes())
-            if isinstance(whole, dict) and len(whole) > 1 and all(isinstance(links, list) for links in whole.values()):
-                return None if {"article", "id", "columns"} & whole.keys() else whole
+            if isinstance(whole, dict) and any(map(lookup, whole)):
+                return whole
     return None
 
 
 def _link_columns(sample: list[Record], name: str, lookup: Lookup) -> list[str]:
-    """Of the runs of numbered columns, such as rec_1 to rec_10, the one that names most articles."""
-    runs: dict[str, dict[int, str]] = defaultdict(dict)
     columns = list(dict.fromkeys(column for record in sample for column in record.extra))
-    for column in columns:
-        if (number := re.search(r"\d{1,6}", column)) and not _NOT_LINKS.search(plain_name(column)):
-            runs[plain_name(column.replace(number[0], ""))][int(number[0])] = column
-    if not runs and not columns:
+    if found := _best_run(sample, lookup):
+        return found
+    if len(columns) > 1 and all(_share_of_articles(sample, [column], lookup) > 0.5 for column in columns):
+        return columns
+    if not columns:
         raise Refusal(f"{name} has no column of recommended articles. Add one named “recommended”.")
-    if not runs:
-        choices = [Choice(column, column, [shortened(sample[0].extra.get(column, ""))]) for column in columns]
-        raise Ambiguity(f"Which column of {name} holds the recommended articles?", "recommended_column", choices)
+    choices = [Choice(column, column, [shortened(sample[0].extra.get(column, ""))]) for column in columns]
+    raise Ambiguity(f"Which column of {name} holds the recommended articles?", "recommended_column", choices)
 
-    def articles_named(run: dict[int, str]) -> int:
-        return sum(bool(lookup(as_id(row.extra.get(column, "")))) for row in sample for column in run.values())
 
-    return [column for _, column in sorted(max(runs.values(), key=articles_named).items())]
+def _best_run(sample: list[Record], lookup: Lookup) -> list[str]:
+    """Of the runs of numbered columns, such as rec_1 to rec_10, the one that names most articles, if any does."""
+    runs: dict[str, dict[int, str]] = defaultdict(dict)
+    for column in dict.fromkeys(column for record in sample for column in record.extra):
+        if (
+            (number := re.search(r"\d{1,6}", column))
+            and column != "column 1"
+            and not _NOT_LINKS.search(plain_name(column))
+        ):
+            runs[plain_name(column.replace(number[0], ""))][int(number[0])] = column
+    ordered = [[column for _, column in sorted(run.items())] for run in runs.values()]
+    best = max(ordered, key=lambda columns: _share_of_articles(sample, columns, lookup), default=[])
+    return best if _share_of_articles(sample, best, lookup) else []
+
+
+def _share_of_articles(sample: list[Record], columns: list[str], lookup: Lookup) -> float:
+    cells = [link for record in sample for column in columns for link in _entry(record.extra.get(column))]
+    return sum(bool(lookup(cell)) for cell in cells) / max(len(cells), 1)
 
 
 def _links(cell: Any, lookup: Lookup) -> list[str]:
     """The articles in a cell: one, a list of ids or of objects, or such a list spelled as text."""
+    if isinstance(cell, dict):  # Each link with its score.
+        cell = sorted(cell, key=lambda link: -score if isinstance(score := cell[link], int | float) else 0)
+    elif isinstance(cell, str) and cell.startswith("[("):  # As Python prints pairs of id and score.
+        cell = re.findall(r"\(['\"]?(.*?)['\"]?,", cell)
     if isinstance(cell, list):
         return [link for entry in cell for link in _entry(entry)]
     text = as_id(cell)
@@ -131,7 +179,7 @@ def _entry(entry: Any) -> list[str]:
 
 def _place(record: Record, name: str) -> float:
     """What orders an article's rows, lowest first. Without such a column, the file's own order stands."""
-    for column, sign in (("rank", 1), ("distance", 1), ("score", -1)):
+    for column, sign in _ORDERS.items():
         if column in record.values:
             if (cell := record.values[column]) == "":
                 return math.inf

@@ -158,6 +158,8 @@ def copy_study(
         raise Refusal("Imported ratings have no screens to show again. Create a new rating study instead.")
     same_questions |= original.drawn_as in (Study.Design.IMPORTED, Study.Design.UPLOADED)
     names = list(models or judges_for_a_copy(original, same_questions=same_questions))
+    if original.baseline and original.baseline not in names:
+        names.append(original.baseline)
     old = recipe_of(original)
     recipe = replace(
         old,
@@ -167,12 +169,12 @@ def copy_study(
         seed=int(hashlib.sha256(f"{original.seed}/{name}".encode()).hexdigest()[:8], 16) if seed is None else seed,
         draft=draft,
         design=original.drawn_as if protocol.compares_links else old.design,
-        baseline=original.baseline if original.baseline in names else "",
+        baseline=original.baseline,
     )
     study = Study(
         corpus=original.corpus,
         owner=owner,
-        recipe={"metric_settings": original.recipe.get("metric_settings", {})},
+        recipe={"metric_settings": original.recipe.get("metric_settings", {}), "first_round": original.first_round},
         wording=original.wording,
         participant_parameter=original.participant_parameter,
     )

@@ -1,8 +1,10 @@
 """Removing one person's part in a study, as data protection may require. Exclusion keeps their answers."""
 
+import re
+
 from django.db.models import Q, QuerySet
 
-from triangle_app.database import interactive_transaction
+from triangle_app.database import interactive_transaction, overwrite_log
 from triangle_app.jobs.erasing import erase_from_jobs
 from triangle_app.jobs.models import Job
 from triangle_app.studies.arrival import recount_uses
@@ -10,6 +12,11 @@ from triangle_app.studies.models import Evaluator, Study, new_token
 from triangle_app.studies.places import add_replacements, questions_of, unused_names
 from triangle_app.studies.selectors import visible_studies
 from triangle_app.studies.services import changing
+
+# Such as “7” or “rater2”, which name nobody and recur in unrelated files.
+_LABEL = re.compile(
+    r"(?i)(e|p|r|s|w|rater|evaluator|annotator|participant|subject|worker|user|judge|unnamed)?[ _-]?\d{1,4}"
+)
 
 
 def erase_evaluator(evaluator: Evaluator) -> None:
@@ -28,6 +35,7 @@ def erase_evaluator(evaluator: Evaluator) -> None:
             recount_uses(questions)
             study.snapshots.all().delete()
     erase_from_jobs(_jobs_about(study), words)
+    overwrite_log()
 
 
 def same_person_elsewhere(evaluator: Evaluator) -> QuerySet[Evaluator]:
@@ -37,9 +45,10 @@ def same_person_elsewhere(evaluator: Evaluator) -> QuerySet[Evaluator]:
         same |= Q(email__iexact=evaluator.email)
     if evaluator.participant_id:
         same |= Q(participant_id=evaluator.participant_id)
-    if not evaluator.is_unnamed:
-        # Somebody of the same name with another address is somebody else.
-        same |= Q(name=evaluator.name, email="") if evaluator.email else Q(name=evaluator.name)
+    if not _LABEL.fullmatch(evaluator.name):
+        # Outside a study's own copies, somebody of the same name with another address is somebody else.
+        family = Q(study=evaluator.study.first_round) | Q(study__recipe__first_round=evaluator.study.first_round)
+        same |= Q(name=evaluator.name) & (Q(email="") | family) if evaluator.email else Q(name=evaluator.name)
     others = visible_studies().filter(corpus=evaluator.study.corpus_id).exclude(pk=evaluator.study_id)
     return Evaluator.objects.filter(same, study__in=others).select_related("study")
 
@@ -48,6 +57,8 @@ def _anonymise(evaluator: Evaluator) -> None:
     """What they answered there stays, under a number: the other study's verdict is not this owner's to change."""
     with changing(evaluator.study) as study:
         blanks = dict.fromkeys(["email", "group", "participant_id"], "")
+        blanks["exclusion_reason"] = evaluator.exclusion_reason and "The reason was erased with the person's name."
+        evaluator.answers.exclude(note="").update(note="")
         study.evaluators.filter(pk=evaluator.pk).update(
             name=next(unused_names(study)), token=new_token(), invited_at=None, reminded_at=None, **blanks
         )

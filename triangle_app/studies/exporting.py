@@ -21,6 +21,7 @@ from triangle_app.files.writing import guarded, unguarded
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.selectors import is_complete
 
 TRAILING = ["position", "weight", "stratum", "kind", "question", "seconds", "answered_at", "group", "participant"]
 TRAILING += ["exclusion", "note", "rule"]
@@ -108,8 +109,8 @@ def _questions(study: Study, weights: dict[bool, float]) -> dict[int, tuple[Any,
     ids = revision_column("article_id", {text for texts in sheet.texts for text in texts})
     quoted = {revision: _cells(article_id) for revision, article_id in ids.items()}
     strata = {True: "", False: ""} if study.contested_share is None else {True: "contested", False: "agreed"}
-    # The rule in force, so that a study which was stopped on a good result is not imported as a fixed one.
-    rule = (Study.Rule.SEQUENTIAL if study.is_sequential else Study.Rule.FIXED).value
+    # The rule in force, so that answers which were stopped, or exported, on a good result are not read as a fixed size.
+    rule = (Study.Rule.SEQUENTIAL if study.is_sequential or not is_complete(study) else Study.Rule.FIXED).value
 
     @lru_cache
     def tail(pair: tuple[int, int] | None) -> str:

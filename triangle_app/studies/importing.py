@@ -73,7 +73,7 @@ class _Import:
 
     def evaluator(self, name: str, row: int, *, exact: bool = False) -> int:
         """Their index. Names that differ only in letter case are one person's, unless ``exact``."""
-        if not 1 <= len(name) <= 200:
+        if name in ("NA", "NaN", "#N/A", "NULL") or not 1 <= len(name) <= 200:
             raise Refusal(f"Row {row} needs an evaluator's name of 1 to 200 characters. Fill it in.")
         index = self._indexes.setdefault(name if exact else name.casefold(), len(self.evaluators))
         if index == MAX_EVALUATORS:

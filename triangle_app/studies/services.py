@@ -98,6 +98,8 @@ def reopen_study(study: Study) -> None:
             raise Refusal(f"The answers of “{study.name}” came from a file. Copy it to put its questions to people.")
         if study.state != Study.State.CLOSED:
             raise Refusal(f"“{study.name}” is not closed, so it cannot be reopened.")
+        if study.rule == Study.Rule.SEQUENTIAL:  # Its rule allows for any number of answers, so these count after all.
+            study.answers.filter(is_late=True).update(is_late=False)
         # A study that closed itself would do so again at once.
         study.state, study.closed_at, study.close_when_decided = Study.State.OPEN, None, False
 

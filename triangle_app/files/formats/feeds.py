@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 from hashlib import sha256
 from typing import Any
 from urllib.parse import urljoin
@@ -40,23 +41,23 @@ def _rows(file: File, address: str) -> Iterator[Row]:
     if feed.bozo and not _FEED_END.search(content[-4096:]):
         raise damaged(file.name)
     site = _absolute(address, feed.feed.get("link", ""))
-    titles: dict[str, set[str]] = defaultdict(set)
+    stories: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for entry in feed.entries:
-        titles[entry.get("link", "")].add(entry.get("title") or entry.get("summary", ""))
+        stories[entry.get("link", "")].add((entry.get("title") or entry.get("summary", ""), entry.get("published", "")))
     for number, entry in enumerate(feed.entries, 1):
-        teaser = _entry_text(entry.get("summary_detail"))
+        title, teaser = _entry_text(entry.get("title_detail")), _entry_text(entry.get("summary_detail"))
         text = max([*map(_entry_text, entry.get("content", ())), teaser], key=len)
         tags = [tag.get("label") or tag.term for tag in entry.get("tags", ()) if tag.get("term")]
         id, link = entry.get("id"), entry.get("link", "")
         url = _absolute(address or site, entry.get("feedburner_origlink") or link)
         if link == id and "/" not in link:  # feedparser takes any guid for a link.
             url = ""
-        if link and not id and (len(titles[link]) > 1 or url.rstrip("/") == site.rstrip("/")):
+        if link and not id and (len(stories[link]) > 1 or url.rstrip("/") == site.rstrip("/")):
             # A link that several items share, or the front page, names none of them.
-            id, url = f"{link}#{sha256((entry.get('title') or text).encode(errors='replace')).hexdigest()[:12]}", ""
+            id, url = shared_link_id(link, title or text, parse_date(entry.get("published", ""))), ""
         cells = {
             "id": id or link,
-            "title": _entry_text(entry.get("title_detail")),
+            "title": title,
             "text": text,
             "text_format": "plain",
             "url": url,
@@ -71,6 +72,11 @@ def _rows(file: File, address: str) -> Iterator[Row]:
             "status": "draft" if entry.get("app_draft") == "yes" else "",
         }
         yield filled_row(file.name, number, cells)
+
+
+def shared_link_id(link: str, heading: str, published: datetime | None) -> str:
+    """The id of an item without a guid, whose link other items have too."""
+    return f"{link}#{sha256(f'{heading}{published}'.encode(errors='replace')).hexdigest()[:12]}"
 
 
 def _absolute(base: str, link: str) -> str:

@@ -18,8 +18,10 @@ from triangle_app.files.records import Batch
 SUFFIXES = {".md", ".markdown", ".mdx"}
 _FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.{0,100000}?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _BRACED = re.compile(r'\s*()(\{\s*".{0,100000}?^\})', re.DOTALL | re.MULTILINE)
+# Pelican and MultiMarkdown put “Key: value” lines first, with no fence.
+_UNFENCED = re.compile(r"\s*((?=Title:)(?:[A-Za-z][\w-]{1,30}:.*\n){2,50})", re.IGNORECASE)
 _FIRST_KEY = re.compile(r"\s*(---|\+\+\+)[ \t]*\n\s*[\w-]+ ?[:=]")
-_TEMPLATE_TAG = re.compile(r"\{\{[^{}]*\}\}|\{[%:][^{}]*\}")
+_TEMPLATE_TAG = re.compile(r"\{\{[^{}]*\}\}|\{[%:][^{}]*\}|^import .* from ['\"].*$", re.MULTILINE)
 
 
 def matches(file: File) -> bool:
@@ -31,7 +33,9 @@ def read(file: File) -> Iterator[Batch]:
     content, path = file.whole_text.replace("\x00", ""), file.source.path
     limits.check_size(file.name, len(content), limits.MAX_CELL_CHARACTERS)
     front = _FENCED.match(content) or _BRACED.match(content)
-    cells = _front_matter(file, front[1], front[2]) if front else {}
+    cells = _cells(file, _parsed(file, front[1], front[2])) if front else {}
+    if not front and (front := _UNFENCED.match(content)):
+        cells = _cells(file, {key: value.strip() for key, value in re.findall(r"(?m)^(.*?):(.*)", front[1])})
     body = content[front.end() :] if front else content
     if dated := re.match(r"\d{4}-\d\d-\d\d(?=-)", path.name):
         cells.setdefault("published", dated[0])
@@ -56,7 +60,7 @@ def _rendered(markdown: str) -> str:
     return html_to_text(MarkdownIt().enable(["table", "strikethrough"]).render(_TEMPLATE_TAG.sub("", markdown)))
 
 
-def _front_matter(file: File, fence: str, source: str) -> dict[str, Any]:
+def _parsed(file: File, fence: str, source: str) -> dict[str, Any]:
     import yaml
 
     try:
@@ -65,14 +69,17 @@ def _front_matter(file: File, fence: str, source: str) -> dict[str, Any]:
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         line = f" at line {mark.line + 2}" if (mark := getattr(error, "problem_mark", None)) else ""
         raise Refusal(f"The front matter of {file.name} is not valid{line}; mend it, or take the file out.") from error
-    found = found if isinstance(found, dict) else {}
+    return found if isinstance(found, dict) else {}
+
+
+def _cells(file: File, found: dict[str, Any]) -> dict[str, Any]:
     found |= found["taxonomies"] if isinstance(found.get("taxonomies"), dict) else {}
     values = {key: flat for key, value in found.items() if (flat := _flat(value))}
     hidden = str(values.get("published")).lower() in ("false", "no")
     if hidden or str(values.get("published")).lower() in ("true", "yes"):  # Jekyll's switch, not a date.
         del values["published"]
     cells = {column: values[key] for column, key in file.names.match(list(values), {}).items()}
-    if (expiry := parse_date(values.get("expiryDate", ""))) and expiry < datetime.now(UTC):
+    if (expiry := parse_date(values.get("expiryDate") or values.get("expirydate", ""))) and expiry < datetime.now(UTC):
         cells["status"] = "expired"
     return cells | ({"draft": True} if hidden else {})
 

@@ -40,7 +40,7 @@ _BEFORE_TEXT = re.compile(
 _ENDING = re.compile(r"Copyright|LOAD-DATE:|LANGUAGE:")
 _TEXT_LABEL = re.compile(r"^(BODY|TEXT|TEKST):\s*")
 _AFTER_TEXT = re.compile(
-    r"(LOAD-DATE|UPDATE(?=:.{8,25}$)|DATE-CHARGEMENT|LAAD-DATUM|LANGUAGE|SPRACHE|LANGUE|TAAL|GRAPHIC|GRAFIK|GRAPHIQUE"
+    r"(LOAD-DATE|UPDATE(?=:.{4,20}\b(19|20)\d\d$)|DATE-CHARGEMENT|LAAD-DATUM|LANGUAGE|SPRACHE|LANGUE|TAAL|GRAPHIC|GRAFIK|GRAPHIQUE"
     r"|PUB(LICATION)?-TYPE|(SUBJECT|SUJET|THEMA)(?=:.*%\))|URL):"
 )
 
@@ -78,14 +78,18 @@ def _paragraphs(text: str, file: File) -> list[str]:
 def _uni(lines: list[str]) -> dict[str, Any]:
     """The headline, the source and the date come in that order. The first article has the cover page before it."""
     start = lines.index("Body") if "Body" in lines else len(lines)
-    ends = (at for at in range(start, len(lines)) if re.match(r"(Classification|Graphic)$|Load-Date:", lines[at]))
-    end = next(ends, len(lines))
+    end = next((at for at in range(start, len(lines)) if _ends_body(*lines[at : at + 2])), len(lines))
     head = lines[:start]
     dated = [at for at, line in enumerate(head) if at >= 2 and not _is_detail(line) and date_in(line)]
     at = dated[-1] if dated else 2
     cells = dict(zip(("title", "source", "published"), head[at - 2 : at + 1], strict=False))
     cells["published"] = date_in(cells.get("published", ""))
     return _details(head[at:] + lines[end:]) | cells | {"text": "\n\n".join(lines[start + 1 : end])}
+
+
+def _ends_body(line: str, following: str = "Load-Date:") -> bool:
+    """An article may have a subheading “Classification” of its own, but no labelled line comes after that."""
+    return bool(re.match(r"Graphic$|Load-Date:", line) or (line == "Classification" and _LABELLED.match(following)))
 
 
 def _older(lines: list[str]) -> dict[str, Any]:

@@ -54,12 +54,16 @@ def read(file: File) -> Iterator[Batch]:
     return batched(filled_row(file.name, number, _cells(record)) for number, record in enumerate(records, 1))
 
 
+def _is_prose(line: str) -> bool:
+    return len(line) > 80 or line.rstrip('"”’').endswith((".", "!", "?"))
+
+
 def _cells(record: str) -> dict[str, Any]:
     lines = [" ".join(line.split()) for line in record.split("\n") if line.strip()]
     labels = [found[1] if (found := _LABELLED.match(line)) else "" for line in lines]
     start = next((at for at, line in enumerate(lines) if _BODY.match(line)), len(lines))
     last = max((at for at, label in enumerate(labels) if label in _AFTER_TEXT and at > start), default=len(lines))
-    prose_ends = max((at for at in range(start, last) if not labels[at] and len(lines[at]) > 80), default=start)
+    prose_ends = max((at for at in range(start, last) if not labels[at] and _is_prose(lines[at])), default=start)
     end = next((at for at in range(prose_ends + 1, len(lines)) if labels[at] in _AFTER_TEXT), len(lines))
     body = [_BODY.sub("", line, 1).strip() for line in lines[start:end]]
     body = [line for line in body if line and not re.match(r"(?i:caption|credit):|Not available\.$", line)]

@@ -129,7 +129,7 @@ class StudyData:
         if not counted and len(self.first_answers):
             yield "Some have been given, but none counts: see who is excluded under “Who answered”."
         if late := np.count_nonzero(self.answers.is_late):
-            yield f"Answers that came after the study had ended ({late:,}) are kept, and not counted."
+            yield f"Answers that came after the verdict was final ({late:,}) are kept, and not counted."
         if counted and self.study.rule == Study.Rule.FIXED and self.rule == "sequential":
             why = "was ended well short of its planned answers" if self.study.cut_short else "went on past its verdict"
             yield f"This fixed-size study {why}, so {protocol_of(self.study).after_optional_stopping}."

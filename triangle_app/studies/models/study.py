@@ -110,6 +110,11 @@ class Study(models.Model):
         return Study.Design.HEAD_TO_HEAD if was_head_to_head else self.design
 
     @property
+    def first_round(self) -> int:
+        """The key of the study that it is a copy of, at any remove, or else its own."""
+        return self.recipe.get("first_round", self.pk)
+
+    @property
     def reopened(self) -> bool:
         """Whether answers have followed a verdict that could be read."""
         last = self.last_answer_read

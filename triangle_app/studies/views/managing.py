@@ -9,13 +9,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from evaluation.errors import Refusal
-from evaluation.metrics.judges import default_judges
+from evaluation.metrics.judges import METRIC_JUDGES, default_judges
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.models import Revision
 from triangle_app.jobs.services import enqueue
 from triangle_app.studies import services
 from triangle_app.studies.building import free_name
 from triangle_app.studies.forms import CopyForm, DraftForm, model_names
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.recipe import recipe_of
@@ -100,8 +101,11 @@ def manage(request: HttpRequest, pk: int) -> HttpResponse:
     judges, protocol = list(study.judges.defer("packed_distances")), protocol_of(study)
     metrics = [] if protocol.compares_links else default_judges(study.material == Study.Material.KEYPHRASES)
     addable = [name for name in model_names(study.corpus) + metrics if name not in {judge.name for judge in judges}]
+    labels = {name: METRIC_JUDGES[name].label for name in metrics}
     warn = services.warning_before_closing if study.state == Study.State.OPEN else services.warning_before_more_answers
-    context = {"study": study, "protocol": protocol, "judges": judges, "addable": addable, "warning": warn(study)}
+    context = {"study": study, "protocol": protocol, "warning": warn(study)}
+    context["judges"] = list(map(judge_of, judges))
+    context["addable"] = [(name, labels.get(name, name)) for name in addable]
     return render_form(request, "studies/manage.html", form, **context)
 
 

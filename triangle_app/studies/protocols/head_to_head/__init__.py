@@ -34,6 +34,8 @@ class HeadToHead(Triplet):
     phrases = {
         "welcome": "You will see an article and two others. Choose the one that makes the better link for somebody who "
         "has just read the first. If neither is related, say so.",
+        "prompt": "Which is the better link from this article: A or B?",
+        "choose": "{label} is better",
         "keys": "You can also press A or B, or N for neither.",
     }
 

@@ -74,6 +74,10 @@ class LinkFindings(Findings):
     neither: float | None
     lost_links: list[LostLink]
     between_people: PeopleAgreement | None
+    # Every triplet study's results have these keys. Here a model's share depends on whom it met, so they stay empty.
+    groups: tuple[()] = ()
+    categories: tuple[()] = ()
+    systems: tuple[()] = ()
 
     def charts(self) -> Iterator[Chart]:
         yield self.agreement_chart("How often each model's link was chosen", "Share of its own questions")
