@@ -1,4 +1,4 @@
-"""The names that people give to corpora, models and studies."""
+"""The names that people give to corpora, models and studies, and counts of things in words."""
 
 import difflib
 import re
@@ -39,3 +39,7 @@ def named(rows: models.QuerySet[Row], name: str, kind: str) -> Row:
         raise UnknownName(f"There is no {kind} named “{name}”, nor any other yet: create one first.")
     nearest = difflib.get_close_matches(name, known, n=8, cutoff=0)
     raise UnknownName(f"There is no {kind} named “{name}”; choose from {', '.join(nearest)}.")
+
+
+def count_of(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -22,7 +22,7 @@ MOST_ANCHORS_PER_QUESTION = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class Stock:
+class PairQuestions:
     """Questions for every pair of models that differ. Ask each pair's in the order in which they stand."""
 
     triplets: np.ndarray  # (n, 3): the anchor, the first model's link, the second model's link.
@@ -95,7 +95,7 @@ def overlaps(lists: np.ndarray) -> np.ndarray:
 
 def draw_stock(
     anchors: np.ndarray, lists: np.ndarray, count: int, rng: np.random.Generator, *, baseline: int = 0
-) -> Stock:
+) -> PairQuestions:
     """Up to `count` questions for each pair, from `lists` of shape (n_models, n_anchors, k).
 
     Every link on which a pair differs has the same chance, so the answers need no weights. The `baseline` competes
@@ -110,7 +110,7 @@ def draw_stock(
         raise Refusal("These models show the same links, so there is nothing to choose between. Add another model.")
     pairs = list(combinations(sorted(groups), 2))
     drawn = [_draw_pair(anchors, lists[x], lists[y], count, rng) for x, y in pairs]
-    return Stock(
+    return PairQuestions(
         triplets=np.concatenate(drawn),
         pairs=np.repeat(pairs, [len(triplets) for triplets in drawn], axis=0),
         overlap=overlap,

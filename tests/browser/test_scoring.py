@@ -20,6 +20,7 @@ def test_scoring_texts_and_files_and_putting_the_metrics_on_trial(site, page):
     expect(page.locator("mark").first).to_have_text("Prices fell")
     check_page(page, "scoring-pasted")
 
+    page.get_by_role("link", name="Summaries").click()
     upload(page, "summaries.jsonl", system_outputs())
     page.get_by_role("button", name="Score").click()
     page.get_by_text("close is ahead of every other system").wait_for()

@@ -29,7 +29,7 @@ def test_lsum_shows_sentences_that_changed_places():
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
-@given(texts, texts, st.sampled_from(["rouge1", "rougeL", "rougeLsum"]), st.sampled_from(TOKENIZERS))
+@given(texts, texts, st.sampled_from(["rouge1", "rougeL", "rougeLsum"]), st.sampled_from(list(TOKENIZERS)))
 def test_as_many_words_are_shown_as_were_counted(candidate, reference, name, tokenizer):
     chosen = RougeSettings(tokenizer=tokenizer)
     hits = rouge([candidate], [reference], name, tokenizer=tokenizer)[0][name].precision * len(

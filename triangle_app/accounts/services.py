@@ -20,7 +20,7 @@ SPENT = (
 
 def hash_key(key: str) -> str:
     """Keys are long and random, so a fast hash is enough to make a stolen database useless."""
-    return hashlib.sha256(key.encode()).hexdigest()
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
 
 
 def user_named(username: str) -> User:

@@ -22,7 +22,7 @@ class WriteToken(AnyToken):
     def authenticate(self, request: HttpRequest, token: str) -> Token | None:
         found = super().authenticate(request, token)
         if found and not found.can_write:
-            raise HttpError(403, f"The token “{found.name}” is read-only. Use one that was created with --write.")
+            raise HttpError(403, f"The token “{found.name}” is read-only. Use one that may make changes.")
         return found
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from triangle_app.corpora.storing import Draft
 from triangle_app.files.articles import ArticleRecord
 from triangle_app.files.options import shortened
+from triangle_app.names import count_of
 
 EXAMPLES = 5
 _BEFORE_DIFFERENCE, _EXAMPLE_LENGTH = 30, 120
@@ -62,18 +63,14 @@ class Conflicts:
         said = []
         if self.articles:
             fields = ", ".join(f"{_word(name)}: {count:,}" for name, count in self.fields.most_common())
-            said.append(f"This would change {counted(self.articles, 'stored article')} ({fields}).")
+            said.append(f"This would change {count_of(self.articles, 'stored article')} ({fields}).")
         if self.hand_edited:
-            said.append(f"It would undo the hand edits of {counted(self.hand_edited, 'article')}.")
+            said.append(f"It would undo the hand edits of {count_of(self.hand_edited, 'article')}.")
         if self.repeats:
             said.append(
-                f"An earlier row's id comes again with another title or text in {counted(self.repeats, 'row')}."
+                f"An earlier row's id comes again with another title or text in {count_of(self.repeats, 'row')}."
             )
         return " ".join(said)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _word(field_name: str) -> str:

@@ -53,3 +53,12 @@ class ArticleForm(EditForm):
         if "tags" in changes:
             changes["tags"] = list(dict.fromkeys(filter(None, map(str.strip, changes["tags"].splitlines()))))
         return changes
+
+
+class ArticleId(forms.CharField):
+    """It suggests articles whose headlines hold what is typed."""
+
+    def __init__(self, **options: Any) -> None:
+        suggest = {"hx-get": "../headlines/", "hx-trigger": "input changed delay:250ms", "hx-target": "#headlines"}
+        attributes = {"list": "headlines", "autocomplete": "off", "dir": "auto", **suggest}
+        super().__init__(widget=forms.TextInput(attributes), **options)

@@ -8,10 +8,11 @@ from itertools import accumulate
 
 from django.db.models import QuerySet
 
+from evaluation.errors import Refusal
 from triangle_app.corpora import search_index
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.search_index import HEADLINE, Phrase
-from triangle_app.corpora.selectors import current_revisions, is_storable
+from triangle_app.corpora.selectors import current_revisions, is_storable, known_articles
 from triangle_app.corpora.words import UNSPACED_RUN, fold, split_words
 
 MAX_TERMS = 10
@@ -126,3 +127,12 @@ def _with_id(query: str, among: QuerySet[Revision]) -> list[int]:
 def _in_order(keys: list[int]) -> list[Revision]:
     revisions = Revision.objects.in_bulk(keys)
     return [revisions[key] for key in keys if key in revisions]
+
+
+def article_id_for(corpus: Corpus, typed: str) -> str:
+    """What was typed, unless it is no id and only one headline matches it."""
+    if known_articles(corpus.pk, corpus.version, [typed]) or not (matches := search_headlines(corpus, typed, 2)):
+        return typed
+    if len(matches) > 1:
+        raise Refusal(f"Several headlines match “{typed[:200]}”. Choose one of the suggestions, or type more of it.")
+    return matches[0].article_id

@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from evaluation.progress import Progress
 from triangle_app.corpora import search_index
-from triangle_app.corpora.conflicts import OnConflict, counted
+from triangle_app.corpora.conflicts import OnConflict
 from triangle_app.corpora.deletion import delete_corpus, prune, tidy
 from triangle_app.corpora.merging import NeedsDecision, Stored
 from triangle_app.corpora.models import Corpus
@@ -17,6 +17,7 @@ from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
 from triangle_app.jobs.questions import NeedsReply, Reply
 from triangle_app.jobs.registry import task
+from triangle_app.names import count_of
 from triangle_app.storage import job_file
 
 # Each count of an import's result, and its words in the summary.
@@ -99,7 +100,7 @@ def _question(needed: NeedsDecision) -> NeedsReply:
 
 
 def _summary(stored: Stored) -> str:
-    added = f"Added {counted(stored.added, 'article')}; “{stored.corpus.name}” now has {stored.articles:,}."
+    added = f"Added {count_of(stored.added, 'article')}; “{stored.corpus.name}” now has {stored.articles:,}."
     return " ".join([added, *(f"{label}: {n:,}." for name, label in COUNTS.items() if (n := getattr(stored, name)))])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import orjson
 
 from evaluation.statistics.verdict import Verdict
+from triangle_app.names import count_of
 from triangle_app.results.decisions import SelfClosing, self_closing
 from triangle_app.results.leakage import tuned_judges
 from triangle_app.results.selectors import describe_tunings, require_launched
@@ -19,7 +20,6 @@ from triangle_app.studies.analysis.planning import PlanProgress
 from triangle_app.studies.models import Answer, Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import awaited_assignments
-from triangle_app.studies.wording import count_of
 
 SOURCES: dict[str, str] = {
     Study.Design.HEAD_TO_HEAD: (

@@ -21,7 +21,16 @@ from triangle_app.files.values import as_list, as_text
 
 MOST_ITEMS = 1_000_000
 
-_REFERENCES = ("reference", "refs", "ref", "gold", "targets", "target", "ground truth", "reference summary")
+_REFERENCES: tuple[str, ...] = (
+    "reference",
+    "refs",
+    "ref",
+    "gold",
+    "targets",
+    "target",
+    "ground truth",
+    "reference summary",
+)
 _REFERENCES += ("reference summaries", "ref summary", "gold summary", "reference keyphrases", "highlights")
 _OUTPUTS = ("prediction", "predicted", "output", "generated", "hypothesis")
 SUMMARY = Column("candidate", ("candidate summary", "generated summary", "predictions", *_OUTPUTS, "summary"))

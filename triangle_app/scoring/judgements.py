@@ -50,7 +50,7 @@ def output_columns(keyphrases: bool) -> list[Column]:
     return [KEYPHRASES if keyphrases else SUMMARY, Column(SYSTEM.name, SYSTEM.synonyms), *_ABOUT_THE_DOCUMENT]
 
 
-class Text(NamedTuple):
+class TrialText(NamedTuple):
     text: str
     system: str = ""  # Empty for an anchor.
     references: tuple[str, ...] = ()  # What metrics compare with, where that is not the anchor's own text.
@@ -71,7 +71,7 @@ class Pair(NamedTuple):
 class Judgements:
     keyphrases: bool
     show_reference: bool
-    texts: dict[str, Text] = field(default_factory=dict)
+    texts: dict[str, TrialText] = field(default_factory=dict)
     pairs: list[Pair] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)
     # For each pair, how many of its choices name nobody.
@@ -147,9 +147,9 @@ class Judgements:
             wanted = "references" if self.keyphrases or self.show_reference else "references and no article"
             raise Refusal(f"Row {record.number} has no {wanted}: give it some to compare with, or remove the row.")
         if article and not self.show_reference:
-            text = Text(article, references=tuple(references))
+            text = TrialText(article, references=tuple(references))
         else:
-            text = Text(_one_a_line(references) if self.keyphrases else _readable(references[0]))
+            text = TrialText(_one_a_line(references) if self.keyphrases else _readable(references[0]))
         # Rows that share a document's id must share its texts too, or its systems would silently never meet.
         document = label_of(record, "document")
         key = document[:200] or _digest(text)
@@ -163,13 +163,13 @@ class Judgements:
 
     def _output(self, record: Record, column: str, anchor: str, system: str) -> str:
         output = output_of(record, column, self.keyphrases)
-        text = Text(_one_a_line(output) if self.keyphrases else _readable(output), system)
+        text = TrialText(_one_a_line(output) if self.keyphrases else _readable(output), system)
         key = f"{anchor}:{system[:100]}:{_digest(text)}"
         self.texts[key] = text
         return key
 
 
-def _digest(text: Text) -> str:
+def _digest(text: TrialText) -> str:
     return hashlib.sha256(json.dumps(text).encode()).hexdigest()[:12]
 
 

@@ -17,13 +17,14 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.services import store_articles
 from triangle_app.files.articles import ArticleRecord
 from triangle_app.files.reading import Column, ReadOptions, Record
+from triangle_app.files.records import Batch
 from triangle_app.scoring.items import lookalike_systems, read_rows
 from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, Pair, ask_about_unread_choices, output_columns
 from triangle_app.scoring.options import Trial
 from triangle_app.studies.building import free_name
 from triangle_app.studies.creation import create_study
 from triangle_app.studies.deletion import discard_own_texts
-from triangle_app.studies.importing import ImportedAnswer, import_answers
+from triangle_app.studies.importing import import_choices
 from triangle_app.studies.models import Study
 from triangle_app.studies.recipe import DEFAULT_QUESTIONS, Recipe
 
@@ -77,9 +78,10 @@ def create_trial(
     shared: dict[str, Any] = {"metric_settings": _metric_settings(trial), "owner": owner, "progress": progress}
     try:
         if answered:
-            rows = [ImportedAnswer(p.number, p.evaluator, p.anchor, p.a, p.b, p.choice) for p in pairs]
+            numbers, *columns = zip(*pairs, strict=True)
+            rows = [Batch(file_name, numbers, dict(zip(Pair._fields[1:], columns, strict=True)))]
             provenance = _provenance(trial, file_name, found)
-            return import_answers(
+            return import_choices(
                 trial.name, corpus, trial.metrics, rows, material=_material(trial), provenance=provenance, **shared
             ), notes
         each = min(trial.questions or DEFAULT_QUESTIONS, len(pairs))

@@ -2,11 +2,9 @@ from typing import Any
 
 from django import forms
 
-from evaluation.errors import Refusal
 from evaluation.recommending.rules import MOST_BOOST, NO_RULES, Rules
-from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.search import search_headlines
-from triangle_app.corpora.selectors import known_articles
+from triangle_app.corpora.forms import ArticleId
+from triangle_app.corpora.search import article_id_for
 from triangle_app.options.forms import Lines, Number, OptionsForm
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Serving
@@ -16,24 +14,6 @@ from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import ready_spaces, vector_spaces
 from triangle_app.studies.selectors import visible_studies
 from triangle_app.web.forms import ByName, EditForm
-
-
-class ArticleId(forms.CharField):
-    """It suggests articles whose headlines hold what is typed."""
-
-    def __init__(self, **options: Any) -> None:
-        suggest = {"hx-get": "../headlines/", "hx-trigger": "input changed delay:250ms", "hx-target": "#headlines"}
-        attributes = {"list": "headlines", "autocomplete": "off", "dir": "auto", **suggest}
-        super().__init__(widget=forms.TextInput(attributes), **options)
-
-
-def article_id_for(corpus: Corpus, typed: str) -> str:
-    """What was typed, unless it is no id and only one headline matches it."""
-    if known_articles(corpus.pk, corpus.version, [typed]) or not (matches := search_headlines(corpus, typed, 2)):
-        return typed
-    if len(matches) > 1:
-        raise Refusal(f"Several headlines match “{typed[:200]}”. Choose one of the suggestions, or type more of it.")
-    return matches[0].article_id
 
 
 class CorpusForm(forms.Form):

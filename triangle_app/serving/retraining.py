@@ -130,7 +130,7 @@ def _delete_superseded(corpus: Corpus) -> None:
         _delete_with_parts(space, kept)
 
 
-def _delete_with_parts(space: Space, kept: list[int | None]) -> None:
+def _delete_with_parts(space: Space, kept: list[int]) -> None:
     parts = [part.space for part in parts_of(space) if part.space != space and part.space.pk not in kept]
     with suppress(Refusal):
         for unused in (space, *dict.fromkeys(parts)):

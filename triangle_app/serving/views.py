@@ -213,7 +213,7 @@ def pin(request: HttpRequest, pk: int) -> HttpResponse:
 def headlines(request: HttpRequest, pk: int) -> HttpResponse:
     """Suggestions for the id field that is being typed in."""
     typed = next(iter(request.GET.dict().values()), "")
-    return render(request, "serving/headlines.html", {"articles": search_headlines(_serving(pk).corpus, typed[:200])})
+    return render(request, "corpora/headlines.html", {"articles": search_headlines(_serving(pk).corpus, typed[:200])})
 
 
 def export(request: HttpRequest, pk: int) -> HttpResponse:

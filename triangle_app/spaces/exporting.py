@@ -22,7 +22,7 @@ _BLOCK_VALUES = 2**20
 
 
 @dataclass(frozen=True)
-class Export:
+class VectorExport:
     """Today's articles, without those that have no usable vector: read back, they would all look identical."""
 
     ids: list[str]

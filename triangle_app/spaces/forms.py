@@ -5,6 +5,7 @@ from django import forms
 
 from evaluation.spaces import KINDS, Preprocessing, Settings
 from evaluation.spaces.languages import LANGUAGES
+from triangle_app.corpora.forms import ArticleId
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.names import MAX_NAME
@@ -78,15 +79,6 @@ class RetrainForm(forms.Form):
     name = forms.CharField(label="The new model's name", max_length=MAX_NAME, widget=forms.TextInput(ANY_DIRECTION))
 
 
-_SUGGESTING_HEADLINES = ANY_DIRECTION | {
-    "list": "headlines",
-    "autocomplete": "off",
-    "hx-get": "../headlines/",
-    "hx-trigger": "input changed delay:250ms",
-    "hx-target": "#headlines",
-}
-
-
 class PairForm(forms.Form):
-    first = forms.CharField(label="An article's id or headline", widget=forms.TextInput(_SUGGESTING_HEADLINES))
-    second = forms.CharField(label="Another's", widget=forms.TextInput(_SUGGESTING_HEADLINES))
+    first = ArticleId(label="An article's id or headline")
+    second = ArticleId(label="Another's")

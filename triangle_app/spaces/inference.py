@@ -11,7 +11,7 @@ from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, revisions_to_look_up
 from triangle_app.database import batches, bulk_transaction
 from triangle_app.spaces.models import Space
-from triangle_app.spaces.placements import Inferred, Row, pack, save_rows, stored_empty, stored_rows, unpack
+from triangle_app.spaces.placements import Inferred, PackedVector, pack, save_rows, stored_empty, stored_rows, unpack
 from triangle_app.spaces.selectors import parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
 from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts
@@ -73,7 +73,7 @@ def later_empty(space: Space, revision_ids: Sequence[int], progress: Progress = 
     return [found[pk] for pk in revision_ids]
 
 
-def _infer(space: Space, revision_ids: Sequence[int], progress: Progress) -> Iterator[list[Row]]:
+def _infer(space: Space, revision_ids: Sequence[int], progress: Progress) -> Iterator[list[PackedVector]]:
     size, step = _SLOW_BATCH if space.traits.is_slow else IDS_PER_QUERY, f"Placing articles in {space.name}"
     for number, batch in enumerate(batches(revision_ids, size)):
         # A hosted embedding waits and retries only where progress is reported, so never in a request.
@@ -82,13 +82,13 @@ def _infer(space: Space, revision_ids: Sequence[int], progress: Progress) -> Ite
         rows = _inherited(space, batch)
         rest = sorted(set(batch) - {row.revision for row in rows})
         if space.is_imported:  # It cannot place text. Any row stands in for a vector that means nothing.
-            rows += [Row(pk, True, 0, b"") for pk in rest]
+            rows += [PackedVector(pk, True, 0, b"") for pk in rest]
         elif rest:
             rows += pack(rest, *place_texts(space, list(read_texts(rest)), report))
         yield rows
 
 
-def _inherited(space: Space, revision_ids: list[int]) -> list[Row]:
+def _inherited(space: Space, revision_ids: list[int]) -> list[PackedVector]:
     """A vector stays true while its article's text does, as when only the category is edited."""
     # Triangle does not know what an imported vector was made from, so it is kept through small corrections.
     wording = ("article_id", "digest") if space.is_imported else ("article_id", "body_id", "title", "language")
@@ -97,7 +97,7 @@ def _inherited(space: Space, revision_ids: list[int]) -> list[Row]:
     earlier = {pk: tuple(key) for pk, *key in kin.order_by("pk").values_list("pk", *wording) if pk not in wanted}
     matrix, placed, known = trained_matrix(space), stored_rows(space, earlier), {}
     for pk, row in zip(earlier, matrix.rows_of(np.fromiter(earlier, np.int64)).tolist(), strict=True):
-        found = placed.get(pk) or (Row(pk, bool(matrix.empty[row]), row, b"") if row >= 0 else None)
+        found = placed.get(pk) or (PackedVector(pk, bool(matrix.empty[row]), row, b"") if row >= 0 else None)
         if found and not found.empty:
             known[earlier[pk]] = found
     return [known[tuple(key)]._replace(revision=pk) for pk, key in wanted.items() if tuple(key) in known]

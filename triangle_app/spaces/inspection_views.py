@@ -120,7 +120,7 @@ def headlines(request: HttpRequest, pk: int) -> HttpResponse:
         get_object_or_404(vector_spaces(), pk=pk).corpus,
         request.GET.get("first") or request.GET.get("second", ""),
     )
-    return render(request, "spaces/parts/headline_options.html", {"articles": search_headlines(corpus, typed[:200])})
+    return render(request, "corpora/headlines.html", {"articles": search_headlines(corpus, typed[:200])})
 
 
 @require_safe

@@ -16,7 +16,7 @@ from triangle_app.spaces.texts import IDS_PER_QUERY
 _COLUMN = np.dtype("<i4")
 
 
-class Row(NamedTuple):
+class PackedVector(NamedTuple):
     """The columns of a `Placement` that hold its vector."""
 
     revision: int
@@ -41,11 +41,13 @@ def trained_rows(space: Space, revision_ids: np.ndarray) -> np.ndarray:
     return rows
 
 
-def stored_rows(space: Space, revision_ids: Iterable[int]) -> dict[int, Row]:
+def stored_rows(space: Space, revision_ids: Iterable[int]) -> dict[int, PackedVector]:
     return {
-        pk: Row(pk, empty, trained_row, bytes(vector))
+        pk: PackedVector(pk, empty, trained_row, bytes(vector))
         for batch in batches(revision_ids, IDS_PER_QUERY)
-        for pk, empty, trained_row, vector in space.placements.filter(revision__in=batch).values_list(*Row._fields)
+        for pk, empty, trained_row, vector in space.placements.filter(revision__in=batch).values_list(
+            *PackedVector._fields
+        )
     }
 
 
@@ -58,10 +60,10 @@ def stored_empty(space: Space, revision_ids: Iterable[int]) -> dict[int, bool]:
 
 
 def read_placements(space: Space, placements: QuerySet[Placement]) -> Inferred:
-    return unpack(space, placements.values_list(*Row._fields).iterator())
+    return unpack(space, placements.values_list(*PackedVector._fields).iterator())
 
 
-def save_rows(space: Space, rows: Sequence[Row], *, replace: bool = False) -> int:
+def save_rows(space: Space, rows: Sequence[PackedVector], *, replace: bool = False) -> int:
     """Store a new edition, in the caller's transaction. Say how many of the rows were new or replaced another."""
     # The update locks the model's row, so editions commit in order and no revision is placed twice.
     model = Space.objects.filter(pk=space.pk, ready=True)
@@ -72,11 +74,11 @@ def save_rows(space: Space, rows: Sequence[Row], *, replace: bool = False) -> in
         space.placements.filter(revision__in=revision_ids).delete()
     placed = stored_empty(space, revision_ids)
     new = [(space.pk, edition, *row) for row in rows if row.revision not in placed]
-    insert_rows(Placement, ("space", "edition", *Row._fields), new)
+    insert_rows(Placement, ("space", "edition", *PackedVector._fields), new)
     return len(new)
 
 
-def pack(revision_ids: Sequence[int], vectors: Vectors, empty: np.ndarray) -> list[Row]:
+def pack(revision_ids: Sequence[int], vectors: Vectors, empty: np.ndarray) -> list[PackedVector]:
     if is_sparse(vectors):
         entries = np.empty(len(vectors.data), _entry(vectors))
         entries["column"], entries["value"] = vectors.indices, vectors.data
@@ -84,7 +86,8 @@ def pack(revision_ids: Sequence[int], vectors: Vectors, empty: np.ndarray) -> li
     else:
         parts = vectors.astype(_entry(vectors))
     return [
-        Row(pk, bool(blank), None, part.tobytes()) for pk, blank, part in zip(revision_ids, empty, parts, strict=True)
+        PackedVector(pk, bool(blank), None, part.tobytes())
+        for pk, blank, part in zip(revision_ids, empty, parts, strict=True)
     ]
 
 

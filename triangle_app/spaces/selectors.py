@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from evaluation.errors import Refusal
 from triangle_app.corpora.models import Revision
-from triangle_app.corpora.search import search_headlines
+from triangle_app.corpora.search import article_id_for
 from triangle_app.corpora.selectors import current_revisions
 from triangle_app.files.options import shortened
 from triangle_app.jobs.models import Job
@@ -83,14 +83,7 @@ def article_of(space: Space, article_id: str) -> Revision:
 
 def article_matching(space: Space, typed: str) -> Revision:
     """By its id, or else by words from its headline, if only one has them."""
-    try:
-        return article_of(space, typed)
-    except UnknownName:
-        if not (matches := search_headlines(space.corpus, typed[:200], 2)):
-            raise
-    if len(matches) > 1:
-        raise Refusal(f"Several headlines match “{shortened(typed)}”. Choose a suggestion, or type more of it.")
-    return matches[0]
+    return article_of(space, article_id_for(space.corpus, typed[:500]))
 
 
 def anchor_ids(study: Any) -> list[int]:

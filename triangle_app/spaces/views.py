@@ -115,10 +115,10 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def export(request: HttpRequest, pk: int, as_csv: bool) -> StreamingHttpResponse:
-    from triangle_app.spaces.exporting import Export
+    from triangle_app.spaces.exporting import VectorExport
 
     space = get_object_or_404(ready_spaces(), pk=pk)
-    vectors = Export.of(space)
+    vectors = VectorExport.of(space)
     if as_csv:
         return download(vectors.csv(), f"{space.name}.csv")
     return download(vectors.npz(), f"{space.name}.npz", "application/octet-stream")

@@ -14,10 +14,10 @@ from evaluation.errors import Refusal
 from triangle_app.files.options import shortened
 from triangle_app.files.reading import Batch
 from triangle_app.files.values import as_id
+from triangle_app.names import count_of
 from triangle_app.studies.articles import ArticleIndex
 from triangle_app.studies.models import Answer
 from triangle_app.studies.uploads import MISSING, number_in
-from triangle_app.studies.wording import count_of
 
 MAX_ANSWERS = 5_000_000
 SKIPS = ["", *Answer.Skip.values]

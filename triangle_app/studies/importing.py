@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from django.db import connection
@@ -15,7 +15,7 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import batches, insert_rows
+from triangle_app.database import insert_rows
 from triangle_app.files.options import shortened
 from triangle_app.files.reading import Batch
 from triangle_app.studies.answer_files import SKIPS, Choices, read_choices
@@ -34,15 +34,6 @@ MAX_EVALUATORS = 100_000
 MAX_RATED_CELLS = 20_000_000
 # These rows are so narrow that this many are written in under 200 ms.
 ROWS_PER_BATCH = 25_000
-
-
-class ImportedAnswer(NamedTuple):
-    number: int  # Its row in the file.
-    evaluator: str
-    anchor: str
-    a: str
-    b: str
-    choice: str
 
 
 class _Import:
@@ -104,19 +95,6 @@ class _Import:
                 rows = zip(repeat(self.study.pk), repeat(now), *values)
                 insert_rows(Answer, ["study", "created_at", *columns], rows, ROWS_PER_BATCH)
         return self.study
-
-
-def import_answers(
-    name: str, corpus: Corpus, judge_names: Sequence[str], rows: Iterable[ImportedAnswer], **details: Any
-) -> Study:
-    """``import_choices``, for answers that come from a program."""
-
-    def by_column() -> Iterator[Batch]:
-        for batch in batches(rows):
-            numbers, *columns = zip(*batch, strict=True)
-            yield Batch("", numbers, dict(zip(ImportedAnswer._fields[1:], columns, strict=True)))
-
-    return import_choices(name, corpus, judge_names, by_column(), **details)
 
 
 @contextmanager

@@ -10,9 +10,10 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.addresses import site_url
 from triangle_app.jobs.commit import committing, in_steps
+from triangle_app.names import count_of
 from triangle_app.studies.models import Evaluator, Study
 from triangle_app.studies.selectors import evaluator_progress
-from triangle_app.studies.wording import count_of, fill, words_for
+from triangle_app.studies.wording import fill, words_for
 
 # What concerns one message only. Django raises ValueError for an address that it cannot write.
 REFUSED = (SMTPRecipientsRefused, SMTPDataError, SMTPNotSupportedError, ValueError)

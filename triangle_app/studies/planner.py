@@ -16,7 +16,7 @@ from triangle_app.corpora.selectors import current_revisions
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.judging import judges_named, predictions
 from triangle_app.studies.models import Study, StudyJudge
-from triangle_app.studies.protocols.base import Disagreement
+from triangle_app.studies.protocols.base import PlanningInput
 from triangle_app.studies.recipe import MAX_QUESTIONS, Recipe
 from triangle_app.studies.screens import LEAD_CHARACTERS
 
@@ -132,7 +132,7 @@ def _remedy(recipe: Recipe, given: bool, count: float) -> str:
 
 def _disagreement(
     corpus: Corpus, recipe: Recipe, judges: Sequence[StudyJudge], given: dict[int, list[str]] | None
-) -> Disagreement:
+) -> PlanningInput:
     import numpy as np
 
     from evaluation.statistics.predictions import is_contested, predict
@@ -145,7 +145,7 @@ def _disagreement(
         choices = predict(*np.moveaxis(np.array(predictions(study, judges, sheet, quietly)), -1, 0))
         share = float(is_contested(choices).mean())
         shares = np.array([(choices != own).mean(axis=1) for own in choices])
-        return Disagreement(shares, share, f"These models differ on {share:.0%} of your questions.", len(sheet.texts))
+        return PlanningInput(shares, share, f"These models differ on {share:.0%} of your questions.", len(sheet.texts))
     # The form asks again whenever one of its numbers changes.
     models = [(judge.name, judge.space and judge.space.created_at) for judge in judges]
     about = (corpus.created_at, corpus.version, models, recipe.kind.compares_links, recipe.top, recipe.language)

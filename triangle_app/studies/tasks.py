@@ -2,20 +2,32 @@
 
 from typing import Any
 
+from django.urls import reverse
+
 from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
+from triangle_app.corpora.selectors import corpus_named
 from triangle_app.jobs.registry import task
-from triangle_app.studies import amending, creation
-from triangle_app.studies.answer_tasks import Result, job_result, study_for_job
+from triangle_app.names import count_of
+from triangle_app.studies import amending, creation, deletion, mailing, recruiting
 from triangle_app.studies.models import Study
+from triangle_app.studies.protocols import Rating, protocol_of
 from triangle_app.studies.recipe import Recipe
-from triangle_app.studies.selectors import DRAFT_PAGE
+from triangle_app.studies.selectors import DRAFT_PAGE, visible_studies
 from triangle_app.studies.uploads import Upload
 
+Result = dict[str, Any]
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+def _study(pk: int) -> Study:
+    if study := visible_studies().filter(pk=pk).first():
+        return study
+    raise Refusal("The study was deleted before this could be done.")
+
+
+def _result(study: Study, message: str, page: str = "studies:study", **more: Any) -> Result:
+    return {"study": study.name, "message": message, "url": reverse(page, args=[study.pk]), **more}
 
 
 def _created(study: Study) -> Result:
@@ -23,10 +35,10 @@ def _created(study: Study) -> Result:
     is_draft = study.state == Study.State.DRAFT
     message = (
         f"“{study.name}” is {'a draft' if is_draft else 'open'}: {study.kind_label.lower()}, "
-        f"{_counted(questions, 'question')}, {_counted(evaluators, 'evaluator')}."
+        f"{count_of(questions, 'question')}, {count_of(evaluators, 'evaluator')}."
     )
     facts = {"state": study.state, "design": study.design, "questions": questions, "evaluators": evaluators}
-    return job_result(study, message, "studies:draft" if is_draft else "studies:links", redirect=True, **facts)
+    return _result(study, message, "studies:draft" if is_draft else "studies:links", redirect=True, **facts)
 
 
 @task("studies.create")
@@ -50,7 +62,7 @@ def create_published(progress: Progress, corpus: str, owner: int | None = None) 
 
 @task("studies.copy")
 def copy(progress: Progress, study: int, name: str, owner: int | None = None, **choices: Any) -> Result:
-    original = study_for_job(study)
+    original = _study(study)
     copied, changes = creation.copy_study(original, name, owner=job_owner(owner), progress=progress, **choices)
     result = _created(copied)
     return result | {"message": f"{result['message']} {changes}".strip(), "redirect": not changes}
@@ -58,39 +70,94 @@ def copy(progress: Progress, study: int, name: str, owner: int | None = None, **
 
 @task("studies.launch")
 def launch(progress: Progress, study: int) -> Result:
-    changes = amending.launch_study(found := study_for_job(study), progress)
+    changes = amending.launch_study(found := _study(study), progress)
     message = f"“{found.name}” is open. {changes}".strip()
-    return job_result(found, message, "studies:links", redirect=not changes, state=found.state)
+    return _result(found, message, "studies:links", redirect=not changes, state=found.state)
 
 
 @task("studies.edit_draft")
 def edit_draft(progress: Progress, study: int, **changes: Any) -> Result:
-    redrawn = amending.edit_draft(found := study_for_job(study), progress=progress, **changes)
+    redrawn = amending.edit_draft(found := _study(study), progress=progress, **changes)
     result = _created(found)
     return result | {"message": result["message"] + " Its questions were drawn afresh." * redrawn}
 
 
 @task("studies.replace_question")
 def replace_question(progress: Progress, study: int, number: int) -> Result:
-    amending.replace_question(draft := study_for_job(study), number - 1)
-    result = job_result(draft, f"Question {number} was replaced.", "studies:draft", redirect=True)
+    amending.replace_question(draft := _study(study), number - 1)
+    result = _result(draft, f"Question {number} was replaced.", "studies:draft", redirect=True)
     return result | {"url": f"{result['url']}?page={(number - 1) // DRAFT_PAGE + 1}#question-{number}"}
 
 
 @task("studies.add_model")
 def add_model(progress: Progress, study: int, model: str) -> Result:
-    judge = amending.add_judge(found := study_for_job(study), model, progress)
+    judge = amending.add_judge(found := _study(study), model, progress)
     redrawn = ", and the questions were drawn afresh" if judge.name in found.pool.get("judges", ()) else ""
     outcome = ", and is marked as added afterwards" if judge.added_afterwards else redrawn
-    return job_result(found, f"“{judge.name}” was added to “{found.name}”{outcome}.")
+    return _result(found, f"“{judge.name}” was added to “{found.name}”{outcome}.")
 
 
 @task("studies.add_places")
 def add_places(progress: Progress, study: int, places: int, via_open_link: bool, seated: int) -> Result:
     """``seated`` is how many places the owner saw, so that two people who ask at once add them once."""
-    if (now := (found := study_for_job(study)).evaluators.count()) != seated:
+    if (now := (found := _study(study)).evaluators.count()) != seated:
         raise Refusal(
             f"The study has {now:,} places now, not {seated:,}, so none was added. Ask again if you need more."
         )
     added = len(amending.add_places(found, places, via_open_link=via_open_link, progress=progress))
-    return job_result(found, f"Added {_counted(added, 'place')}.", "studies:links", redirect=True, added=added)
+    return _result(found, f"Added {count_of(added, 'place')}.", "studies:links", redirect=True, added=added)
+
+
+@task("studies.import_file")
+def import_file(
+    progress: Progress,
+    name: str,
+    corpus: str,
+    models: list[str],
+    file: dict[str, str],
+    protocol: str = "",
+    scale: list[float] | None = None,
+    note: str = "",
+    owner: int | None = None,
+    options: dict[str, Any] | None = None,
+) -> Result:
+    from triangle_app.studies import importing
+
+    upload, common = Upload(file, options, progress), (name, found := corpus_named(corpus), models)
+    if protocol == Rating.name or (not protocol and upload.holds_ratings()):
+        study = importing.import_ratings(
+            *common, upload.ratings(), scale=scale, note=note, owner=job_owner(owner), progress=progress
+        )
+    else:
+        batches, assumed = upload.choices(found)
+        provenance = " ".join(filter(None, [importing.PROVENANCE, note, assumed]))
+        study = importing.import_choices(
+            *common, batches, provenance=provenance, owner=job_owner(owner), progress=progress
+        )
+    counts = {kind: getattr(study, kind).count() for kind in ("answers", "evaluators", "questions")}
+    answers, evaluators, questions = (count_of(count, kind[:-1]) for kind, count in counts.items())
+    summary = "" if protocol_of(study).rates else f"Imported {answers} by {evaluators} to {questions}."
+    return _result(study, summary + study.provenance.removeprefix(importing.PROVENANCE), **counts)
+
+
+@task("studies.name_evaluators")
+def name_evaluators(
+    progress: Progress, study: int, file: dict[str, str], options: dict[str, Any] | None = None
+) -> Result:
+    count = recruiting.name_evaluators(found := _study(study), Upload(file, options, progress).people())
+    return _result(found, f"Named {count_of(count, 'evaluator')}.", "studies:links", redirect=True, named=count)
+
+
+@task("studies.send_links")
+def send_links(progress: Progress, study: int, reminders: bool, since: str = "") -> Result:
+    sent = mailing.send_links(found := _study(study), reminders=reminders, since=since, progress=progress)
+    return _result(
+        found, f"Sent {count_of(sent, 'reminder' if reminders else 'invitation')}.", "studies:links", sent=sent
+    )
+
+
+@task("studies.delete")
+def delete(progress: Progress, study: int) -> Result:
+    if found := Study.objects.filter(pk=study).first():
+        deletion.delete_study(found)
+    return {"message": "The study was deleted.", "url": reverse("studies:list"), "redirect": True}

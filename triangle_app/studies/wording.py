@@ -153,10 +153,6 @@ def fill(phrase: str, **values: object) -> str:
     return phrase
 
 
-def count_of(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def set_wording(study: Study, changes: Mapping[str, str]) -> None:
     """An empty phrase goes back to its default."""
     cleaned = {key: phrase.replace("\r\n", "\n").replace("\x00", "").strip() for key, phrase in changes.items()}

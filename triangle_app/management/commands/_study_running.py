@@ -13,13 +13,14 @@ from triangle_app.files.writing import write_chunks
 from triangle_app.management.base import Handler, TriangleCommand
 from triangle_app.management.commands._study_design import file_arguments, run
 from triangle_app.management.output import Output, Table
+from triangle_app.names import count_of
 from triangle_app.studies import recruiting, services
 from triangle_app.studies.erasure import erase_evaluator, same_person_elsewhere
 from triangle_app.studies.exporting import answers_csv, evaluator_record
 from triangle_app.studies.models import Study
 from triangle_app.studies.places import mark_dropped_out, warning_before_dropping_out
 from triangle_app.studies.selectors import evaluator_named, study_named, visible_studies
-from triangle_app.studies.wording import count_of, keys_in_use, set_wording, wording_of
+from triangle_app.studies.wording import keys_in_use, set_wording, wording_of
 
 
 def add_actions(command: TriangleCommand) -> None:

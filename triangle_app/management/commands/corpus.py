@@ -3,7 +3,7 @@ from pathlib import Path
 
 from evaluation.errors import Refusal
 from triangle_app.corpora import search_index
-from triangle_app.corpora.conflicts import OnConflict, counted
+from triangle_app.corpora.conflicts import OnConflict
 from triangle_app.corpora.deletion import refuse_if_used
 from triangle_app.corpora.exporting import export_chunks
 from triangle_app.corpora.search import search
@@ -16,6 +16,7 @@ from triangle_app.files.records import Remark
 from triangle_app.files.writing import write_chunks
 from triangle_app.management.base import TriangleCommand, run_task
 from triangle_app.management.output import Output, Table, terminal_progress
+from triangle_app.names import count_of
 from triangle_app.storage import command_file
 
 REMARKS_SHOWN = 20
@@ -97,15 +98,15 @@ class Command(TriangleCommand):
 
     def withdraw(self, args: Namespace) -> Output:
         count = withdraw_articles(corpus_named(args.corpus), args.ids)
-        return Output({"withdrawn": count}, f"Withdrew {counted(count, 'article')}.")
+        return Output({"withdrawn": count}, f"Withdrew {count_of(count, 'article')}.")
 
     def restore(self, args: Namespace) -> Output:
         count = restore_articles(corpus_named(args.corpus), args.ids)
-        return Output({"restored": count}, f"Restored {counted(count, 'article')}.")
+        return Output({"restored": count}, f"Restored {count_of(count, 'article')}.")
 
     def withdrawn(self, args: Namespace) -> Output:
         rows = list(withdrawn_revisions(corpus_named(args.corpus)).order_by("pk").values_list("article_id", "title"))
-        return _listed(rows, len(rows), f"{counted(len(rows), 'article')} withdrawn.")
+        return _listed(rows, len(rows), f"{count_of(len(rows), 'article')} withdrawn.")
 
     def delete(self, args: Namespace) -> Output:
         corpus = corpus_named(args.corpus)

@@ -73,9 +73,9 @@ class Command(TriangleCommand):
         return Output(result, result["message"])
 
     def export(self, args: Namespace) -> Output:
-        from triangle_app.spaces.exporting import Export
+        from triangle_app.spaces.exporting import VectorExport
 
-        export = Export.of(space_named(args.model))
+        export = VectorExport.of(space_named(args.model))
         write_chunks(args.file, export.csv() if args.file.suffix.lower() == ".csv" else export.npz())
         data = {"articles": len(export.ids), "dimensions": int(export.vectors.shape[1]), "left_out": export.left_out}
         left_out = f" Articles left out for lack of a usable vector: {export.left_out:,}." if export.left_out else ""

@@ -50,7 +50,7 @@ class Sheet:
         return sorted(fresh, key=lambda number: (self.pairs.get(number), self.texts[number][0]) in anchors)
 
 
-class Disagreement(NamedTuple):
+class PlanningInput(NamedTuple):
     """How much a study's judges differ, as a plan needs it."""
 
     by_pair: np.ndarray
@@ -179,7 +179,7 @@ class Protocol:
     def texts_on_screen(self, recipe: Recipe) -> int:
         return 3
 
-    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> Disagreement:
+    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> PlanningInput:
         """A quick estimate. Only a protocol with the option "gap" needs it."""
         raise NotImplementedError
 

@@ -40,7 +40,7 @@ CHALLENGERS = {
 }
 
 
-class ListsForm(forms.Form):
+class CurrentListsForm(forms.Form):
     file = forms.FileField(
         label="Its lists",
         help_text="CSV, Excel or JSON. Either a link on each row (article, recommended and perhaps rank), or an "
@@ -48,7 +48,7 @@ class ListsForm(forms.Form):
     )
 
 
-class PeopleForm(forms.Form):
+class PanelSizeForm(forms.Form):
     people = forms.IntegerField(label="How many people?", initial=12, min_value=1, max_value=MAX_EVALUATORS)
     minutes = forms.IntegerField(label="For how many minutes each?", initial=20, min_value=1, max_value=240)
 
@@ -89,7 +89,7 @@ def _upload_articles(request: HttpRequest) -> HttpResponse:
 
 def lists(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = get_object_or_404(visible_corpora(), pk=pk)
-    form = ListsForm(request.POST or None, request.FILES or None)
+    form = CurrentListsForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         with refusals_shown_on(form):
             name = unused_name(f"{corpus.name[: MAX_NAME - 12]}-current", Space)
@@ -133,7 +133,7 @@ def people(request: HttpRequest, pk: int) -> HttpResponse:
     models = [name for name in model_names(corpus) if name in asked and name != baseline]
     if len(models) + bool(baseline) < 2:
         return redirect(_address("challengers", corpus, baseline=baseline))
-    form, plan = PeopleForm(request.POST or None), {}
+    form, plan = PanelSizeForm(request.POST or None), {}
     if form.is_valid():
         with refusals_shown_on(form):
             name = unused_name(f"{corpus.name[:80]} head to head")

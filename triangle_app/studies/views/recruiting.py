@@ -17,10 +17,12 @@ from evaluation.errors import Refusal
 from triangle_app.accounts.access import signed_in
 from triangle_app.addresses import is_local_only, site_url
 from triangle_app.jobs.services import enqueue
+from triangle_app.names import count_of
 from triangle_app.storage import save_upload
 from triangle_app.studies import mailing, recruiting, services
 from triangle_app.studies.erasure import erase_evaluator, same_person_elsewhere
 from triangle_app.studies.exporting import answers_csv, evaluator_record
+from triangle_app.studies.forms import CrowdForm, PeopleForm, PersonForm, PlacesForm, WordingForm
 from triangle_app.studies.models import Evaluator, Study
 from triangle_app.studies.places import (
     idle_open_places,
@@ -29,10 +31,9 @@ from triangle_app.studies.places import (
     warning_before_dropping_out,
 )
 from triangle_app.studies.recruiting import Person
-from triangle_app.studies.recruiting_forms import CrowdForm, PeopleForm, PersonForm, PlacesForm, WordingForm
 from triangle_app.studies.selectors import evaluator_progress, visible_studies
 from triangle_app.studies.uploads import is_people_header
-from triangle_app.studies.wording import count_of, set_wording
+from triangle_app.studies.wording import set_wording
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import download, page_of, render_form
 

@@ -10,7 +10,7 @@ from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.studies.judges import Judge
 from triangle_app.studies.models import Study
-from triangle_app.studies.protocols.base import Disagreement, Sheet
+from triangle_app.studies.protocols.base import PlanningInput, Sheet
 from triangle_app.studies.protocols.triplet import Triplet
 
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ class HeadToHead(Triplet):
             found.update(zip(wanted, fresh, strict=False))
         return found
 
-    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> Disagreement:
+    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> PlanningInput:
         import numpy as np
 
         from evaluation.design.head_to_head import only_in, overlaps
@@ -123,7 +123,7 @@ class HeadToHead(Triplet):
         # Questions on one anchor count as one, so a pair has only as many as there are anchors on which it differs.
         differing = [only_in(*pair).any(axis=1).mean() for pair in combinations(lists, 2)]
         anchors = round(len(eligible.anchors) * coverage * min(filter(None, differing), default=0))
-        return Disagreement(1 - overlap, 1.0, f"These models share {shared} of their links{covered}.", max(1, anchors))
+        return PlanningInput(1 - overlap, 1.0, f"These models share {shared} of their links{covered}.", max(1, anchors))
 
     def for_review(self, texts: list[int]) -> list[int]:
         return [texts[0], *sorted(texts[1:])]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from triangle_app.studies.models import Study
-from triangle_app.studies.protocols.base import Disagreement, Protocol, Sheet
+from triangle_app.studies.protocols.base import PlanningInput, Protocol, Sheet
 
 if TYPE_CHECKING:
     import numpy as np
@@ -46,12 +46,12 @@ class Triplet(Protocol):
         }
         return Sheet(eligible.ids[drawn.triplets].tolist(), set(drawn.contested.nonzero()[0].tolist()), pool=pool)
 
-    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> Disagreement:
+    def disagreement(self, eligible: EligibleArticles, recipe: Recipe, rng: np.random.Generator) -> PlanningInput:
         from evaluation.design.triplets import disagreement
 
         found = disagreement(eligible.geometries, eligible.sections, rng, eligible.other_distances)
         share = found.contested_share
-        return Disagreement(found.disagreement, share, f"These models differ on {share:.0%} of questions.")
+        return PlanningInput(found.disagreement, share, f"These models differ on {share:.0%} of questions.")
 
     def replacements(
         self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, numbers: list[int], rng: np.random.Generator
