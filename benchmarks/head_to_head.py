@@ -1,8 +1,7 @@
 """The power and error rates of the head-to-head design, beside the contested one, with real models of AllSides.
 
-The readers are simulated. They follow a sentence embedding of each article's lead, which is no contender, with noise,
-a shared effect of each question, and personal tastes for one model or another. Questions are drawn, allocated and
-analysed by the product's own code.
+The readers are simulated. They follow a model that is no contender, with noise, a shared effect of each question, and
+personal tastes for one model or another. Questions are drawn, allocated and analysed by the product's own code.
 """
 
 import math
@@ -34,37 +33,45 @@ MODELS = {
     "lda-75": Settings(topics=75),
     "tfidf": Settings(kind="tfidf"),
     "lsa": Settings(kind="lsa"),
-    "followed": Settings(kind="embedding"),
+    "doc2vec": Settings(kind="doc2vec"),
+    "embedding": Settings(kind="embedding"),
 }
 PEOPLE, TOP, ANCHORS = 12, 5, 3_000
 SIZES = 216, 528  # What twelve people answer in 20 minutes, on whole articles and on leads.
 SAVING = 4
-# The contenders, and the least power that the head-to-head must have at each size.
-CONTESTS = {
-    ("lda-75", "lda-30"): (0.75, 0.95),
-    ("lsa", "lda-50"): (0.85, 0.95),
-    ("tfidf", "lda-50"): (0, 0.40),
-    ("lsa", "tfidf", "lda-50", "lda-30"): (0, 0.55),
-}
+# The odds that a reader sides with the followed model at its median margin on graded triplets. With these, readers
+# agree with Doc2Vec on 90% of them and with the embedding on 75%.
+ODDS = {"doc2vec": 27, "embedding": 3}
+# The model followed, the contenders, and the least power that the head-to-head must have at each size. Each limit
+# belongs to a share that prefers the best model: 65%, 68%, 58%, and at least 62% against each of three rivals.
+CONTESTS = [
+    ("doc2vec", ("lda-75", "lda-30"), (0.75, 0.95)),
+    ("doc2vec", ("lsa", "lda-50"), (0.85, 0.95)),
+    ("doc2vec", ("tfidf", "lda-50"), (0, 0.40)),
+    ("doc2vec", ("lsa", "lda-75", "lda-50", "lda-30"), (0, 0.55)),
+    ("doc2vec", ("lsa", "tfidf", "lda-50", "lda-30"), (0, 0)),
+    ("embedding", ("lda-75", "lda-30"), (0, 0)),
+    ("embedding", ("lsa", "lda-50"), (0, 0)),
+    ("embedding", ("tfidf", "lda-50"), (0, 0.40)),
+]
 
 
 class Contest:
-    def __init__(self, models: list[Points], followed: Points, sections: np.ndarray, lists: np.ndarray) -> None:
+    """The first model is the one whose links these readers prefer."""
+
+    def __init__(self, models: list[Points], lists: np.ndarray, followed: Points, odds: float, sections: np.ndarray):
         self.rng, self.followed, self.lists = np.random.default_rng(0), followed, lists
         self.pool = draw_graded(models, sections, 20_000, self.rng)
         self.distances = triplet_distances(models, self.pool.triplets)
         self.predictions = np.array([predict(*own.T) for own in self.distances])
-        # Three people in four side with the followed model at its median margin on graded triplets.
-        self.slope = math.log(3) / np.median(np.abs(self.margins(self.pool.triplets)))
+        self.slope = math.log(odds) / np.median(np.abs(self.margins(self.pool.triplets)))
         self.pool_chances = self.chances(self.pool.triplets)
         self.stock = draw_stock(np.arange(ANCHORS), lists, ANCHORS * TOP, self.rng)
         shares = np.full((len(models), len(models)), np.nan)
         chances = self.chances(self.stock.triplets)
         for a, b in np.unique(self.stock.pairs, axis=0):
             shares[a, b] = chances[(self.stock.pairs == (a, b)).all(axis=1)].mean()
-            shares[b, a] = 1 - shares[a, b]
-        self.best = int(np.nanmin(shares, axis=1).argmax())
-        self.shares = np.delete(shares[self.best], self.best)
+        self.shares = shares[0, 1:]
 
     def margins(self, triplets: np.ndarray) -> np.ndarray:
         return np.diff(triplet_distances([self.followed], triplets)[0]).ravel()
@@ -72,13 +79,12 @@ class Contest:
     def chances(self, triplets: np.ndarray) -> np.ndarray:
         return special.expit(self.slope * self.margins(triplets))
 
-    def head_to_head(self) -> float:
-        """After how many answers one study names the best model."""
-        stock = draw_stock(np.arange(ANCHORS), self.lists, SIZES[-1], self.rng)
-        turns = np.arange(SIZES[-1]) % PEOPLE
-        duels = simulate_race(stock.triplets[:, 0], stock.pairs, self.chances(stock.triplets), turns, self.rng)
-        race = run_race(duels)
-        return race.defeats[-1].answers if race.remaining == [self.best] else math.inf
+    def head_to_head(self, size: int, in_turn: bool) -> bool:
+        """Whether one study names the best model. People answer side by side, or one after another."""
+        stock = draw_stock(np.arange(ANCHORS), self.lists, size, self.rng)
+        person = np.arange(size) * PEOPLE // size if in_turn else np.arange(size) % PEOPLE
+        duels = simulate_race(stock.triplets[:, 0], stock.pairs, self.chances(stock.triplets), person, self.rng)
+        return run_race(duels).remaining == [0]
 
     def contested(self, answers: int) -> bool:
         """Whether one study names the best model, under the fixed rule, which is that design's more powerful one."""
@@ -98,7 +104,7 @@ class Contest:
             contested_share=pool.contested_share,
         )
         judges = [Judge(str(model), own[rows]) for model, own in enumerate(self.distances)]
-        return analyse(collected, judges).verdict.winner == str(self.best)
+        return analyse(collected, judges).verdict.winner == "0"
 
 
 def top_lists(model: Points) -> np.ndarray:
@@ -136,11 +142,10 @@ def equal_models(studies: int) -> Iterator[Row]:
         winners, defeats = np.mean([(len(race.remaining) == 1, bool(race.defeats)) for race in found], axis=0)
         yield Row(f"{models} equal models: a winner", None, winners, most=0.065)
         yield Row(f"{models} equal models: any model ruled out", None, defeats, most=0.065)
-    found = races(2, np.arange(SIZES[-1]) * PEOPLE // SIZES[-1])
-    scopes = [[defeat.panel_only for defeat in race.defeats] for race in found]
-    situation = f"2 equal models, {SIZES[-1]} answers from one person after another: a winner"
-    yield Row(f"{situation} for readers", None, scopes.count([False]) / studies, most=0.065)
-    yield Row(f"{situation} “for these evaluators only”", None, scopes.count([True]) / studies, most=1)
+    for models in (2, 3):
+        found = races(models, np.arange(SIZES[-1]) * PEOPLE // SIZES[-1])
+        situation = f"{models} equal models, {SIZES[-1]} answers from one person after another: any model ruled out"
+        yield Row(situation, None, float(np.mean([bool(race.defeats) for race in found])), most=0.065)
 
 
 def main() -> None:
@@ -155,26 +160,36 @@ def main() -> None:
     texts = [f"{article['title']}\n{article['text']}" for article in articles]
     sections = np.unique([article["category"] for article in articles], return_inverse=True)[1]
     models = {name: trained(name, texts, args.cache) for name in MODELS}
-    lists = {name: top_lists(model) for name, model in models.items() if name != "followed"}
+    lists = {name: top_lists(model) for name, model in models.items() if name not in ODDS}
 
     table, holding = [], []
-    for names, least in CONTESTS.items():
+    for followed, names, least in CONTESTS:
         own = [models[name] for name in names]
-        contest = Contest(own, models["followed"], sections, np.stack([lists[name] for name in names]))
-        needed = np.array([contest.head_to_head() for _ in range(studies)])
-        power = [np.mean(needed <= size) for size in SIZES]
+        contest = Contest(own, np.stack([lists[name] for name in names]), models[followed], ODDS[followed], sections)
+        power, in_turn = (
+            [np.mean([contest.head_to_head(size, in_turn) for _ in range(studies)]) for size in SIZES]
+            for in_turn in (False, True)
+        )
         same, larger = (
             [np.mean([contest.contested(times * size) for _ in range(studies)]) for size in SIZES]
             for times in (1, SAVING)
         )
-        holding.append(all(np.greater_equal(power, least)) and power[-1] >= larger[-1])
-        percents = (", ".join(f"{x:.0%}" for x in row) for row in (contest.shares, same, larger, power, least))
-        table.append([", ".join(names), names[contest.best], *percents, "yes" if holding[-1] else "NO"])
+        saves, holds = power[-1] >= larger[-1], all(np.greater_equal(power, least))
+        holding.append((holds and saves) or not any(least))
+        percents = [", ".join(f"{x:.0%}" for x in row) for row in (contest.shares, same, larger, power, in_turn)]
+        limits = ", ".join(f"{x:.0%}" if x else "none" for x in least) + ("" if holds else " (missed)")
+        table.append([followed, ", ".join(names), *percents, limits, "yes" if saves else "no"])
     sizes, larger_sizes = (", ".join(f"{times * size:,}" for size in SIZES) for times in (1, SAVING))
-    headers = [f"Contested: {sizes}", f"Contested: {larger_sizes}", f"Head to head: {sizes}", "At least", "Holds"]
-    print_table(["Models", "Best", "Share preferring it", *headers], table)
+    headers = [
+        f"Contested: {sizes}",
+        f"Contested: {larger_sizes}",
+        f"Head to head: {sizes}",
+        "One after another",
+        "At least",
+    ]
+    print_table(["Readers follow", "Models", "Share preferring the first", *headers, f"{SAVING}× fewer"], table)
 
-    rows = list(equal_models(10 if args.quick else 1_000))
+    rows = list(equal_models(10 if args.quick else 2_000))
     print_table(["Situation", "Rate", "Limit", "Holds"], ([row.situation, *row.cells()[2:]] for row in rows))
     if not args.quick and not all([*holding, *(row.holds for row in rows)]):
         sys.exit("Some rates are outside their limits.")

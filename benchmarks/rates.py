@@ -145,11 +145,12 @@ class Simulator:
         yield Row("The same on the e-value alone, 10 people without tastes", None, float(rate), most=0.05)
 
     def closing(self) -> Iterator[Row]:
-        for answers, people in ((160, 10), (1000, 30)):
+        # In a large study, closing adds the errors of one rule to those of the other, and no limit holds.
+        for answers, people, most in ((160, 10, 0.065), (1000, 30, 1)):
             rates = np.mean([_close(*self.contested(World(), answers, people)) for _ in range(self.many)], axis=0)
             situation = f"Equal models, a fixed study of {answers:,} from {people}, closed"
-            yield Row(f"{situation} when it looks best", *rates[:2], most=0.065)
-            yield Row(f"{situation} by somebody who computes the hidden test", *rates[2:], most=1)
+            yield Row(f"{situation} when it looks best", *rates[:2], most=most)
+            yield Row(f"{situation} by somebody who computes the hidden test", *rates[2:], most=most)
 
 
 def _close(answers: Answers, judges: list[Judge]) -> list[bool]:

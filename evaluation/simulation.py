@@ -120,7 +120,7 @@ def simulate_race(
 
     seed, step = int(rng.integers(2**31)), people if models > 2 else len(person)
     for start in range(0, len(person), step):
-        race, turn = run_race(first(start), seed), slice(start, start + step)
+        race, turn = run_race(first(start), seed, awaits_people=True), slice(start, start + step)
         question[turn] = [next(stocks[race.next_pair(rng)]) for _ in person[turn]]
         tastes = likings[person[turn, None], sides[question[turn]]] @ [1, -1]
         choice[turn] = ~Readers().agree(chances[question[turn]], np.arange(len(tastes)), tastes, rng)

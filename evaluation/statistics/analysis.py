@@ -19,6 +19,7 @@ def analyse(
     *,
     rule: VerdictRule = "complete",
     identical: Sequence[Sequence[str]] = (),
+    awaits_people: bool = False,
 ) -> Results:
     """Score each model, compare each pair and say what the answers show.
 
@@ -29,6 +30,8 @@ def analyse(
     identical : groups of names
         Models that never differed on the pool that the questions came from. Each group competes as its first member.
         Where the questions are all there is, as in an import, pass `identical_on_questions(judges)`.
+    awaits_people : bool
+        Whether more people are still to answer. The first few then cannot decide a sequential study for them.
 
     Examples
     --------
@@ -60,7 +63,7 @@ def analyse(
     )
     contenders = sum(model.in_verdict for model in models)
     needed = max(1, contenders * (contenders - 1) // 2) / ALPHA
-    comparisons = () if rule == "open" else _compare(answers, scores, models, rule, needed)
+    comparisons = () if rule == "open" else _compare(answers, scores, models, rule, needed, awaits_people)
     questions = int(np.count_nonzero(np.bincount(answers.question)))
     return Results(
         answers=len(answers),
@@ -110,7 +113,12 @@ def _merges(judges: Sequence[Judge], identical: Sequence[Sequence[str]]) -> dict
 
 
 def _compare(
-    answers: Answers, scores: dict[str, np.ndarray], models: Sequence[ModelResult], rule: VerdictRule, needed: float
+    answers: Answers,
+    scores: dict[str, np.ndarray],
+    models: Sequence[ModelResult],
+    rule: VerdictRule,
+    needed: float,
+    awaits_people: bool,
 ) -> tuple[Comparison, ...]:
     if answers.weights is None:
         return ()
@@ -132,6 +140,7 @@ def _compare(
         p, in_verdict = adjusted[index], a.in_verdict and b.in_verdict
         if rule == "sequential":
             decided = in_verdict and lead * gap.difference > 0 and e >= needed and p < SEQUENTIAL_ALPHA
+            decided &= gap.scope == "readers" or not awaits_people
         else:
             decided = p < ALPHA
         shown = e if rule == "sequential" and in_verdict else None

@@ -27,9 +27,17 @@ class DuelResults:
 
 
 def analyse_duels(
-    duels: Duels, names: Sequence[str], *, rule: VerdictRule = "sequential", baseline: str = "", seed: int = 0
+    duels: Duels,
+    names: Sequence[str],
+    *,
+    rule: VerdictRule = "sequential",
+    baseline: str = "",
+    seed: int = 0,
+    awaits_people: bool = False,
 ) -> DuelResults:
     """Under the sequential rule the race decides. Under the fixed rule, Holm's correction over all pairs does.
+
+    `awaits_people` is as for `analyse`.
 
     Examples
     --------
@@ -41,7 +49,7 @@ def analyse_duels(
     """
     if len(set(names)) != duels.models or duels.models < 2 or (baseline and baseline not in names):
         raise Refusal("A head-to-head needs two or more models, each with its own name, and the baseline among them.")
-    race, answers = run_race(duels, seed), duels.answers
+    race, answers = run_race(duels, seed, awaits_people=awaits_people), duels.answers
     gaps = [
         gap_between(
             np.where(duels.chosen[rows] == a, 1, -1), np.ones(len(rows)), answers.cluster[rows], answers.people[1][rows]
@@ -148,7 +156,7 @@ class _Wording:
             who = ". Fewer than about five people decided that, so it holds for them only" if defeat.panel_only else ""
             yield f"{loser} was ruled out by {winner}{when}{who}."
             pair = self._pair(defeat.winner, defeat.loser)
-            if sequential and (pair.p_unadjusted >= ALPHA or self._share(defeat.winner, defeat.loser) <= 0.5):
+            if sequential and pair.p_unadjusted >= ALPHA:
                 yield f"With the answers that came later, {winner}'s lead over {loser} is no longer clear."
 
     def _pair(self, first: int, second: int) -> Comparison:

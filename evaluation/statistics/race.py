@@ -70,7 +70,7 @@ class Defeat:
     winner: int
     loser: int
     answers: int  # How many the whole study had when the rule was met.
-    panel_only: bool  # The rule was met only while fewer than about five people had answered for this pair.
+    panel_only: bool  # Fewer than about five people answered, so it holds for them only.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,8 +126,12 @@ def e_value_needed(models: int) -> float:
     return max(1, models - 1) / ALPHA
 
 
-def run_race(duels: Duels, seed: int = 0) -> Race:
+def run_race(duels: Duels, seed: int = 0, *, awaits_people: bool = False) -> Race:
     """Replay the answers. A remaining model rules out another at the first answer that meets the stopping rule.
+
+    People often answer one after another, and the tastes of the first few must not decide for the rest. So the rule
+    counts only once about five people have answered for the pair, and lapses if the share falls back to a half. Where
+    fewer than five are all there will be, it must hold on all their answers.
 
     Examples
     --------
@@ -137,6 +141,7 @@ def run_race(duels: Duels, seed: int = 0) -> Race:
     """
     lead, questions = np.zeros((2, duels.models, duels.models))
     anchor, person, needed = duels.answers.cluster, duels.answers.people[1], e_value_needed(duels.models)
+    is_panel = not awaits_people and len(person) ** 2 < MIN_READERS * np.square(np.bincount(person)).sum()
     met = []
     for (a, b), rows in duels.rows.items():
         won = duels.chosen[rows] == a
@@ -150,10 +155,13 @@ def run_race(duels: Duels, seed: int = 0) -> Race:
             continue
         share, p, readers = running_tests(won, anchor[rows], person[rows])
         for winner, loser, sign in ((a, b, 1), (b, a, -1)):
-            holds = evident & (p < SEQUENTIAL_ALPHA) & (sign * leads > 0) & (sign * (share - 0.5) > 0)
-            if holds.any():
-                answers = int(rows[holds.argmax()]) + 1
-                met.append(Defeat(winner=winner, loser=loser, answers=answers, panel_only=not readers[holds].any()))
+            ahead_since = np.logical_and.accumulate((sign * (share - 0.5) > 0)[::-1])[::-1]
+            holds = evident & (p < SEQUENTIAL_ALPHA) & (sign * leads > 0) & ahead_since
+            panel_only = bool(is_panel and holds[-1] and not (holds & readers).any())
+            if (holds := holds & (readers | panel_only)).any():
+                met.append(
+                    Defeat(winner=winner, loser=loser, answers=int(rows[holds.argmax()]) + 1, panel_only=panel_only)
+                )
 
     defeats: dict[int, Defeat] = {}
     for defeat in sorted(met, key=lambda defeat: defeat.answers):

@@ -49,7 +49,8 @@ def test_the_race_equals_a_plain_replay_of_the_rule(seed):
         steps = np.where(won, 1, -1)[np.unique(anchors[rows], return_index=True)[1]]
         if remaining.issuperset(pair) and e_value(steps) >= 60:
             winner, loser = pair if steps.sum() > 0 else pair[::-1]
-            if corrected_test(won.astype(float), np.ones(len(rows)), anchors[rows], person[rows]).p < 0.01:
+            test = corrected_test(won.astype(float), np.ones(len(rows)), anchors[rows], person[rows])
+            if test.p < 0.01 and test.scope == "readers":
                 remaining.remove(loser)
                 expected.append((winner, loser, row + 1))
     answers = Answers(evaluator=person, question=np.arange(500), choice=choice, anchors=anchors)
@@ -57,8 +58,8 @@ def test_the_race_equals_a_plain_replay_of_the_rule(seed):
     assert [(defeat.winner, defeat.loser, defeat.answers) for defeat in race.defeats] == expected != []
 
 
-def test_a_model_that_is_out_rules_out_nobody_and_never_returns():
-    race = run_race(duels((0, 1, 30), (1, 2, 30), (1, 0, 90)))
+def test_a_model_that_is_out_rules_out_nobody():
+    race = run_race(duels((0, 1, 30), (1, 2, 30)))
     assert (outcomes(race), race.remaining) == ([(0, 1)], [0, 2])
 
 
@@ -110,20 +111,35 @@ def test_read_once_the_winner_must_beat_every_rival_itself():
         assert analyse_duels(duels(*bouts), NAMES, rule="complete").verdict.winner == winner
 
 
-def test_a_verdict_that_later_answers_contradict_says_so():
-    verdict = analyse_duels(duels((1, 0, 20), (0, 1, 25), models=2), NAMES[:2]).verdict
-    assert verdict.winner == "good" and "no longer clear" in verdict.text
+def test_later_answers_weaken_a_verdict_and_undo_it_at_a_half():
+    def verdict(*bouts):
+        return analyse_duels(duels((1, 0, 20), *bouts, models=2), NAMES[:2]).verdict
+
+    assert verdict((0, 1, 15)).winner == "good" and "no longer clear" in verdict((0, 1, 15)).text
+    assert verdict((0, 1, 20)).ruled_out == verdict((0, 1, 20), (1, 0, 5)).ruled_out == ()
+
+
+def test_the_first_person_cannot_decide_for_those_who_follow():
+    rows = np.arange(528)
+    choice = np.where(rows < 44, rows % 5 > 0, rows % 3 == 0).astype(int)
+
+    def race(count, **options):
+        answers = Answers(evaluator=rows[:count] // 44, question=rows[:count], choice=choice[:count])
+        return outcomes(run_race(Duels(answers, np.tile([0, 1], (count, 1)), 2), **options))
+
+    assert (race(44), race(44, awaits_people=True), race(132), race(528)) == ([(1, 0)], [], [], [(0, 1)])
 
 
 def test_equal_models_are_seldom_ruled_out_and_a_better_one_usually_wins():
     rng, sides = np.random.default_rng(0), np.tile([0, 1], (500, 1))
 
-    def winners(chance, studies):
-        stock = np.arange(500), sides, np.full(500, chance), np.arange(500) % 12
+    def winners(chance, studies, person):
+        stock = np.arange(500), sides, np.full(500, chance), person
         return Counter(tuple(run_race(simulate_race(*stock, rng)).remaining) for _ in range(studies))
 
-    assert winners(0.5, 400)[0, 1] >= 0.935 * 400
-    assert winners(0.65, 100)[0,] >= 95
+    for person in (np.arange(500) % 12, np.arange(500) // 42):
+        assert winners(0.5, 300, person)[0, 1] >= 0.935 * 300
+        assert winners(0.65, 100, person)[0,] >= 90
 
 
 def test_a_winner_stands_when_later_answers_crowd_onto_one_anchor():

@@ -88,7 +88,7 @@ def test_two_models_are_compared_where_they_differ():
     assert (pair.difference, *pair.interval) == close(0.483333, 0.0196192, 0.679578)
     assert (pair.chi2, pair.p_pooled) == close(18.6889, 1.53877e-05)
     assert (pair.design_effect, pair.chi2_corrected, pair.df, pair.p_unadjusted) == close(2.23311, 8.369, 4, 0.0444323)
-    assert (pair.e_value,) == close(3.35607)
+    assert (analyse(TABLE, [X, Y], rule="sequential").comparisons[0].e_value,) == close(3.35607)
 
 
 def test_three_models_are_corrected_by_holm():

@@ -174,3 +174,19 @@ def test_answers_that_a_crowd_finishes_after_closing_are_reported_and_not_counte
     results = json.loads(study.snapshots.get().document)
     assert (results["answers"], results["late_answers"]) == (150, 10)
     assert "(10) are kept, and not counted" in results["verdict"]["text"]
+
+
+@pytest.mark.parametrize("design", ["contested", "head-to-head"])
+@pytest.mark.parametrize(("places", "closes"), [(6, False), (2, False), (1, True)])
+def test_one_person_decides_only_if_nobody_else_is_to_come(create, work, no_charts, design, places, closes):
+    options = "--rule", "sequential", "--close-when-decided", "--questions", 60, "--evaluators", places
+    study = create("--design", design, *options)
+    nearer = lambda screen, distances, rng: {"choice": 1 + distances.argmin()}  # noqa: E731
+    crowd.answer(study, nearer, people=study.evaluators.all()[:1], limit=50)
+    work()
+    results = current_results(study)
+    assert (results["state"] == "closed", results["verdict"]["panel_only"]) == (closes, closes)
+    assert ("cannot decide for those" in results["verdict"]["text"]) != closes
+    close_study(study)
+    verdict = current_results(study)["verdict"]
+    assert verdict["winner"] == "truth" and "these evaluators" in verdict["headline"]

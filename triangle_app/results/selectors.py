@@ -8,7 +8,7 @@ from triangle_app.results.models import Snapshot, Tuning
 from triangle_app.studies.models import Study
 
 # Raise this when the results document changes shape, so that stored ones are computed again.
-FORMAT = 3
+FORMAT = 4
 OUTDATED = "The people who count have changed since, so the model and these figures rest on other answers. Tune again."
 
 

@@ -80,8 +80,9 @@ def quality(args: Namespace) -> Output:
     people, rows = current_results(study_named(args.study))["people"], []
     for person in people:
         flags, excluded = " ".join(person["flags"].values()), person["excluded"] and (person["reason"] or "yes")
-        rows.append([person["name"], person["group"] or NONE, person["answers"], flags or NONE, excluded or NONE])
-    table = Table(["Evaluator", "Group", "Answers", "Flags", "Excluded"], rows)
+        who = person["name"], person["participant_id"] or NONE, person["group"] or NONE
+        rows.append([*who, person["answers"], flags or NONE, excluded or NONE])
+    table = Table(["Evaluator", "Platform id", "Group", "Answers", "Flags", "Excluded"], rows)
     return Output({"evaluators": people}, table if people else "Nobody has answered yet.")
 
 

@@ -11,6 +11,7 @@ from django.db.models import Count
 
 from evaluation.statistics.answers import Answers
 from evaluation.statistics.race import Chance, Duels, Pair, ordered, run_race
+from triangle_app.studies.analysis.loading import awaits_people
 from triangle_app.studies.models import Assignment, Study
 
 # A process reads the answers again after resting this many times as long as the last reading took. The race's
@@ -65,7 +66,7 @@ class Allocator:
             person, choice, anchor, *sides = table.reshape(-1, 5).T
             answers = Answers(evaluator=person, question=np.arange(len(person)), choice=choice - 1, anchors=anchor)
             duels = Duels(answers, np.searchsorted(self.judges, np.column_stack(sides)), len(self.judges))
-            self.race = run_race(duels, self.study.seed)
+            self.race = run_race(duels, self.study.seed, awaits_people=awaits_people(self.study))
         self.fresh_until = time.monotonic() + REST_FACTOR * (time.thread_time() - started)
 
 

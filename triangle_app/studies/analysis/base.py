@@ -12,9 +12,9 @@ from evaluation.statistics.quality import ATTENTION, NORMAL, REPEAT, Quality, as
 from evaluation.statistics.verdict import Verdict
 from triangle_app.studies.analysis.choices import Choices
 from triangle_app.studies.analysis.findings import Findings
-from triangle_app.studies.analysis.loading import StudyData
+from triangle_app.studies.analysis.loading import SKIP_CODES, StudyData
 from triangle_app.studies.analysis.planning import PlanProgress
-from triangle_app.studies.models import Question, Study
+from triangle_app.studies.models import Answer, Question, Study
 from triangle_app.studies.protocols import protocol_of
 
 
@@ -43,8 +43,10 @@ class Person:
     id: int
     name: str
     group: str
+    participant_id: str
     answers: int
     skipped: int
+    neither: int
     excluded: bool
     excluded_at: str | None
     reason: str | None
@@ -124,6 +126,8 @@ class BaseAnalysis(ABC):
             seconds=rows.seconds,
         )
         answers = np.bincount(data.answers.person, minlength=len(data.evaluators)).tolist()
+        said_neither = data.answers.skip == SKIP_CODES[Answer.Skip.NEITHER]
+        neither = np.bincount(data.answers.person[said_neither], minlength=len(answers)).tolist()
         for person, evaluator in enumerate(data.evaluators):
             record, excluded, screened = records.get(person), bool(self.excluded[person]), self.screened.get(person)
             reason = evaluator.exclusion_reason if evaluator.excluded_at else screened
@@ -132,8 +136,10 @@ class BaseAnalysis(ABC):
                     id=evaluator.pk,
                     name=evaluator.name,
                     group=evaluator.group,
+                    participant_id=evaluator.participant_id,
                     answers=answers[person],
-                    skipped=answers[person] - (record.answers if record else 0),
+                    skipped=answers[person] - neither[person] - (record.answers if record else 0),
+                    neither=neither[person],
                     excluded=excluded,
                     excluded_at=evaluator.excluded_at.isoformat() if evaluator.excluded_at else None,
                     reason=reason if excluded else None,

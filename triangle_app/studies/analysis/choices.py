@@ -106,7 +106,13 @@ class Choices:
     def results(self) -> Results | None:
         if not self.compared:
             return None
-        return analyse(self.shared_answers, self.compared, rule=self.data.rule, identical=self._identical())
+        return analyse(
+            self.shared_answers,
+            self.compared,
+            rule=self.data.rule,
+            awaits_people=self.data.awaits_people,
+            identical=self._identical(),
+        )
 
     def _identical(self) -> list[Sequence[str]]:
         if not len(self.answers):

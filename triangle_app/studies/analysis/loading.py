@@ -10,6 +10,7 @@ from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast, Left
 from django.utils.text import Truncator
 
+from evaluation.statistics.agreement import MIN_READERS
 from evaluation.statistics.verdict import VerdictRule
 from triangle_app.corpora import selectors
 from triangle_app.corpora.models import Revision
@@ -65,6 +66,7 @@ class AnswerRows:
 class StudyData:
     study: Study
     complete: bool
+    awaits_people: bool
     questions: Questions
     answers: AnswerRows
     evaluators: list[Evaluator]
@@ -128,6 +130,9 @@ class StudyData:
         """What a verdict on this many answers must say about which answers count, and which rule decides."""
         if not counted and len(self.first_answers):
             yield "Some have been given, but none counts: see who is excluded under “Who answered”."
+        people = np.bincount(self.counted(self.excluded_by_owner).person)
+        if self.awaits_people and self.rule == "sequential" and 0 < people.sum() ** 2 < MIN_READERS * people @ people:
+            yield "Few people have answered so far, and their tastes cannot decide for those who are still to come."
         if late := np.count_nonzero(self.answers.is_late):
             yield f"Answers that came after the verdict was final ({late:,}) are kept, and not counted."
         if counted and self.study.rule == Study.Rule.FIXED and self.rule == "sequential":
@@ -166,11 +171,18 @@ def _opening(text: str) -> str:
     return Truncator(" · ".join(filter(str.strip, text.splitlines()))).chars(90)
 
 
+def awaits_people(study: Study) -> bool:
+    """Whether an unfinished study is meant for more people than a panel, or has yet to hear from one of its panel."""
+    people = study.evaluators.filter(excluded_at=None, dropped_out_at=None)
+    return people.count() >= MIN_READERS or people.filter(answers=None).exists()
+
+
 def load_study(study: Study, detail: str = "") -> StudyData:
     """Read everything that results rest on. ``detail`` names a further column of the answers to read."""
     # In this order: a study found complete has all its answers read, and every answer read has its evaluator.
     study = Study.objects.select_related("corpus").get(pk=study.pk)
     complete = is_complete(study)
+    awaited = not complete and awaits_people(study)
     skip = Case(*(When(skip=kind, then=Value(code)) for kind, code in SKIP_CODES.items()), default=Value(0))
     columns = ["evaluator_id", "question_id", "choice", "place", "is_repeat", "is_late", skip, "seconds"]
     table, details = _fetch(study.answers.order_by("pk"), columns, detail)
@@ -196,6 +208,7 @@ def load_study(study: Study, detail: str = "") -> StudyData:
     return StudyData(
         study=study,
         complete=complete,
+        awaits_people=awaited,
         questions=questions,
         answers=answers[person >= 0],  # Somebody's data may have been erased meanwhile.
         evaluators=evaluators,

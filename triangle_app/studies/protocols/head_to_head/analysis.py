@@ -155,7 +155,14 @@ class Analysis(BaseAnalysis):
 
     def _results(self, duels: Duels) -> DuelResults:
         data, study = self.data, self.data.study
-        results = analyse_duels(duels, self.names, rule=data.rule, baseline=study.baseline, seed=study.seed)
+        results = analyse_duels(
+            duels,
+            self.names,
+            rule=data.rule,
+            baseline=study.baseline,
+            seed=study.seed,
+            awaits_people=data.awaits_people,
+        )
         notes = [
             f"{name} shows the same links as {first}, so the two count as one." for name, first in self.same_as.items()
         ]
