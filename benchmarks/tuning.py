@@ -57,7 +57,7 @@ def main() -> None:
 
     rows = []
     for label, names, weighted, blend in (
-        ("Blend of the LDA, TF-IDF and LSA models", list(SUGGESTED_CANDIDATES), {}, True),
+        ("Blend of the suggested models", list(SUGGESTED_CANDIDATES), {}, True),
         ("Blend of all the models", list(judges), {}, True),
         ("Topic weights on lda-50", ["lda-50"], {"lda-50": topics["lda-50"]}, False),
         ("Blend of all, with every topic as a term", list(judges), topics, True),
