@@ -104,7 +104,7 @@ def commands(site: Installation, folder: Path) -> Iterator[Step]:
         "recommend lda-50 a1",
         "corpus import parquet {}/tags.jsonl --update",
         "corpus withdraw news a3",
-        "corpus delete parquet",
+        "corpus delete parquet --yes",
         "rouge {}/summaries.jsonl",
         "keyphrases {}/keyphrases.jsonl",
         "judge trial {}/summaries.jsonl --rating human.relevance",
