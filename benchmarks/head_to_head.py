@@ -148,6 +148,21 @@ def equal_models(studies: int) -> Iterator[Row]:
         yield Row(situation, None, float(np.mean([bool(race.defeats) for race in found])), most=0.065)
 
 
+def stated_shares(studies: int) -> Iterator[Row]:
+    """The four-model limit was set for these shares, which no four of the real models give exactly."""
+    rng, size = np.random.default_rng(0), SIZES[-1]
+    strength = -special.logit([0.5, 0.62, 0.68, 0.73])
+    sides = np.repeat(np.column_stack(np.triu_indices(4, 1)), size, axis=0)
+    stock = np.arange(len(sides)), sides, special.expit(strength[sides[:, 0]] - strength[sides[:, 1]])
+    found = [run_race(simulate_race(*stock, np.arange(size) % PEOPLE, rng)).remaining == [0] for _ in range(studies)]
+    yield Row(
+        f"4 models, the best preferred by 62%, 68% and 73%, {size} answers: it wins",
+        None,
+        float(np.mean(found)),
+        least=0.55,
+    )
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument(
@@ -189,7 +204,7 @@ def main() -> None:
     ]
     print_table(["Readers follow", "Models", "Share preferring the first", *headers, f"{SAVING}× fewer"], table)
 
-    rows = list(equal_models(10 if args.quick else 2_000))
+    rows = [*equal_models(10 if args.quick else 2_000), *stated_shares(10 if args.quick else 1_000)]
     print_table(["Situation", "Rate", "Limit", "Holds"], ([row.situation, *row.cells()[2:]] for row in rows))
     if not args.quick and not all([*holding, *(row.holds for row in rows)]):
         sys.exit("Some rates are outside their limits.")

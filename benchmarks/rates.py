@@ -15,7 +15,7 @@ from evaluation.design.planning import Contrast
 from evaluation.simulation import Readers, World
 from evaluation.statistics.analysis import analyse
 from evaluation.statistics.answers import Answers, Judge
-from evaluation.statistics.comparison import e_value, e_values, gap_between
+from evaluation.statistics.comparison import INTERIM_ALPHA, e_value, e_values, gap_between
 from evaluation.statistics.race import running_tests
 from evaluation.statistics.verdict import Results
 
@@ -145,12 +145,12 @@ class Simulator:
         yield Row("The same on the e-value alone, 10 people without tastes", None, float(rate), most=0.05)
 
     def closing(self) -> Iterator[Row]:
-        # In a large study, closing adds the errors of one rule to those of the other, and no limit holds.
-        for answers, people, most in ((160, 10, 0.065), (1000, 30, 1)):
+        for answers, people in ((160, 10), (1000, 30)):
             rates = np.mean([_close(*self.contested(World(), answers, people)) for _ in range(self.many)], axis=0)
             situation = f"Equal models, a fixed study of {answers:,} from {people}, closed"
-            yield Row(f"{situation} when it looks best", *rates[:2], most=most)
-            yield Row(f"{situation} by somebody who computes the hidden test", *rates[2:], most=most)
+            yield Row(f"{situation} when it looks best", *rates[:2], most=0.065)
+            # No limit: over the last tenth of the answers, this owner reads the fixed rule again and again.
+            yield Row(f"{situation} by somebody who computes the hidden test", *rates[2:], most=1)
 
 
 def _close(answers: Answers, judges: list[Judge]) -> list[bool]:
@@ -167,12 +167,14 @@ def _close(answers: Answers, judges: list[Judge]) -> list[bool]:
     def wins(moments: np.ndarray, guarded: bool) -> bool:
         for count in moments + 1:
             rule = "sequential" if guarded and count < ENOUGH * len(answers) else "complete"
-            if analyse(answers.where(np.arange(count)), judges, rule=rule).verdict.winner:
+            if analyse(answers.where(np.arange(count)), judges, rule=rule, stopping_p=INTERIM_ALPHA).verdict.winner:
                 return True
         return False
 
     best = rows[[np.argmax(leads**2 / seen * (seen >= 20))]]
-    promising = (p < 0.05) & ((rows + 1 >= ENOUGH * len(answers)) | ((p < 0.01) & (e_values(leads, seen) >= 20)))
+    promising = (p < 0.05) & (
+        (rows + 1 >= ENOUGH * len(answers)) | ((p < INTERIM_ALPHA) & (e_values(leads, seen) >= 20))
+    )
     return [wins(best, False), wins(best, True), wins(rows[p < 0.05], False), wins(rows[promising], True)]
 
 

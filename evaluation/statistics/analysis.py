@@ -20,6 +20,7 @@ def analyse(
     rule: VerdictRule = "complete",
     identical: Sequence[Sequence[str]] = (),
     awaits_people: bool = False,
+    stopping_p: float = SEQUENTIAL_ALPHA,
 ) -> Results:
     """Score each model, compare each pair and say what the answers show.
 
@@ -32,6 +33,8 @@ def analyse(
         Where the questions are all there is, as in an import, pass `identical_on_questions(judges)`.
     awaits_people : bool
         Whether more people are still to answer. The first few then cannot decide a sequential study for them.
+    stopping_p : float
+        The p that the sequential rule needs. Pass `INTERIM_ALPHA` for a fixed study that was cut short or reopened.
 
     Examples
     --------
@@ -63,7 +66,7 @@ def analyse(
     )
     contenders = sum(model.in_verdict for model in models)
     needed = max(1, contenders * (contenders - 1) // 2) / ALPHA
-    comparisons = () if rule == "open" else _compare(answers, scores, models, rule, needed, awaits_people)
+    comparisons = () if rule == "open" else _compare(answers, scores, models, rule, needed, awaits_people, stopping_p)
     questions = int(np.count_nonzero(np.bincount(answers.question)))
     return Results(
         answers=len(answers),
@@ -119,6 +122,7 @@ def _compare(
     rule: VerdictRule,
     needed: float,
     awaits_people: bool,
+    stopping_p: float,
 ) -> tuple[Comparison, ...]:
     if answers.weights is None:
         return ()
@@ -139,7 +143,7 @@ def _compare(
     for index, ((a, b), gap, (e, lead)) in enumerate(zip(pairs, gaps, evidence, strict=True)):
         p, in_verdict = adjusted[index], a.in_verdict and b.in_verdict
         if rule == "sequential":
-            decided = in_verdict and lead * gap.difference > 0 and e >= needed and p < SEQUENTIAL_ALPHA
+            decided = in_verdict and lead * gap.difference > 0 and e >= needed and p < stopping_p
             decided &= gap.scope == "readers" or not awaits_people
         else:
             decided = p < ALPHA

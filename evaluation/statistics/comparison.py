@@ -12,6 +12,9 @@ from evaluation.statistics.grouping import rows_by_group
 MIXTURE = 20  # The e-value's prior, in questions: it is most sensitive to leads that show within a few hundred.
 # The e-value only protects a claim about the people who answered. This stricter p covers other readers.
 SEQUENTIAL_ALPHA = 0.01
+# A fixed study has its final reading as well, which uses up nearly all of the 5%. Any other reading gets what is left,
+# as in the Haybittle-Peto boundary.
+INTERIM_ALPHA = 0.001
 
 
 @dataclass(frozen=True, kw_only=True)

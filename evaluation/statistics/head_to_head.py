@@ -7,7 +7,7 @@ import numpy as np
 
 from evaluation.errors import Refusal
 from evaluation.statistics.agreement import ALPHA
-from evaluation.statistics.comparison import e_values, gap_between, holm
+from evaluation.statistics.comparison import SEQUENTIAL_ALPHA, e_values, gap_between, holm
 from evaluation.statistics.race import Defeat, Duels, Pair, Race, ordered, run_race
 from evaluation.statistics.verdict import QUESTIONS_NEEDED, Comparison, Verdict, VerdictRule, listed
 
@@ -34,10 +34,11 @@ def analyse_duels(
     baseline: str = "",
     seed: int = 0,
     awaits_people: bool = False,
+    stopping_p: float = SEQUENTIAL_ALPHA,
 ) -> DuelResults:
     """Under the sequential rule the race decides. Under the fixed rule, Holm's correction over all pairs does.
 
-    `awaits_people` is as for `analyse`.
+    `awaits_people` and `stopping_p` are as for `analyse`.
 
     Examples
     --------
@@ -49,7 +50,7 @@ def analyse_duels(
     """
     if len(set(names)) != duels.models or duels.models < 2 or (baseline and baseline not in names):
         raise Refusal("A head-to-head needs two or more models, each with its own name, and the baseline among them.")
-    race, answers = run_race(duels, seed, awaits_people=awaits_people), duels.answers
+    race, answers = run_race(duels, seed, awaits_people=awaits_people, stopping_p=stopping_p), duels.answers
     gaps = [
         gap_between(
             np.where(duels.chosen[rows] == a, 1, -1), np.ones(len(rows)), answers.cluster[rows], answers.people[1][rows]

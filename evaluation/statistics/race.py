@@ -126,7 +126,7 @@ def e_value_needed(models: int) -> float:
     return max(1, models - 1) / ALPHA
 
 
-def run_race(duels: Duels, seed: int = 0, *, awaits_people: bool = False) -> Race:
+def run_race(duels: Duels, seed: int = 0, *, awaits_people: bool = False, stopping_p: float = SEQUENTIAL_ALPHA) -> Race:
     """Replay the answers. A remaining model rules out another at the first answer that meets the stopping rule.
 
     People often answer one after another, and the tastes of the first few must not decide for the rest. So the rule
@@ -156,7 +156,7 @@ def run_race(duels: Duels, seed: int = 0, *, awaits_people: bool = False) -> Rac
         share, p, readers = running_tests(won, anchor[rows], person[rows])
         for winner, loser, sign in ((a, b, 1), (b, a, -1)):
             ahead_since = np.logical_and.accumulate((sign * (share - 0.5) > 0)[::-1])[::-1]
-            holds = evident & (p < SEQUENTIAL_ALPHA) & (sign * leads > 0) & ahead_since
+            holds = evident & (p < stopping_p) & (sign * leads > 0) & ahead_since
             panel_only = bool(is_panel and holds[-1] and not (holds & readers).any())
             if (holds := holds & (readers | panel_only)).any():
                 met.append(

@@ -58,3 +58,14 @@ def test_a_second_round_keeps_the_baseline(create, add_model, triangle):
     add_model("other", 0.5)
     triangle("study", "copy", "trial", "again", "--models", "other")
     assert (study_named("again").baseline, study_named("again").judges.count()) == ("rough", 2)
+
+
+def test_a_fixed_study_that_is_cut_short_needs_a_smaller_p_than_a_sequential_one(create, triangle):
+    found = {}
+    for rule in ("sequential", "fixed"):
+        study = create("--rule", rule, "--evaluators", 5, "--questions", 20, name=rule)
+        crowd.answer(study, lambda screen, distances, rng: {"choice": 1 + distances.argmin()}, limit=40)
+        triangle("study", "close", rule)
+        found[rule] = triangle("study", "results", rule)
+    assert 0.001 < found["fixed"]["comparisons"][0]["p"] < 0.01
+    assert [results["verdict"]["winner"] for results in found.values()] == ["truth", None]

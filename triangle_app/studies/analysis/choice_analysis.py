@@ -138,6 +138,7 @@ class ChoiceAnalysis(BaseAnalysis):
             comparisons=results.comparisons if results else (),
             verdict=choices.verdict,
             next_step=next_step(choices),
+            stopping_p=self.data.stopping_p if self.data.rule == "sequential" else None,
             e_value_needed=results.e_value_needed if results and self.data.rule == "sequential" else None,
             between_people=agreement_between_people(choices.answers, choices.options),
             groups=self._by_group(),
@@ -156,7 +157,7 @@ class ChoiceAnalysis(BaseAnalysis):
         if results.rule == "sequential":
             yield (
                 "Since the results could be read at any time, a winner must beat every rival with an e-value of at "
-                f"least {results.e_value_needed:,.0f} and a corrected p below 0.01."
+                f"least {results.e_value_needed:,.0f} and a corrected p below {self.data.stopping_p:g}."
             )
         else:
             yield "A winner must beat every rival with a corrected p below 0.05, read once, at the end."

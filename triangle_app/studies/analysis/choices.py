@@ -111,6 +111,7 @@ class Choices:
             self.compared,
             rule=self.data.rule,
             awaits_people=self.data.awaits_people,
+            stopping_p=self.data.stopping_p,
             identical=self._identical(),
         )
 

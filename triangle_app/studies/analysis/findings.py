@@ -89,6 +89,7 @@ class Findings:
     opening: str = ""  # What to say even before the verdict.
     next_step: str = ""
     e_value_needed: float | None = None
+    stopping_p: float | None = None
     contradicted: Sequence[int] = ()  # The questions, from 1, on which people most go against the leader.
 
     def charts(self) -> Iterator[Chart]:

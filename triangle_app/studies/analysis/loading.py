@@ -11,6 +11,7 @@ from django.db.models.functions import Cast, Left
 from django.utils.text import Truncator
 
 from evaluation.statistics.agreement import MIN_READERS
+from evaluation.statistics.comparison import INTERIM_ALPHA, SEQUENTIAL_ALPHA
 from evaluation.statistics.verdict import VerdictRule
 from triangle_app.corpora import selectors
 from triangle_app.corpora.models import Revision
@@ -82,6 +83,10 @@ class StudyData:
     @property
     def rule(self) -> VerdictRule:
         return "sequential" if self.study.is_sequential else "complete" if self.complete else "open"
+
+    @property
+    def stopping_p(self) -> float:
+        return SEQUENTIAL_ALPHA if self.study.rule == Study.Rule.SEQUENTIAL else INTERIM_ALPHA
 
     @cached_property
     def distances(self) -> dict[str, np.ndarray]:

@@ -162,6 +162,7 @@ class Analysis(BaseAnalysis):
             baseline=study.baseline,
             seed=study.seed,
             awaits_people=data.awaits_people,
+            stopping_p=data.stopping_p,
         )
         notes = [
             f"{name} shows the same links as {first}, so the two count as one." for name, first in self.same_as.items()
@@ -200,6 +201,7 @@ class Analysis(BaseAnalysis):
             comparisons=pairs,
             verdict=results.verdict,
             next_step=next_round(self.data, results.verdict, pairs),
+            stopping_p=self.data.stopping_p if self.data.rule == "sequential" else None,
             e_value_needed=results.race.e_value_needed if self.data.rule == "sequential" else None,
             contradicted=self._contradicted(),
             baseline=study.baseline or None,
@@ -292,8 +294,9 @@ class Analysis(BaseAnalysis):
         if self.data.rule == "sequential":
             yield (
                 "The answers were read in order of arrival. A model was ruled out as soon as one that remained led it "
-                f"with an e-value of at least {self.results.race.e_value_needed:,.0f} and a corrected p below 0.01, "
-                "and the last one remaining wins. Shares are not adjusted for having stopped on a strong lead."
+                f"with an e-value of at least {self.results.race.e_value_needed:,.0f} and a corrected p below "
+                f"{self.data.stopping_p:g}, and the last one remaining wins. "
+                "Shares are not adjusted for having stopped on a strong lead."
             )
         else:
             yield "A winner must beat every rival with a p below 0.05 after Holm's correction, read once, at the end."
