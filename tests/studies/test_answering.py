@@ -6,7 +6,7 @@ from django.db import IntegrityError, transaction
 from evaluation.errors import Refusal
 from tests.support.evaluators import answer_all, choices, has_question, hidden_fields
 from triangle_app.studies.models import Answer, Assignment
-from triangle_app.studies.screens import Text, lead_of
+from triangle_app.studies.screens import ShownText, lead_of
 
 
 @pytest.fixture
@@ -196,5 +196,5 @@ def test_a_draft_can_be_previewed_by_its_owner_and_nothing_is_stored(make_study,
     ],
 )
 def test_a_lead_ends_at_a_sentence_or_a_word(text, lead):
-    shown = Text("", "", lead_of(text), text)
+    shown = ShownText("", "", lead_of(text), text)
     assert (shown.lead, shown.has_more) == (lead, len(text) > 400)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from triangle_app.database import batches
-from triangle_app.studies.analysis.base import Option
+from triangle_app.studies.analysis.base import TextTally
 from triangle_app.studies.analysis.loading import describe_texts
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Answer, Study
@@ -31,7 +31,7 @@ def describe_questions(study: Study, numbers: Sequence[int], tallies: np.ndarray
         {option.revision for shown in breakdowns.values() for option in [shown.anchor, *shown.options] if option}
     )
 
-    def described(option: Option) -> dict[str, Any]:
+    def described(option: TextTally) -> dict[str, Any]:
         return vars(option) | vars(texts[option.revision])
 
     return [

@@ -46,7 +46,7 @@ class Memo(dict[Any, Any]):
 
 
 @dataclass
-class Choices:
+class ChoiceTable:
     """A row for each answer. ``anchor``, ``a``, ``b`` and ``chosen`` are revisions; a skip has 0 as chosen.
 
     ``skip`` indexes SKIPS, the columns named in LABELS index ``labels``, and what is unknown is NaN or label 0.
@@ -66,7 +66,7 @@ class Choices:
         return [self.labels[code] for code in np.flatnonzero(np.bincount(self[name])) if code]
 
 
-def read_choices(batches: Iterable[Batch], articles: ArticleIndex) -> Choices:
+def read_choices(batches: Iterable[Batch], articles: ArticleIndex) -> ChoiceTable:
     reader, parts, rows = _Reader(articles), [], 0
     for batch in batches:
         parts.append(reader.read(batch))
@@ -77,7 +77,7 @@ def read_choices(batches: Iterable[Batch], articles: ArticleIndex) -> Choices:
         raise Refusal("No row chooses an article, so there is nothing to score. Check the choice column.")
     notes = [f"Left out {count_of(reader.rejected, 'rejected row')}."] if reader.rejected else []
     notes += ["“left” was taken to mean a, and “right” b."] if reader.assumed_sides else []
-    return Choices(columns, list(reader.labels), notes)
+    return ChoiceTable(columns, list(reader.labels), notes)
 
 
 class _Reader:

@@ -11,7 +11,7 @@ from evaluation.errors import OptionRefusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.spaces import vectors
-from triangle_app.studies.judges import Judge, judge_of, measures_of
+from triangle_app.studies.judges import BaseJudge, judge_of, measures_of
 from triangle_app.studies.models import Study, StudyJudge
 
 
@@ -77,7 +77,7 @@ class EligibleArticles:
         """Revision ids, whether or not the judges know them."""
         return np.unique(self._first_copy)
 
-    def links(self, judge: Judge, count: int, anchors: np.ndarray) -> np.ndarray:
+    def links(self, judge: BaseJudge, count: int, anchors: np.ndarray) -> np.ndarray:
         """A judge's first links that are eligible, padded with NO_LINK. Copies of one text count as one link."""
         found = judge.links(anchors, count, self.progress)
         rows = np.searchsorted(self._ids, found).clip(max=len(self._ids) - 1)

@@ -18,7 +18,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.database import insert_rows
 from triangle_app.files.options import shortened
 from triangle_app.files.reading import Batch
-from triangle_app.studies.answer_files import SKIPS, Choices, read_choices
+from triangle_app.studies.answer_files import SKIPS, ChoiceTable, read_choices
 from triangle_app.studies.articles import ArticleIndex
 from triangle_app.studies.assignments import save_evaluators
 from triangle_app.studies.building import building, free_name, write_questions
@@ -149,7 +149,7 @@ def import_choices(
     return work.store(people, numbers, columns, progress)
 
 
-def _evaluators(work: _Import, choices: Choices) -> np.ndarray:
+def _evaluators(work: _Import, choices: ChoiceTable) -> np.ndarray:
     """Each answer's index into ``work.evaluators``."""
     if not choices.used("evaluator"):
         work.notes.append("The file names no evaluators, so the answers count as one person's.")
@@ -173,7 +173,7 @@ def _evaluators(work: _Import, choices: Choices) -> np.ndarray:
     return people
 
 
-def _judges(work: _Import, choices: Choices) -> np.ndarray:
+def _judges(work: _Import, choices: ChoiceTable) -> np.ndarray:
     """Shape (n, 2): whose links each answer's a and b are, or -1. Where there are any, the study is head to head."""
     named = {name for name in choices.used("model_a") + choices.used("model_b") if name.lower() not in MISSING}
     if not named:
@@ -198,7 +198,7 @@ def _judges(work: _Import, choices: Choices) -> np.ndarray:
     return np.where(is_check[:, None], -1, judges)
 
 
-def _questions(work: _Import, choices: Choices, judges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _questions(work: _Import, choices: ChoiceTable, judges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Fill the sheet, in order of first appearance. Returns each answer's question, and each question's texts."""
     anchor, a, b = choices["anchor"], choices["a"], choices["b"]
     ordered = np.where((a < b)[:, None], judges, judges[:, ::-1]) + 1

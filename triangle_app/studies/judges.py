@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class Judge:
+class BaseJudge:
     kind: str
     has_vectors = False  # It can rank a whole corpus, and be tuned or served.
     has_links = False  # It has a list of links for an article, so it can compete head to head.
@@ -40,7 +40,7 @@ class Judge:
         return StudyJudge(name=name, kind=cls.kind)
 
     @classmethod
-    def measures(cls, judges: Sequence[Judge], study: Study, progress: Progress) -> list[Measure]:
+    def measures(cls, judges: Sequence[BaseJudge], study: Study, progress: Progress) -> list[Measure]:
         """All of a study's judges of this kind come together, so that they can share work."""
         return [partial(judge.measure, study, progress) for judge in judges]
 
@@ -63,7 +63,7 @@ class Judge:
         return self.row.space
 
 
-class ModelJudge(Judge):
+class ModelJudge(BaseJudge):
     kind = "model"
     has_vectors = has_links = True
 
@@ -120,7 +120,7 @@ class ListsJudge(ModelJudge):
         return np.where(lists[:, 0] < 0, np.nan, np.where(listed.any(axis=1), listed.argmax(axis=1), self.DEPTH))
 
 
-class MetricJudge(Judge):
+class MetricJudge(BaseJudge):
     kind = "metric"
 
     @property
@@ -133,7 +133,7 @@ class MetricJudge(Judge):
         return name in METRIC_JUDGES and not Space.objects.filter(name=name).exists()
 
     @classmethod
-    def measures(cls, judges: Sequence[Judge], study: Study, progress: Progress) -> list[Measure]:
+    def measures(cls, judges: Sequence[BaseJudge], study: Study, progress: Progress) -> list[Measure]:
         """Each distinct pair of texts is scored once, by all the metrics together."""
         import numpy as np
 
@@ -164,15 +164,15 @@ class MetricJudge(Judge):
 
 
 # A name belongs to the first kind that claims it.
-JUDGES: dict[str, type[Judge]] = {judge.kind: judge for judge in (MetricJudge, ListsJudge, ModelJudge)}
+JUDGES: dict[str, type[BaseJudge]] = {judge.kind: judge for judge in (MetricJudge, ListsJudge, ModelJudge)}
 
 
-def judge_of(row: StudyJudge) -> Judge:
+def judge_of(row: StudyJudge) -> BaseJudge:
     return JUDGES[row.kind](row)
 
 
-def measures_of(judges: Sequence[Judge], study: Study, progress: Progress) -> list[Measure]:
-    found: dict[Judge, Measure] = {}
+def measures_of(judges: Sequence[BaseJudge], study: Study, progress: Progress) -> list[Measure]:
+    found: dict[BaseJudge, Measure] = {}
     for kind in {type(judge) for judge in judges}:
         alike = [judge for judge in judges if type(judge) is kind]
         found.update(zip(alike, kind.measures(alike, study, progress), strict=True))

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.options import Options, option
-from triangle_app.studies.judges import Judge
+from triangle_app.studies.judges import BaseJudge
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import PROTOCOLS, Protocol, protocol_named
 
@@ -192,7 +192,7 @@ class Recipe(Options):
         """The baseline competes without being named twice."""
         return [*self.models, *([self.baseline] if self.baseline and self.baseline not in self.models else [])]
 
-    def for_drawing(self, judges: Sequence[Judge]) -> Self:
+    def for_drawing(self, judges: Sequence[BaseJudge]) -> Self:
         """Settle the options for questions that are drawn from the corpus."""
         suits = len(judges) > 1 and all(judge.has_links for judge in judges) and self.everyone_answers_all is None
         recipe = self._with(design=self.design or (HEAD_TO_HEAD if suits or self.baseline else CONTESTED))

@@ -20,7 +20,7 @@ _UP_TO_A_STOP = re.compile(r".*(?:[.!?؟।][\"'”’»)]*(?=\s)|[。！？])",
 
 
 @dataclass(frozen=True)
-class Text:
+class ShownText:
     title: str
     date: str
     lead: str
@@ -31,12 +31,12 @@ class Text:
         return len(self.text) > 4 * LEAD_CHARACTERS or self.lead != " ".join(self.text.split())
 
 
-def texts_of(revision_ids: list[int], language: str) -> list[Text]:
+def texts_of(revision_ids: list[int], language: str) -> list[ShownText]:
     marks = ", ".join(["%s"] * len(revision_ids))
     sql = f"""SELECT revision.id, title, published, summary, text FROM triangle_app_revision AS revision
         JOIN triangle_app_body AS body ON body.id = revision.body_id WHERE revision.id IN ({marks})"""
     texts = {
-        pk: Text(title, _date(published, language) if published else "", lead_of(summary or text), text)
+        pk: ShownText(title, _date(published, language) if published else "", lead_of(summary or text), text)
         for pk, title, published, summary, text in fetch_rows(sql, revision_ids)
     }
     return [texts[pk] for pk in revision_ids]

@@ -19,7 +19,7 @@ from triangle_app.studies.protocols import protocol_of
 
 
 @dataclass(frozen=True, kw_only=True)
-class Option:
+class TextTally:
     """One text of a question, with what people and models made of it."""
 
     revision: int
@@ -33,8 +33,8 @@ class Option:
 class Breakdown:
     """One question as its pages show it."""
 
-    anchor: Option | None = None
-    options: list[Option]
+    anchor: TextTally | None = None
+    options: list[TextTally]
     remark: str = ""
 
 

@@ -16,7 +16,7 @@ from evaluation.statistics.grouping import rows_by_group
 from evaluation.statistics.margins import margin_threshold
 from evaluation.statistics.predictions import credits
 from evaluation.statistics.verdict import Verdict
-from triangle_app.studies.analysis.base import BaseAnalysis, Option
+from triangle_app.studies.analysis.base import BaseAnalysis, TextTally
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choices import Choices
 from triangle_app.studies.analysis.findings import Findings, ModelFigures, Rows
@@ -240,11 +240,11 @@ def _largest(labels: list[str], index: np.ndarray) -> list[tuple[str, np.ndarray
 
 def voted_options(
     revisions: list[int], roles: list[str], votes: np.ndarray, distances: dict[str, np.ndarray]
-) -> tuple[list[Option], str]:
+) -> tuple[list[TextTally], str]:
     """Each option with its votes and the models that pick it, and a remark on the models that pick none."""
     picks = {name: credits(row[None])[0] for name, row in distances.items() if not np.isnan(row).any()}
     options = [
-        Option(
+        TextTally(
             revision=revision,
             role=role,
             people=f"{votes[index]:,} vote{pluralize(votes[index])}" if votes.any() else "",

@@ -155,17 +155,17 @@ def revision_column(column: str, revisions: np.ndarray) -> dict[int, Any]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Text:
+class TextLabel:
     id: str
     headline: str
     title: str  # The headline, or else the opening.
     category: str
 
 
-def describe_texts(revisions: Iterable[int]) -> dict[int, Text]:
+def describe_texts(revisions: Iterable[int]) -> dict[int, TextLabel]:
     columns = "pk", "article_id", "title", "category", Left("text", 200)
     return {
-        pk: Text(id=article, headline=title, title=title or _opening(text), category=category)
+        pk: TextLabel(id=article, headline=title, title=title or _opening(text), category=category)
         for batch in batches(revisions)
         for pk, article, title, category, text in Revision.objects.filter(pk__in=batch).values_list(*columns)
     }

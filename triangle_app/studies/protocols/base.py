@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.studies.judges import Judge, measures_of
+from triangle_app.studies.judges import BaseJudge, measures_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -99,7 +99,7 @@ class Protocol:
         """The class ``Analysis`` of its folder's ``analysis.py``, which is loaded late because it needs scipy."""
         return import_module(f"{type(self).__module__}.analysis").Analysis
 
-    def check_judges(self, judges: Sequence[Judge]) -> None:
+    def check_judges(self, judges: Sequence[BaseJudge]) -> None:
         """Refuse judges with which its questions cannot be drawn."""
         for judge in judges:
             if not judge.knows_every_pair:
@@ -140,7 +140,9 @@ class Protocol:
         drawn = self.draw(eligible, recipe, min(len(eligible.ids), len(sheet.texts) + len(numbers)), rng, quietly)
         return {number: drawn.texts[fresh] for number, fresh in zip(numbers, drawn.unasked(sheet), strict=False)}
 
-    def predictions(self, study: Study, judges: Sequence[Judge], sheet: Sheet, progress: Progress) -> list[np.ndarray]:
+    def predictions(
+        self, study: Study, judges: Sequence[BaseJudge], sheet: Sheet, progress: Progress
+    ) -> list[np.ndarray]:
         """Each judge's distances for these questions; NaN where it cannot place one of the texts."""
         import numpy as np
 

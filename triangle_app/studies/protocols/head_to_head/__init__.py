@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.studies.judges import Judge
+from triangle_app.studies.judges import BaseJudge
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols.base import PlanningInput, Sheet
 from triangle_app.studies.protocols.triplet import Triplet
@@ -39,7 +39,7 @@ class HeadToHead(Triplet):
         "keys": "You can also press A or B, or N for neither.",
     }
 
-    def check_judges(self, judges: Sequence[Judge]) -> None:
+    def check_judges(self, judges: Sequence[BaseJudge]) -> None:
         for judge in judges:
             if not judge.has_links:
                 raise OptionRefusal(
@@ -131,7 +131,9 @@ class HeadToHead(Triplet):
     def gap_in_words(self, gap: float) -> str:
         return f"a model whose links people prefer {(1 + gap) / 2:.0%} of the time"
 
-    def predictions(self, study: Study, judges: Sequence[Judge], sheet: Sheet, progress: Progress) -> list[np.ndarray]:
+    def predictions(
+        self, study: Study, judges: Sequence[BaseJudge], sheet: Sheet, progress: Progress
+    ) -> list[np.ndarray]:
         """A judge prefers its own link, and has no say in other pairs' questions."""
         import numpy as np
 

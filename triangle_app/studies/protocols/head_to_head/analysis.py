@@ -13,13 +13,13 @@ from evaluation.statistics.head_to_head import DuelResults, DuelVerdict, analyse
 from evaluation.statistics.race import Duels
 from evaluation.statistics.verdict import Comparison
 from triangle_app.studies.analysis.allocation import contenders
-from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, Option
+from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, TextTally
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choice_analysis import COUNTING, MAX_CONTRADICTED, voted_options
 from triangle_app.studies.analysis.choices import Choices
 from triangle_app.studies.analysis.findings import Findings, ModelFigures, Rows
 from triangle_app.studies.analysis.formats import p_value, share, share_range
-from triangle_app.studies.analysis.loading import SKIP_CODES, Text, describe_texts
+from triangle_app.studies.analysis.loading import SKIP_CODES, TextLabel, describe_texts
 from triangle_app.studies.analysis.planning import PlanProgress, next_round, plan_progress
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.judging import triplet_distances
@@ -53,14 +53,14 @@ class LostLink:
     """An article that a model linked to, with its record under all stories, and one question that it lost."""
 
     model: str
-    link: Text
+    link: TextLabel
     lost: int
     won: int
     neither: int
     question: int  # From 1.
-    anchor: Text
+    anchor: TextLabel
     rival: str
-    preferred: Text
+    preferred: TextLabel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -309,7 +309,7 @@ class Analysis(BaseAnalysis):
         options, _ = voted_options(links, ["A", "B"], tally, {})
         shown_by = [study.pool["judges"][judge] for judge in (question.judge_a, question.judge_b)]
         return Breakdown(
-            anchor=Option(revision=anchor, role="Story"),
+            anchor=TextTally(revision=anchor, role="Story"),
             options=[replace(option, models=[name]) for option, name in zip(options, shown_by, strict=True)],
             remark=f"{tally[2]:,} said that neither is related." if tally[2] else "",
         )

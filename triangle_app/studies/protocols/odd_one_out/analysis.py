@@ -11,7 +11,7 @@ from evaluation.statistics.agreement import corrected_test
 from evaluation.statistics.discrimination import HALFWAY, discrimination_threshold
 from evaluation.statistics.odd_one_out import CHANCE, TriangleTest, triangle_test
 from evaluation.statistics.verdict import Verdict
-from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, Option
+from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, TextTally
 from triangle_app.studies.analysis.charts import Chart, RowChart
 from triangle_app.studies.analysis.findings import Agreement, Findings, Rows
 from triangle_app.studies.analysis.formats import number, p_equals, p_value, share
@@ -147,7 +147,7 @@ class Analysis(BaseAnalysis):
     @staticmethod
     def breakdown(study: Study, question: Question, tally: np.ndarray, distances: dict[str, np.ndarray]) -> Breakdown:
         correct, people = tally.tolist()
-        other = Option(
+        other = TextTally(
             revision=question.a_id,
             role="Paired with",
             people=f"{correct:,} of {people:,} right" if people else "",
@@ -156,7 +156,9 @@ class Analysis(BaseAnalysis):
         )
         so_far = "So far: " if study.state == Study.State.OPEN else ""
         remark = so_far + _sentence(_test(correct, people)) if people else ""
-        return Breakdown(anchor=Option(revision=question.anchor_id, role="First text"), options=[other], remark=remark)
+        return Breakdown(
+            anchor=TextTally(revision=question.anchor_id, role="First text"), options=[other], remark=remark
+        )
 
 
 def _correct(rows: AnswerRows) -> np.ndarray:

@@ -22,7 +22,7 @@ from evaluation.statistics.ratings import (
     screen_evaluators,
     top_pick_ratings,
 )
-from triangle_app.studies.analysis.base import Breakdown, Option
+from triangle_app.studies.analysis.base import Breakdown, TextTally
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choice_analysis import ChoiceAnalysis, ChoiceFindings
 from triangle_app.studies.analysis.choices import Choices
@@ -267,7 +267,7 @@ class Analysis(ChoiceAnalysis):
             ]
             spread = "" if np.isnan(low) else f" ({low:.0f} to {high:.0f})"
             options.append(
-                Option(
+                TextTally(
                     revision=texts[column],
                     role="" if roles[column] == CANDIDATE else roles[column].capitalize(),
                     people="" if np.isnan(mean) else f"{mean:.0f}{spread}",
@@ -275,7 +275,7 @@ class Analysis(ChoiceAnalysis):
                     models=ranks,
                 )
             )
-        return Breakdown(anchor=Option(revision=texts[0], role="Reference"), options=options)
+        return Breakdown(anchor=TextTally(revision=texts[0], role="Reference"), options=options)
 
 
 def _opening(top_picks: list[TopPicks], derived: ChoiceFindings, scale: Sequence[float]) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from triangle_app.studies.analysis.base import Breakdown, Option
+from triangle_app.studies.analysis.base import Breakdown, TextTally
 from triangle_app.studies.analysis.choice_analysis import ChoiceAnalysis, voted_options
 from triangle_app.studies.analysis.choices import Choices
 from triangle_app.studies.analysis.planning import PlanProgress, plan_progress
@@ -27,6 +27,6 @@ class Analysis(ChoiceAnalysis):
         anchor, *candidates = question.text_ids
         options, remark = voted_options(candidates, ["A", "B"], tally, distances)
         if question.is_check:
-            options = [Option(revision=option.revision, role=option.role) for option in options]
+            options = [TextTally(revision=option.revision, role=option.role) for option in options]
             remark = "An attention check: A is the anchor's own text. Its answers are not counted."
-        return Breakdown(anchor=Option(revision=anchor, role="Anchor"), options=options, remark=remark)
+        return Breakdown(anchor=TextTally(revision=anchor, role="Anchor"), options=options, remark=remark)
