@@ -62,9 +62,11 @@ def newest(
     keys = matching(corpus, phrases).filter(wanted).values_list("pk", flat=True)
     with _planned_for_search():
         # Asked for the newest, Postgres may read entries backwards until it has them. That is quick only if many match.
-        if len(some := list(keys[: most + 1])) <= most:
-            return sorted(some, reverse=True), False
-        return list(keys.order_by("-pk")[: min(most, enough)]), True
+        if len(some := sorted(keys[: most + 1], reverse=True)) <= most:
+            return some, False
+        # The newest are no older than the newest of those just found, which spares a pass over every match of a phrase.
+        enough = min(most, enough)
+        return list(keys.filter(pk__gte=some[enough]).order_by("-pk")[:enough]), True
 
 
 @contextmanager
