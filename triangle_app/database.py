@@ -23,7 +23,7 @@ from django.db import Error as DatabaseFailure
 Item = TypeVar("Item")
 
 BATCH_ROWS = 4000
-ROWS_PER_STATEMENT = 64
+ROWS_PER_STATEMENT = 250
 # While people are answering, bulk work takes at most a quarter of the writer's time.
 PAUSE_FACTOR = 3
 

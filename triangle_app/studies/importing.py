@@ -33,7 +33,7 @@ PROVENANCE = "These answers were imported from a file."
 MAX_EVALUATORS = 100_000
 MAX_RATED_CELLS = 20_000_000
 # These rows are so narrow that this many are written in under 200 ms.
-ROWS_PER_BATCH = 25_000
+ROWS_PER_BATCH = 50_000
 
 
 class _Import:
