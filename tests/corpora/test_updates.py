@@ -1,4 +1,5 @@
-import time
+import itertools
+import sys
 
 import pytest
 
@@ -108,14 +109,24 @@ def test_a_repeated_id_keeps_its_last_row_or_all_of_them(put):
     assert put(rows, "--keep-both")["articles"] == 3
 
 
-def test_many_rows_with_one_id_take_no_longer_than_as_many_articles(put):
-    def seconds(rows):
-        started = time.process_time()
-        put(rows, "--update")
-        return time.process_time() - started
+def test_work_grows_in_step_with_the_rows_that_share_an_id(put):
+    def lines_run(rows):
+        lines, before = itertools.count(), sys.gettrace()
 
-    distinct = seconds([{"id": number, "text": f"Text {number}"} for number in range(3000)])
-    assert seconds([{"id": "x", "text": f"Text {number}"} for number in range(3000)]) < 4 * distinct
+        def trace(*_):
+            next(lines)
+            return trace
+
+        sys.settrace(trace)
+        try:
+            put([{"id": rows, "text": f"Text {number}"} for number in range(rows)], "--update")
+        finally:
+            sys.settrace(before)
+        return next(lines)
+
+    put([WHOLE])
+    assert lines_run(3000) < 4 * lines_run(1000)
+    assert stored("text")["3000"] == "Text 2999"
 
 
 @pytest.mark.usefixtures("any_batch_size")

@@ -1,4 +1,3 @@
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -104,8 +103,8 @@ def test_a_word_counts_most_in_the_headline_then_in_the_lead(tiny):
 
 
 @pytest.mark.parametrize("kind", ["lda", "tfidf", "hybrid"])
-def test_explaining_a_huge_text_takes_no_longer_than_a_long_one(kind, stories, tiny):
+def test_explaining_a_huge_text_reads_only_its_start(kind, stories, tiny):
     space = train(stories, Settings(kind=kind, source=tiny if kind == "hybrid" else "")).space
-    started = time.process_time()
-    assert inspection.explain(space, stories[0] * 10_000, stories[3] * 10_000).words
-    assert time.process_time() - started < 1
+    first, second = stories[0] * 10_000, stories[3] * 10_000
+    explanation = inspection.explain(space, first + second, second + first)
+    assert explanation.words and explanation == inspection.explain(space, first[:20_000], second[:20_000])
