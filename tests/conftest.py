@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from evaluation.encoders import EncoderUnavailable, load_encoder
 from tests.support import news
 from tests.support.browser import QUIET, WIDE, chromium_path
 from tests.support.installation import Installation
@@ -152,3 +153,11 @@ def page(browser):
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
     yield page
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def default_encoder():
+    try:
+        return load_encoder()
+    except EncoderUnavailable as refusal:
+        pytest.skip(str(refusal))

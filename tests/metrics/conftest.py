@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evaluation.encoders import EncoderUnavailable, TokenVectors, load_encoder
+from evaluation.encoders import TokenVectors
 
 VECTORS = {
     "neural network": (1, 0, 0),
@@ -33,11 +33,3 @@ class FixedEncoder:
 @pytest.fixture
 def fixed_encoder():
     return FixedEncoder()
-
-
-@pytest.fixture(scope="session")
-def default_encoder():
-    try:
-        return load_encoder()
-    except EncoderUnavailable as refusal:
-        pytest.skip(str(refusal))

@@ -16,8 +16,8 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse
 
 from evaluation.errors import Refusal
+from triangle_app.accounts.services import hash_key
 from triangle_app.recommendations.lookups import stamp_for_token
-from triangle_app.tokens.services import digest_of
 from triangle_app.web.rates import over_limit
 
 _PATH = re.compile(r"/api/(models|corpora)/([^/\0]+)/recommendations")
@@ -55,7 +55,7 @@ def _answer(request: HttpRequest, collection: str, name: str) -> bytes | None:
     n = asked.pop("n", ["10"])[-1]
     if "article" not in asked or asked.keys() - _PARAMETERS or not (n.isascii() and n.isdecimal() and len(n) < 6):
         return None
-    digest = digest_of(authorization.removeprefix(_BEARER))
+    digest = hash_key(authorization.removeprefix(_BEARER))
     stamp = stamp_for_token(collection, name, digest)
     if not stamp or over_limit(digest, settings.TOKEN_REQUESTS_PER_MINUTE):
         return None

@@ -10,8 +10,7 @@ from triangle_app.api import jobs
 from triangle_app.api.access import WRITE
 from triangle_app.api.privacy import as_the_caller_may_see
 from triangle_app.api.shapes import Page, Paging, page
-from triangle_app.corpora.models import Revision
-from triangle_app.database import batches
+from triangle_app.corpora.selectors import revision_column
 from triangle_app.options.api import request_model
 from triangle_app.studies import models, services
 from triangle_app.studies.judging import checked_recipe
@@ -151,9 +150,7 @@ def answers(request: HttpRequest, study: str, paging: Query[Paging]) -> dict[str
     places = protocol_of(found).places
     rows = found.answers.select_related("evaluator", "question")
     listed = page(request, paging, rows, lambda answer: _describe_answer(answer, places))
-    article_of: dict[int, str] = {}
-    for batch in batches({key for item in listed["items"] for key in item["articles"]}, 900):
-        article_of |= Revision.objects.filter(pk__in=batch).values_list("pk", "article_id")
+    article_of = revision_column("article_id", {key for item in listed["items"] for key in item["articles"]})
     for item in listed["items"]:
         item["articles"], item["choice"] = [article_of[key] for key in item["articles"]], article_of.get(item["choice"])
     return as_the_caller_may_see(request, found, listed)

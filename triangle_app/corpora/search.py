@@ -14,6 +14,7 @@ from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.search_index import HEADLINE, Phrase
 from triangle_app.corpora.selectors import current_revisions, is_storable, known_articles
 from triangle_app.corpora.words import UNSPACED_RUN, fold, split_words
+from triangle_app.names import count_of
 
 MAX_TERMS = 10
 MAX_QUERY = 300
@@ -33,7 +34,7 @@ class Found:
     not_indexed: int = 0  # Articles that the search could not see yet.
 
     def __str__(self) -> str:
-        return f"{'More than ' * self.there_are_more}{self.count:,} article{'s' * (self.count != 1)} found."
+        return f"{'More than ' * self.there_are_more}{count_of(self.count, 'article')} found."
 
 
 def terms_of(query: str) -> list[str]:

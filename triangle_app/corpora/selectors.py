@@ -69,6 +69,12 @@ def revision_column(column: str, revision_ids: Iterable[int]) -> dict[int, Any]:
     return found
 
 
+def ids_among(revisions: QuerySet[Revision], article_ids: Iterable[str]) -> set[str]:
+    """Those of these ids that one of the revisions has. Select the revisions ``by_lookup``."""
+    found = revisions.values_list("article_id", flat=True)
+    return {id for batch in batches(set(article_ids), 900) for id in found.filter(article_id__in=batch)}
+
+
 def known_articles(corpus_id: int, version: int, article_ids: Iterable[str]) -> dict[str, int | None]:
     """The current revision of each article that the corpus has ever had. None means withdrawn."""
     found: dict[str, int | None] = {}

@@ -1,4 +1,5 @@
 from functools import lru_cache
+from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count
@@ -39,13 +40,14 @@ def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None, initial={"name": request.GET.get("name", "")})
     if form.is_valid():
         with refusals_shown_on(form):
-            name = clean_name(form.cleaned_data["name"], "corpus")
-            arguments = {"corpus": name, "files": [save_upload(file) for file in form.cleaned_data["file"]]}
-            title = f"Import articles into “{name}”"
-            return redirect(
-                enqueue("corpora.import_files", title, arguments, owner=signed_in(request), admins_only=True)
-            )
+            return start_import(request, clean_name(form.cleaned_data["name"], "corpus"), form.cleaned_data["file"])
     return render_form(request, "corpora/upload.html", form)
+
+
+def start_import(request: HttpRequest, name: str, files: list[Any], next_url: str = "") -> HttpResponse:
+    arguments = {"corpus": name, "files": [save_upload(file) for file in files]}
+    job = "corpora.import_files", f"Import articles into “{name}”", arguments
+    return redirect(enqueue(*job, owner=signed_in(request), admins_only=True, next_url=next_url))
 
 
 def corpus_page(request: HttpRequest, pk: int) -> HttpResponse:

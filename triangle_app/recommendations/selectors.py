@@ -6,8 +6,7 @@ from django.utils import timezone
 
 from evaluation.errors import Refusal
 from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import batches
+from triangle_app.corpora.selectors import current_revisions, ids_among
 from triangle_app.names import UnknownName
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.spaces.models import Space
@@ -64,10 +63,9 @@ def no_such_article(corpus: Corpus, article_id: str, *, withdrawn: bool = False)
 
 
 def describe_rules(serving: Serving, *, sees_embargoed: bool = True) -> dict[str, Any]:
-    rules, judge, hidden = serving.rules, serving.near_duplicate_model, set[str]()
+    rules, judge = serving.rules, serving.near_duplicate_model
     embargoed = current_revisions(serving.corpus, by_lookup=True).filter(published__gt=timezone.now())
-    for ids in batches([] if sees_embargoed else rules.article_ids, 900):
-        hidden.update(embargoed.filter(article_id__in=ids).values_list("article_id", flat=True))
+    hidden = set() if sees_embargoed else ids_among(embargoed, rules.article_ids)
 
     def seen(ids: Iterable[str]) -> list[str]:
         return [id for id in ids if id not in hidden]

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from triangle_app.corpora.selectors import current_revisions, showable_revisions
-from triangle_app.database import batches
+from triangle_app.corpora.selectors import current_revisions, ids_among, showable_revisions
 from triangle_app.recommendations.models import Serving
 
 ALWAYS = "Always left out: the story itself, a second copy of any text, and what is withdrawn or under embargo."
@@ -55,8 +54,7 @@ def idle_rules(serving: Serving) -> Iterator[str]:
     if pins := list(dict.fromkeys(id for ids in (rules.pinned_articles, *rules.story_pins.values()) for id in ids)):
         blocked = current_revisions(corpus, by_lookup=True).filter(article_id__in=rules.blocked_articles)
         showable = showable_revisions(corpus, by_lookup=True).exclude(digest__in=blocked.values("digest"))
-        ids = showable.values_list("article_id", flat=True)
-        shown = {id for batch in batches(pins, 900) for id in ids.filter(article_id__in=batch)}
+        shown = ids_among(showable, pins)
         if hidden := [id for id in pins if id not in shown]:
             yield f"Pinned but not shown, because the text is withdrawn, blocked or under embargo: {_listed(hidden)}."
 

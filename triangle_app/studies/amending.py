@@ -1,6 +1,5 @@
 """Changing a draft until it is launched, and adding a later model or more places to any study."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -151,7 +150,7 @@ def _contents(draft: Study) -> Contents:
 
 
 def _is_unnamed(person: Mapping[str, Any]) -> bool:
-    return not person["email"] and bool(re.fullmatch(r"e\d+", person["name"]))
+    return not person["email"] and Evaluator(name=person["name"]).is_unnamed
 
 
 @contextmanager

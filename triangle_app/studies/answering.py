@@ -14,7 +14,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from triangle_app.database import fetch_rows, interactive_transaction
 from triangle_app.studies.arrival import Blank, Chooser
-from triangle_app.studies.models import Answer, Evaluator, Study
+from triangle_app.studies.models import Answer, Evaluator, Question, Study
 from triangle_app.studies.protocols.base import Response
 from triangle_app.studies.screens import hidden_questions
 from triangle_app.studies.selectors import is_complete
@@ -134,7 +134,7 @@ def _first_screen(sql: str, parameters: list[int]) -> Screen | Blank | None:
     if not rows or blanks[0]:
         return next(iter(blanks), None)
     assignment_id, _, position, arrangement, _, _, question_id, anchor, a, b, more, total = rows[0]
-    text_ids = [anchor, a, *([b] if b else []), *(json.loads(more) if more else [])]
+    text_ids = Question.join_text_ids(anchor, a, b, json.loads(more) if more else None)
     return Screen(assignment_id, position, total, arrangement, question_id, text_ids, blanks[-1])
 
 

@@ -98,7 +98,7 @@ def read_sheet(study: Study) -> Sheet:
     for number, anchor, a, b, more, contested, is_check, judge_a, judge_b in rows:
         if judge_a is not None:
             sheet.pairs[number] = judge_a, judge_b
-        sheet.texts.append([anchor, a, *([b] if b else []), *(more or [])])
+        sheet.texts.append(Question.join_text_ids(anchor, a, b, more))
         if contested:
             sheet.contested.add(number)
         if is_check:

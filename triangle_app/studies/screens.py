@@ -9,8 +9,8 @@ from functools import lru_cache
 from django.utils.timezone import get_default_timezone
 
 from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.selectors import revision_column, showable_revisions
-from triangle_app.database import batches, fetch_rows
+from triangle_app.corpora.selectors import ids_among, revision_column, showable_revisions
+from triangle_app.database import fetch_rows
 from triangle_app.studies.models import Question, Study
 
 LEAD_CHARACTERS = 400
@@ -67,13 +67,9 @@ def hidden_questions(study: Study, corpus_version: int) -> frozenset[int]:
 @lru_cache(maxsize=64)
 def _hidden(study: int, *cache_key: object) -> frozenset[int]:
     rows = Question.objects.filter(study=study).values_list("pk", "anchor", "a", "b", "more")
-    questions = {pk: [*filter(None, texts), *(more or [])] for pk, *texts, more in rows}
+    questions = {pk: Question.join_text_ids(anchor, a, b, more) for pk, anchor, a, b, more in rows}
     article_ids = revision_column("article_id", {text for texts in questions.values() for text in texts})
     showable = showable_revisions(Corpus.objects.get(studies=study), by_lookup=True)
-    shown = {
-        article_id
-        for batch in batches(set(article_ids.values()), 900)
-        for article_id in showable.filter(article_id__in=batch).values_list("article_id", flat=True)
-    }
+    shown = ids_among(showable, article_ids.values())
     gone = {revision for revision, article_id in article_ids.items() if article_id not in shown}
     return frozenset(pk for pk, texts in questions.items() if not gone.isdisjoint(texts))

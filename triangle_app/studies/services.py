@@ -12,7 +12,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.jobs.commit import committing
-from triangle_app.studies.models import Evaluator, Study
+from triangle_app.studies.models import Evaluator, Question, Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import is_complete, visible_studies
 
@@ -75,7 +75,7 @@ def count_outdated(draft: Study) -> int:
     """How many questions show an article that has since been corrected, withdrawn or put under embargo."""
     showable = set(showable_revisions(draft.corpus).values_list("pk", flat=True))
     rows = draft.questions.values_list("anchor", "a", "b", "more")
-    return sum(not showable.issuperset(filter(None, [*texts, *(more or [])])) for *texts, more in rows)
+    return sum(not showable.issuperset(Question.join_text_ids(*columns)) for columns in rows)
 
 
 def open_draft(study: Study) -> None:

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-from evaluation.encoders import EncoderUnavailable, load_encoder
-
 SUBJECTS = [
     "goal striker keeper league referee penalty stadium coach trophy midfield",
     "bank shares profit inflation market investor dividend lender currency budget",
@@ -23,11 +21,3 @@ def stories():
         " ".join(f"The {a} and the {b}." for a, b in rng.choice(SUBJECTS[row % 3].split(), (12, 2)))
         for row in range(60)
     ]
-
-
-@pytest.fixture(scope="session")
-def default_encoder():
-    try:
-        return load_encoder()
-    except EncoderUnavailable as refusal:
-        pytest.skip(str(refusal))

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from django.template.defaultfilters import pluralize
 
 from evaluation.statistics.agreement import PeopleAgreement, agreement_between_people, paper_figures
 from evaluation.statistics.analysis import agreement_test, most_contradicted
@@ -16,6 +15,7 @@ from evaluation.statistics.grouping import rows_by_group
 from evaluation.statistics.margins import margin_threshold
 from evaluation.statistics.predictions import credits
 from evaluation.statistics.verdict import Verdict
+from triangle_app.names import count_of
 from triangle_app.studies.analysis.base import BaseAnalysis, TextTally
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choices import Choices
@@ -247,7 +247,7 @@ def voted_options(
         TextTally(
             revision=revision,
             role=role,
-            people=f"{votes[index]:,} vote{pluralize(votes[index])}" if votes.any() else "",
+            people=count_of(votes[index], "vote") if votes.any() else "",
             share=votes[index] / votes.sum() if votes.any() else None,
             models=[name for name, credit in picks.items() if credit[index] == 1],
         )

@@ -200,4 +200,9 @@ class Question(models.Model):
 
     @property
     def text_ids(self) -> list[int]:
-        return [self.anchor_id, self.a_id, *([self.b_id] if self.b_id else []), *(self.more or [])]
+        return self.join_text_ids(self.anchor_id, self.a_id, self.b_id, self.more)
+
+    @staticmethod
+    def join_text_ids(anchor: int, a: int, b: int | None, more: list[int] | None) -> list[int]:
+        """``text_ids`` from the four columns, for readers that build no instances."""
+        return [anchor, a, *([b] if b else []), *(more or [])]

@@ -16,6 +16,7 @@ from triangle_app.accounts.access import admin_required, signed_in
 from triangle_app.corpora.forms import UploadForm
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
+from triangle_app.corpora.views import start_import
 from triangle_app.jobs.services import enqueue
 from triangle_app.names import MAX_NAME, clean_name
 from triangle_app.recommendations.models import Serving
@@ -80,10 +81,8 @@ def _upload_articles(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             name = clean_name(form.cleaned_data["name"], "corpus")
-            arguments = {"corpus": name, "files": [save_upload(file) for file in form.cleaned_data["file"]]}
-            job = ("corpora.import_files", f"Import articles into “{name}”", arguments)
             following = reverse("studies:compare", query={"corpus": name})
-            return redirect(enqueue(*job, owner=signed_in(request), admins_only=True, next_url=following))
+            return start_import(request, name, form.cleaned_data["file"], following)
     return _step(request, "articles", 1, form, corpora=visible_corpora())
 
 
