@@ -6,7 +6,8 @@ from itertools import accumulate
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluation.distances import DISTRIBUTION_DISTANCES, Points, Vectors, is_sparse, shares, stack
+from evaluation.distance_names import DISTRIBUTION_DISTANCES
+from evaluation.distances import Points, Vectors, is_sparse, shares, stack
 from evaluation.recommending.keys import MISSING, Keys
 
 # The newest segment is rebuilt for every arrival until it has this many rows.

@@ -3,7 +3,8 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from evaluation.distances import DISTRIBUTION_DISTANCES, Points, Vectors
+from evaluation.distance_names import DISTRIBUTION_DISTANCES
+from evaluation.distances import Points, Vectors
 
 _LANDMARKS = 1000
 _NEIGHBOURS = 5

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from scipy import sparse, special
 from scipy.spatial import distance as reference
 
-from evaluation.distances import DISTANCES, Blend, Points, check_vectors, exact_top
+from evaluation.distance_names import DISTANCES
+from evaluation.distances import Blend, Points, check_vectors, exact_top
 from evaluation.errors import Refusal
 
 REFERENCES = {

@@ -18,7 +18,7 @@ from triangle_app.files.articles import read_articles
 from triangle_app.files.cleaning import clean_text, clean_value
 from triangle_app.files.formats import json_files
 from triangle_app.files.reading import Ambiguity, Column, ReadOptions, read_records
-from triangle_app.files.writing import csv_chunks, write_chunks, write_csv
+from triangle_app.files.writing import csv_chunks, write_chunks
 
 COLUMNS = [Column("evaluator", ("rater",)), Column("choice"), Column("side", required=False)]
 seeded = settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -71,7 +71,7 @@ def test_a_cell_that_looks_like_a_formula_is_written_as_text(cell):
 @given(st.lists(st.lists(st.text("'\"=-@,;|\t\n\\` a1é") | st.text(), min_size=2, max_size=2), min_size=1, max_size=6))
 def test_our_exports_read_back_to_the_same_values(tmp_path, rows):
     rows = [[clean_text(first), clean_text(second), "left"] for first, second in rows]
-    write_csv(tmp_path / "out.csv", ["evaluator", "choice", "side"], rows)
+    write_chunks(tmp_path / "out.csv", csv_chunks(["evaluator", "choice", "side"], rows))
     assert [list(record.values.values()) for record in read(tmp_path / "out.csv")] == rows
 
 

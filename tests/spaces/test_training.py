@@ -11,7 +11,7 @@ from evaluation.errors import Refusal
 from evaluation.spaces import SUGGESTED_CANDIDATES, Settings
 from tests.support import news
 from tests.support.services import wait_until
-from triangle_app.jobs.attempts import Interrupted
+from triangle_app.jobs.commit import Interrupted
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.services import enqueue
 from triangle_app.names import UnknownName

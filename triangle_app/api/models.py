@@ -78,9 +78,9 @@ def topics(request: HttpRequest, model: str, words: int = Query(10, ge=1, le=100
 
 @router.post("/corpora/{corpus}/models", response={202: jobs.Job}, auth=WRITE, summary="Train models")
 def train(request: HttpRequest, corpus: str, body: Training) -> Status[Any]:
-    values = body.model_dump(exclude_unset=True, exclude={"name", "topics"})
-    sizes = [body.topics] if isinstance(body.topics, int) else body.topics
-    wanted = job_requests.wanted_models(body.name, sizes, values, is_admin=False)
+    wanted = job_requests.wanted_models(
+        body.name, body.model_dump(exclude_unset=True, exclude={"name"}), is_admin=False
+    )
     return jobs.started(*job_requests.training_request(corpus_named(corpus), wanted))
 
 

@@ -13,6 +13,7 @@ from triangle_app.api.shapes import Page, Paging, page
 from triangle_app.corpora.selectors import revision_column
 from triangle_app.options.api import request_model
 from triangle_app.studies import models, services
+from triangle_app.studies.job_requests import study_job
 from triangle_app.studies.judging import checked_recipe
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.recipe import Recipe
@@ -109,7 +110,7 @@ def list_studies(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
 @router.post("/studies", response={202: jobs.Job}, auth=WRITE, summary="Create a study")
 def create(request: HttpRequest, body: NewStudy) -> Status[Any]:
     recipe = checked_recipe(Recipe(**body.model_dump(exclude_unset=True)))
-    return jobs.started("studies.create", f"Create the study “{recipe.name}”", {"recipe": recipe.to_json()})
+    return jobs.started(*study_job("create", recipe=recipe.to_json()))
 
 
 @router.get("/studies/{study}", response=StudyWithCounts, summary="One study")

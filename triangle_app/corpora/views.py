@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from triangle_app.accounts.access import admin_required, signed_in
+from triangle_app.accounts.access import admin_required
 from triangle_app.corpora.deletion import dependants
 from triangle_app.corpora.exporting import export_chunks
 from triangle_app.corpora.forms import ArticleForm, UploadForm
@@ -21,7 +21,7 @@ from triangle_app.corpora.selectors import (
     visible_corpora,
     withdrawn_revisions,
 )
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.names import clean_name
 from triangle_app.storage import save_upload
 from triangle_app.web.forms import refusals_shown_on
@@ -47,7 +47,7 @@ def upload(request: HttpRequest) -> HttpResponse:
 def start_import(request: HttpRequest, name: str, files: list[Any], next_url: str = "") -> HttpResponse:
     arguments = {"corpus": name, "files": [save_upload(file) for file in files]}
     job = "corpora.import_files", f"Import articles into “{name}”", arguments
-    return redirect(enqueue(*job, owner=signed_in(request), admins_only=True, next_url=next_url))
+    return start_job(request, *job, admins_only=True, next_url=next_url)
 
 
 def corpus_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -163,5 +163,5 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = get_object_or_404(visible_corpora(), pk=pk)
     if request.method == "POST" and "sure" in request.POST:
         title = f"Delete “{corpus.name}”"
-        return redirect(enqueue("corpora.delete", title, {"corpus": pk}, owner=signed_in(request), admins_only=True))
+        return start_job(request, "corpora.delete", title, {"corpus": pk}, admins_only=True)
     return render(request, "corpora/delete.html", {"corpus": corpus, "dependants": dependants(corpus)})

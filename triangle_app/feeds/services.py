@@ -92,7 +92,3 @@ def _store(feed: Feed, found: fetching.Download) -> str:
     reasons = Counter(remark.reason for remark in report.skipped.listed).most_common(3)
     said += [f"Skipped {count:,}: {reason}." for reason, count in reasons]
     return " ".join([*said, *report.notes])
-
-
-def describe_feed(feed: Feed) -> dict[str, Any]:
-    return {name: getattr(feed, name) for name in ("url", "minutes", "polled_at", "due_at", "outcome", "failures")}

@@ -3,12 +3,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from triangle_app.accounts.access import admin_required, signed_in
+from triangle_app.accounts.access import admin_required
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.feeds import services
 from triangle_app.feeds.forms import FeedForm
 from triangle_app.feeds.models import Feed
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import render_form
 
@@ -29,8 +29,8 @@ def feed_list(request: HttpRequest) -> HttpResponse:
 @require_POST
 def poll_feed(request: HttpRequest, pk: int) -> HttpResponse:
     feed = get_object_or_404(Feed, pk=pk)
-    title, owner = f"Poll a feed of {feed.corpus.name}", signed_in(request)
-    return redirect(enqueue("feeds.poll_feed", title, {"feed_id": pk}, owner=owner, admins_only=True))
+    title = f"Poll a feed of {feed.corpus.name}"
+    return start_job(request, "feeds.poll_feed", title, {"feed_id": pk}, admins_only=True)
 
 
 @admin_required

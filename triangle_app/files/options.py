@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from evaluation.errors import OptionRefusal
-from triangle_app.files.records import Column
 
 FORMATS = ("csv", "json", "document", "lines")
 DATE_ORDERS = ("day-first", "month-first")
@@ -63,7 +62,7 @@ class ReadOptions:
         return options
 
 
-def add_read_arguments(parser: ArgumentParser, columns: Iterable[Column] = ()) -> None:
+def add_read_arguments(parser: ArgumentParser, columns: Iterable[str]) -> None:
     """Give a command every option that a reader's refusal may name."""
     group = parser.add_argument_group("reading the file (needed only where it leaves doubt)")
 
@@ -71,7 +70,7 @@ def add_read_arguments(parser: ArgumentParser, columns: Iterable[Column] = ()) -
         group.add_argument("--" + key.replace("_", "-"), dest=f"read_{key}", help=help, **details)
 
     for column in columns:
-        add(column.name + _COLUMN_SUFFIX, f"the name or position of the {column.name} column", metavar="COLUMN")
+        add(column + _COLUMN_SUFFIX, f"the name or position of the {column} column", metavar="COLUMN")
     add("date_order", "how to read 03/04/2024", choices=DATE_ORDERS)
     add("sheet", "the sheet of a workbook, or “all”", metavar="NAME")
     add("split", "whether to split a document that seems to hold several articles", choices=("yes", "no"))

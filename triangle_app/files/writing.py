@@ -45,10 +45,6 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator
     yield buffer.getvalue().encode(errors="ignore")
 
 
-def write_csv(path: str | Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    write_chunks(path, csv_chunks(header, rows))
-
-
 def write_chunks(path: str | Path, chunks: Iterable[bytes]) -> None:
     """Write beside the target and then rename, so that a failure leaves an earlier file as it was."""
     path = Path(path)

@@ -1,7 +1,7 @@
 """Queueing, cancelling and retrying jobs."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -13,6 +13,14 @@ from triangle_app.database import interactive_transaction
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.questions import read_answer
 from triangle_app.jobs.selectors import active_jobs
+
+
+class JobRequest(NamedTuple):
+    """What a page passes to `start_job`, and a command to `run_task`."""
+
+    kind: str
+    title: str
+    arguments: dict[str, Any]
 
 
 class AlreadyRetried(Refusal):

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -8,8 +10,13 @@ from django_htmx.http import HttpResponseClientRedirect
 from triangle_app.accounts.access import signed_in
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import jobs_worth_showing
-from triangle_app.jobs.services import AlreadyRetried, cancel_job, retry_job
+from triangle_app.jobs.services import AlreadyRetried, cancel_job, enqueue, retry_job
 from triangle_app.web.responses import page_of
+
+
+def start_job(request: HttpRequest, kind: str, title: str, arguments: dict[str, Any], **how: Any) -> HttpResponse:
+    """Queue a job for the person who is signed in, and show its page. ``how`` is as for `enqueue`."""
+    return redirect(enqueue(kind, title, arguments, owner=signed_in(request), **how))
 
 
 def job_list(request: HttpRequest) -> HttpResponse:

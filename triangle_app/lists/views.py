@@ -1,12 +1,11 @@
 from dataclasses import asdict
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 
-from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import known_articles, visible_corpora
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.lists.forms import ComparisonForm, ListsForm
 from triangle_app.lists.options import ComparisonOptions
 from triangle_app.spaces.job_requests import import_request
@@ -25,7 +24,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(form):
             data = form.cleaned_data
             job = import_request(data["corpus"], data["name"], save_upload(data["file"]), lists=True)
-            return redirect(enqueue(*job, owner=signed_in(request)))
+            return start_job(request, *job)
     return render_form(request, "lists/upload.html", form, has_corpora=visible_corpora().exists())
 
 
@@ -38,7 +37,7 @@ def overview(request: HttpRequest, pk: int) -> HttpResponse:
         with refusals_shown_on(form):
             options = ComparisonOptions(against=space.name, **form.values())
             title = f"Score models on {space.name}"
-            return redirect(enqueue("lists.compare", title, asdict(options), owner=signed_in(request)))
+            return start_job(request, "lists.compare", title, asdict(options))
     context = {"space": space, "report": coverage_report(space), "examples": _examples(space)}
     return render_form(request, "lists/overview.html", form, **context)
 

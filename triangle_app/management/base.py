@@ -1,9 +1,9 @@
 """What all of Triangle's commands have in common."""
 
+import getpass
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
 from typing import Any
 
 from django.core.management.base import BaseCommand
@@ -12,14 +12,16 @@ from django.db import OperationalError
 
 from evaluation.errors import OptionRefusal, Refusal
 from triangle_app.management.output import Output, print_part, printable, terminal_progress
+from triangle_app.management.signatures import add_signature
 from triangle_app.options.arguments import advice, flag
 from triangle_app.storage import DISK_FULL, is_disk_full
 
-Handler = Callable[[Namespace], Output | None]
-
 
 class TriangleCommand(BaseCommand):
-    """Override ``declare``, calling ``action`` once per subcommand, or ``only_action`` once."""
+    """Each method of a subclass is an action, and its docstring the help. A command without actions has only ``run``.
+
+    A method's signature gives its arguments; see `signatures`.
+    """
 
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
@@ -27,20 +29,15 @@ class TriangleCommand(BaseCommand):
     }  # fmt: skip
     needs_database = True
 
-    def declare(self) -> None:
-        raise NotImplementedError
-
     def add_arguments(self, parser: ArgumentParser) -> None:
-        self._parser = parser
-        self._actions: Any = None
-        self.declare()
-
-    def action(self, name: str, handler: Handler, summary: str) -> ArgumentParser:
-        self._actions = self._actions or self._parser.add_subparsers(required=True, metavar="ACTION")
-        return _bind(self._actions.add_parser(name, help=summary, description=summary), handler)
-
-    def only_action(self, handler: Handler) -> ArgumentParser:
-        return _bind(self._parser, handler)
+        methods = {name: None for base in reversed(type(self).mro()) for name in vars(base)}
+        actions = {name: getattr(self, name) for name in methods if not hasattr(TriangleCommand, name)}
+        choice = None if "run" in actions else parser.add_subparsers(required=True, metavar="ACTION")
+        for name, method in actions.items():
+            summary, word = method.__doc__, name.strip("_").replace("_", "-")
+            own = choice.add_parser(word, help=summary, description=summary) if choice else parser
+            own.add_argument("--json", action="store_true", help="print one JSON document")
+            own.set_defaults(call=add_signature(own, method), parser=own)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if self.needs_database:
@@ -48,7 +45,7 @@ class TriangleCommand(BaseCommand):
 
             ensure_migrated()
         try:
-            output = options["handler"](Namespace(**options))
+            output = options["call"](Namespace(**options))
         except OptionRefusal as refusal:
             if flag(refusal.option) in options["parser"].format_usage():
                 refusal.args = (f"{refusal} {advice(refusal)}",)
@@ -82,15 +79,22 @@ def _sentence(error: Exception) -> str:
     return f"The database failed ({str(error).strip().splitlines()[0]}). Check that it runs, and DATABASE_URL."
 
 
-def _bind(parser: ArgumentParser, handler: Handler) -> ArgumentParser:
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
-    parser.set_defaults(handler=handler, parser=parser)
-    return parser
-
-
 def run_task(kind: str, title: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """Run a job in this process with progress on stderr, and return its result."""
     from triangle_app.jobs.running import run_here
 
     with terminal_progress() as show:
         return run_here(kind, title, arguments, show)
+
+
+def job_output(kind: str, title: str, arguments: dict[str, Any]) -> Output:
+    result = run_task(kind, title, arguments)
+    return Output(result, result["message"])
+
+
+def operator() -> str:
+    """Who to record as having run a command."""
+    try:
+        return f"{getpass.getuser()[:150]} (command line)"
+    except (KeyError, OSError):  # A container may run under a number that has no name.
+        return "command line"

@@ -2,20 +2,14 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, TextIO
 
 from evaluation.progress import Progress
+from triangle_app.tables import Table
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-
-
-@dataclass(frozen=True)
-class Table:
-    headers: Sequence[str]
-    rows: Sequence[Sequence[Any]]
 
 
 class Output:
@@ -35,6 +29,8 @@ def print_part(part: str | Table, stream: TextIO) -> None:
     if isinstance(part, str):
         stream.write(printable(part) + "\n")
         return
+    if not part.rows:
+        return
     from rich import box, console, table, text
 
     grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -45,7 +41,8 @@ def print_part(part: str | Table, stream: TextIO) -> None:
     screen = console.Console(width=None if stream.isatty() else 400)
     with screen.capture() as captured:
         screen.print(grid)
-    stream.write(captured.get())
+    heading = printable(f"{part.title}. {part.note}".strip())
+    stream.write(f"{heading}\n{captured.get()}\n" if part.title else captured.get())
 
 
 @contextmanager

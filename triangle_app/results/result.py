@@ -14,12 +14,13 @@ from triangle_app.results.leakage import tuned_judges
 from triangle_app.results.selectors import describe_tunings, require_launched
 from triangle_app.studies.analysis.base import BaseAnalysis, Person
 from triangle_app.studies.analysis.charts import Chart
-from triangle_app.studies.analysis.findings import Findings, Rows
+from triangle_app.studies.analysis.findings import Findings
 from triangle_app.studies.analysis.loading import SKIP_CODES, load_study
 from triangle_app.studies.analysis.planning import PlanProgress
 from triangle_app.studies.models import Answer, Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import awaited_assignments
+from triangle_app.tables import Table
 
 SOURCES: dict[str, str] = {
     Study.Design.HEAD_TO_HEAD: (
@@ -88,7 +89,7 @@ class StudyResult:
     def charts(self) -> list[Chart]:
         return [chart for chart in self.findings.charts() if chart.estimates]
 
-    def summary(self) -> Iterator[str | Rows]:
+    def summary(self) -> Iterator[str | Table]:
         """For the terminal. Empty sentences and tables are not printed."""
         yield self.findings.opening
         yield self.findings.verdict.text

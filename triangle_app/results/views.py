@@ -12,9 +12,8 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.models import Revision
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.results import downloads
 from triangle_app.results.forms import TuneForm
 from triangle_app.results.models import Snapshot
@@ -149,7 +148,7 @@ def tune(request: HttpRequest, pk: int) -> HttpResponseBase:
         with refusals_shown_on(form):
             (name,) = free_names([form.cleaned_data["name"]])
             arguments = form.cleaned_data | {"study_id": study.pk, "name": name}
-            return redirect(enqueue("results.tune", f"Tune {name}", arguments, owner=signed_in(request)))
+            return start_job(request, "results.tune", f"Tune {name}", arguments)
     return render_form(request, "results/tune.html", form, study=study)
 
 

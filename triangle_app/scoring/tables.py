@@ -3,27 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 from evaluation.errors import Refusal
 from evaluation.metrics.names import KEYPHRASE_METRICS
 from evaluation.metrics.rouge_settings import type_label
 from triangle_app.studies.analysis.formats import p_value
+from triangle_app.tables import Table
 
 PARTS = ("precision", "recall", "f")
 SIGNIFICANT = 0.05
 FEW_SYSTEMS = 4  # With more, every pair is too long a table to lead with.
 
 Summary = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    note: str
-    headers: Sequence[str]
-    rows: Sequence[Sequence[Any]]
 
 
 def label(metric: str) -> str:
@@ -60,23 +53,23 @@ def remarks(summary: Summary) -> list[str]:
     return [f"{which}. An item with no words on one side scores 0, and counts in the means.", *summary["warnings"]]
 
 
-def score_rows(summary: Summary, scores: dict[str, Any], intervals: dict[str, Any] | None = None) -> Section:
+def score_rows(summary: Summary, scores: dict[str, Any], intervals: dict[str, Any] | None = None) -> Table:
     ends = intervals or {}
     if is_keyphrases(summary):
         rows = [[label(name), figure(scores[name], ends.get(name))] for name in KEYPHRASE_METRICS]
-        return Section("Scores", "", ["Metric", "Score"], rows)
+        return Table(["Metric", "Score"], rows, "Scores")
     rows = [
         [label(name), *(figure(scores[name][part], ends.get(name, {}).get(part)) for part in PARTS)]
         for name in summary["metrics"]
     ]
-    return Section("Scores", "", ["Metric", "Precision", "Recall", "F"], rows)
+    return Table(["Metric", "Precision", "Recall", "F"], rows, "Scores")
 
 
-def means(summary: Summary) -> Section:
+def means(summary: Summary) -> Table:
     found = score_rows(summary, summary["mean"], summary["interval"])
     if summary["count"] == 1:
         return found
-    return Section(f"Means of {summary['count']:,} items", "With 95% bootstrap intervals.", found.headers, found.rows)
+    return replace(found, title=f"Means of {summary['count']:,} items", note="With 95% bootstrap intervals.")
 
 
 def chosen_metric(summary: Summary, wanted: str | None) -> str:
@@ -85,7 +78,7 @@ def chosen_metric(summary: Summary, wanted: str | None) -> str:
     return wanted or summary["metrics"][0]
 
 
-def ranking(summary: Summary, metric: str) -> Section:
+def ranking(summary: Summary, metric: str) -> Table:
     """Every system on every metric, best first on one."""
     others = [name for name in summary["metrics"] if name != metric]
     rows = [
@@ -102,7 +95,7 @@ def ranking(summary: Summary, metric: str) -> Section:
         note += (
             " The systems have different documents, so the means cannot be compared; the order is that on shared ones."
         )
-    return Section("Systems", note, ["System", "Documents", *map(label, [metric, *others])], rows)
+    return Table(["System", "Documents", *map(label, [metric, *others])], rows, "Systems", note)
 
 
 def verdict(summary: Summary, metric: str) -> str:
@@ -118,7 +111,7 @@ def verdict(summary: Summary, metric: str) -> str:
     return f"{leader} is ahead of {others} on {label(metric)}{'' if alike else ', on the documents that they share'}."
 
 
-def paired_tests(summary: Summary, metric: str, *, leader_only: bool) -> Section:
+def paired_tests(summary: Summary, metric: str, *, leader_only: bool) -> Table:
     rank = {system["name"]: place for place, system in enumerate(_best_first(summary, metric))}
     rows = [
         [
@@ -132,10 +125,10 @@ def paired_tests(summary: Summary, metric: str, *, leader_only: bool) -> Section
     ]
     note = "On the documents that both systems have. Each p allows for all the pairs (Holm); the intervals do not."
     title = f"{'The leader against the rest' if leader_only else 'Paired tests'} on {label(metric)}"
-    return Section(title, note, ["Pair", "Documents", "Difference", "p"], rows)
+    return Table(["Pair", "Documents", "Difference", "p"], rows, title, note)
 
 
-def analyses(summary: Summary) -> list[Section]:
+def analyses(summary: Summary) -> list[Table]:
     if not (found := summary.get("analyses")):
         return []
     by_k, related, loadings = found["semrp_by_k"], found["rank_correlations"], found["factor_loadings"]
@@ -143,29 +136,29 @@ def analyses(summary: Summary) -> list[Section]:
     names = [name for name in summary["metrics"] if name in related]
     factors = range(1, len(next(iter(loadings.values()), ())) + 1)
     sections = [
-        Section(
-            "Semantic R-Precision by k",
-            "An inexact prediction earns its mean cosine with the k nearest references.",
+        Table(
             ["System", *(f"k = {k}" for k in ks)],
             [[system, *(figure(by_k[system][k]) for k in ks)] for system in sorted(by_k)],
+            "Semantic R-Precision by k",
+            "An inexact prediction earns its mean cosine with the k nearest references.",
         ),
-        Section(
-            "Variance explained by system",
-            "Eta squared. The higher it is, the better the metric tells these systems apart.",
+        Table(
             ["Metric", "Share of variance"],
             [[label(name), f"{found['variance_explained'][name]:.1%}"] for name in names],
+            "Variance explained by system",
+            "Eta squared. The higher it is, the better the metric tells these systems apart.",
         ),
-        Section(
-            "Rank correlation between metrics",
-            "Spearman's, over all items.",
+        Table(
             ["Metric", *map(label, names)],
             [[label(name), *(f"{related[name][other]:z.2f}" for other in names)] for name in names],
+            "Rank correlation between metrics",
+            "Spearman's, over all items.",
         ),
-        Section(
-            "Factor loadings",
-            "Principal axes with varimax rotation. Metrics that load on the same factor measure much the same thing.",
+        Table(
             ["Metric", *(f"Factor {factor}" for factor in factors)],
             [[label(name), *(f"{value:z.2f}" for value in loadings[name])] for name in names if loadings],
+            "Factor loadings",
+            "Principal axes with varimax rotation. Metrics that load on the same factor measure much the same thing.",
         ),
     ]
     return [section for section in sections if section.rows]

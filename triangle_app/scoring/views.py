@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from triangle_app.accounts.access import signed_in
 from triangle_app.files.writing import csv_chunks
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.scoring import services, tables
 from triangle_app.scoring.forms import KeyphraseForm, RougeForm, ScoringForm, TrialForm
 from triangle_app.scoring.highlights import item_context
@@ -57,9 +57,7 @@ def _score_in_a_job(request: HttpRequest, form: ScoringForm, upload: "File[Any]"
     arguments = {"keyphrases": form.keyphrases, "settings": form.values(), "owner_id": owner.pk}
     quick = not form.keyphrases and upload.size < QUICK_BYTES
     title = f"Score {upload.name}"
-    return redirect(
-        enqueue("scoring.score_upload", title, arguments | {"upload": save_upload(upload)}, owner=owner, quick=quick)
-    )
+    return start_job(request, "scoring.score_upload", title, arguments | {"upload": save_upload(upload)}, quick=quick)
 
 
 def report_list(request: HttpRequest) -> HttpResponse:
@@ -140,5 +138,5 @@ def new_trial(request: HttpRequest) -> HttpResponse:
         with refusals_shown_on(form):
             trial, owner = checked(Trial(name=form.cleaned_data["name"], **form.values())), signed_in(request)
             arguments = {"upload": save_upload(form.cleaned_data["file"]), "trial": asdict(trial), "owner_id": owner.pk}
-            return redirect(enqueue("scoring.judge_metrics", f"Create the study {trial.name}", arguments, owner=owner))
+            return start_job(request, "scoring.judge_metrics", f"Create the study {trial.name}", arguments)
     return render_form(request, "scoring/trial.html", form)

@@ -5,9 +5,9 @@ from typing import Any
 from evaluation.errors import Refusal
 from evaluation.recommending.rules import Rules
 from triangle_app.corpora.models import Revision
+from triangle_app.corpora.search import article_id_for
 from triangle_app.corpora.selectors import known_articles
 from triangle_app.recommendations.recommender import Recommender, recommender_for, trial_recommender
-from triangle_app.serving.forms import article_id_for
 from triangle_app.spaces.models import Space
 
 

@@ -16,7 +16,7 @@ from triangle_app.accounts.access import signed_in
 from triangle_app.addresses import site_url
 from triangle_app.corpora.search import search_headlines
 from triangle_app.corpora.selectors import visible_corpora
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.recommendations.tasks import export_key
@@ -129,7 +129,7 @@ def stop(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def retrain(request: HttpRequest, pk: int) -> HttpResponse:
     user = signed_in(request)
-    return redirect(enqueue(*retraining.retraining_request(_serving(pk).corpus, user.username), owner=user))
+    return start_job(request, *retraining.retraining_request(_serving(pk).corpus, user.username))
 
 
 @require_POST
@@ -223,7 +223,7 @@ def export(request: HttpRequest, pk: int) -> HttpResponse:
         space = form.cleaned_data["model"]
         arguments = {"space_id": space.pk, "n": form.cleaned_data["n"], "use_rules": form.cleaned_data["use_rules"]}
         title = f"Export the recommendations of {space.name}"
-        return redirect(enqueue("recommendations.export", title, arguments, owner=signed_in(request)))
+        return start_job(request, "recommendations.export", title, arguments)
     return render_form(request, "serving/export.html", form, **_frame(serving))
 
 

@@ -49,8 +49,6 @@ ROWS_AT_ONCE = 500
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, IntegrityError, FieldDoesNotExist)
 DAMAGED_STATUS = 65
 
-Table = type[models.Model]
-
 
 def write_backup(target: IO[bytes], progress: Progress = quietly) -> dict[str, int]:
     """Safe while serving: every table is read from one snapshot, and stored files never change."""
@@ -116,7 +114,7 @@ def read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     return manifest | {"files": list(filter(is_lasting, manifest["files"]))}
 
 
-def _carried(registry: Any) -> list[Table]:
+def _carried(registry: Any) -> list[type[models.Model]]:
     tables = registry.get_app_config(APP).get_models(include_auto_created=True)
     return [table for table in tables if table._meta.model_name not in NOT_CARRIED and table._meta.managed]
 
@@ -155,7 +153,7 @@ def _copy_file(key: str, archive: zipfile.ZipFile) -> None:
         raise Refusal("A model was deleted while the backup was being made, so there is none. Run it again.") from None
 
 
-def _write_table(table: Table, archive: zipfile.ZipFile) -> int:
+def _write_table(table: type[models.Model], archive: zipfile.ZipFile) -> int:
     columns, count = [field.name for field in table._meta.concrete_fields], 0
     with archive.open(f"tables/{table._meta.label_lower}.jsonl", "w", force_zip64=True) as member:
         member.write(orjson.dumps(columns, option=orjson.OPT_APPEND_NEWLINE))

@@ -2,7 +2,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from evaluation.errors import Refusal
@@ -10,7 +10,7 @@ from triangle_app.accounts.access import admin_required, signed_in
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import active_jobs
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.site.backups import work_held
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.storage import save_upload
@@ -39,15 +39,13 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @require_POST
 def demo(request: HttpRequest) -> HttpResponse:
     owner = signed_in(request)
-    return redirect(enqueue("site.demo", "Load the demo", {"owner": owner.pk}, owner=owner, key="demo"))
+    return start_job(request, "site.demo", "Load the demo", {"owner": owner.pk}, key="demo")
 
 
 @admin_required
 def backups(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
-        return redirect(
-            enqueue("site.backup", "Make a backup", {}, owner=signed_in(request), key="backup", admins_only=True)
-        )
+        return start_job(request, "site.backup", "Make a backup", {}, key="backup", admins_only=True)
     made = Job.objects.filter(kind="site.backup", state=Job.State.DONE, from_command=False).order_by("-pk")[:10]
     kept = [job for job in made if default_storage.exists(job.result["key"])]
     return render(request, "site/backups.html", {"backups": kept, "held": work_held()})
@@ -67,4 +65,4 @@ def restore(request: HttpRequest) -> HttpResponse:
     if not (file := request.FILES.get("file")):
         raise Refusal("No file was sent. Go back and choose a backup.")
     arguments = {"file": save_upload(file)}
-    return redirect(enqueue("site.restore", "Restore a backup", arguments, owner=signed_in(request), admins_only=True))
+    return start_job(request, "site.restore", "Restore a backup", arguments, admins_only=True)

@@ -61,8 +61,7 @@ class TrainForm(OptionsForm):
 
     def wanted(self, *, is_admin: bool) -> job_requests.Wanted:
         values = self.values(Settings) | self.values(Preprocessing)
-        sizes = job_requests.topic_counts(values.pop("topics", ""))
-        return job_requests.wanted_models(self.cleaned_data["name"], sizes, values, is_admin=is_admin)
+        return job_requests.wanted_models(self.cleaned_data["name"], values, is_admin=is_admin)
 
 
 class ImportForm(OptionsForm):

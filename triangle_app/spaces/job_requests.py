@@ -3,10 +3,10 @@
 import os
 import re
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.options import Options, option
@@ -14,6 +14,7 @@ from evaluation.spaces import KINDS, SUGGESTED_CANDIDATES, Preprocessing, Settin
 from evaluation.spaces.settings import DISTANCE_LABELS
 from triangle_app.corpora.models import Corpus
 from triangle_app.files.options import shortened
+from triangle_app.jobs.services import JobRequest
 from triangle_app.names import MAX_NAME, clean_name
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.retraining import obstacle
@@ -23,14 +24,6 @@ from triangle_app.spaces.services import free_names
 Wanted = list[tuple[str, Settings]]
 
 _HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9][\w.-]*", re.ASCII)
-
-
-class JobRequest(NamedTuple):
-    """What a page passes to `enqueue` and a command to `run_task`."""
-
-    kind: str
-    title: str
-    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +38,9 @@ class VectorImport(Options):
     skip_unknown: bool = option(False, "Skip rows whose id is not in the corpus")
 
 
-def topic_counts(text: str) -> list[int]:
+def _topic_counts(given: str | int | list[int]) -> list[int]:
     """Read "30,50,75"."""
+    text = ",".join(map(str, given)) if isinstance(given, list) else str(given)
     try:
         return [int(part) for part in text.replace(",", " ").split()]
     except ValueError:
@@ -54,8 +48,9 @@ def topic_counts(text: str) -> list[int]:
         raise OptionRefusal(sentence, "topics") from None
 
 
-def wanted_models(name: str, sizes: Sequence[int], values: dict[str, Any], *, is_admin: bool) -> Wanted:
+def wanted_models(name: str, values: dict[str, Any], *, is_admin: bool) -> Wanted:
     """A model for each number of topics, named NAME-30, NAME-50 and so on if there are several."""
+    sizes = _topic_counts(values.get("topics", ""))
     name, usual = clean_name(name, "model"), Settings.from_options(values | {"topics": sizes[0] if sizes else None})
     if usual.endpoint and not is_admin:
         raise OptionRefusal("Only admins can name an embedding service. Ask one to train this model.", "endpoint")

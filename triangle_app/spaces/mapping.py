@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.distances import DISTRIBUTION_DISTANCES, Points
+from evaluation.distance_names import DISTRIBUTION_DISTANCES
+from evaluation.distances import Points
 from evaluation.errors import Refusal
 from evaluation.spaces import Preprocessing
 from triangle_app.database import batches, file_lock

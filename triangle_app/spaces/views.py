@@ -9,7 +9,7 @@ from evaluation.errors import Refusal
 from evaluation.spaces import SUGGESTED_CANDIDATES, Preprocessing
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.selectors import visible_corpora
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.spaces import job_requests, presenting, retraining, services
 from triangle_app.spaces.forms import ImportForm, RetrainForm, SuggestedForm, TrainForm
 from triangle_app.spaces.selectors import making_jobs, names_in_the_making, parts_of, ready_spaces
@@ -40,15 +40,13 @@ def train(request: HttpRequest) -> HttpResponse:
             if not (job := job_requests.suggested_request(corpus)):
                 raise Refusal(f"“{corpus.name}” has these models already. Start a study to compare them.")
             _refuse_repeats([model["name"] for model in job.arguments["models"]])
-            return redirect(enqueue(*job, owner=user))
+            return start_job(request, *job)
     if form.is_valid():
         with refusals_shown_on(form):
             wanted = form.wanted(is_admin=user.is_admin)
             _refuse_repeats([name for name, _ in wanted])
             upload = save_upload(form.upload)["key"] if form.upload else ""
-            return redirect(
-                enqueue(*job_requests.training_request(form.cleaned_data["corpus"], wanted, upload), owner=user)
-            )
+            return start_job(request, *job_requests.training_request(form.cleaned_data["corpus"], wanted, upload))
     context = {
         "quick": quick,
         "form": form,
@@ -68,7 +66,7 @@ def import_vectors(request: HttpRequest) -> HttpResponse:
             _refuse_repeats([data["name"]])
             choices = form.values()
             job = job_requests.import_request(data["corpus"], data["name"], save_upload(data["file"]), **choices)
-            return redirect(enqueue(*job, owner=signed_in(request)))
+            return start_job(request, *job)
     return render_form(request, "spaces/import.html", form, has_corpora=visible_corpora().exists())
 
 
@@ -80,7 +78,7 @@ def retrain(request: HttpRequest, pk: int) -> HttpResponse:
         with refusals_shown_on(form):
             _refuse_repeats([form.cleaned_data["name"]])
             job = job_requests.retraining_request(space, form.cleaned_data["name"])
-            return redirect(enqueue(*job, owner=signed_in(request)))
+            return start_job(request, *job)
     return render_form(request, "spaces/retrain.html", form, space=space, obstacle=retraining.obstacle(space))
 
 

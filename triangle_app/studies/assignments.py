@@ -11,7 +11,8 @@ from evaluation.design.assignment import FREE, SECOND_OPINIONS, Slot, add_checks
 from triangle_app.database import batches, bulk_transaction, insert_rows
 from triangle_app.studies.models import Assignment, Evaluator, Study
 from triangle_app.studies.places import unused_names
-from triangle_app.studies.protocols import Protocol, protocol_of
+from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.protocols.base import Protocol
 from triangle_app.studies.recipe import recipe_of
 
 

@@ -72,7 +72,7 @@ def create_study(
 
 def create_from_file(recipe: Recipe, upload: Upload, owner: User | None, progress: Progress) -> Study:
     """The cells are article ids. Some protocols also take whole texts, such as an article and its rewrite."""
-    name, rows = free_name(recipe.name), own_questions(recipe, upload)
+    name, rows = free_name(recipe.name), upload.questions(recipe.kind)
     if not recipe.kind.takes_texts or _are_ids(recipe, rows):
         return create_study(recipe, given=list(rows.values()), row_numbers=list(rows), owner=owner, progress=progress)
 
@@ -103,12 +103,6 @@ def create_published_study(corpus_name: str, *, owner: User | None = None, progr
     name = unused_name(f"{corpus.name[:80]} as published")
     recipe = Recipe(name=name, corpus=corpus.name, models=list(wanted), design=GRADED, questions=16, evaluators=10)
     return create_study(recipe, owner=owner, progress=progress)
-
-
-def own_questions(recipe: Recipe, upload: Upload) -> dict[int, list[str]]:
-    if not recipe.kind.columns:
-        raise Refusal(f"{recipe.kind.label} screens are always drawn from the corpus. Leave the file out.")
-    return upload.questions(recipe.kind.columns)
 
 
 def _are_ids(recipe: Recipe, rows: dict[int, list[str]]) -> bool:

@@ -11,6 +11,7 @@ from triangle_app.studies.building import unused_name
 from triangle_app.studies.judging import judges_for_a_copy
 from triangle_app.studies.models import Study
 from triangle_app.studies.recipe import DEFAULT_QUESTIONS, DESIGNS, HEAD_TO_HEAD, Recipe
+from triangle_app.studies.recruiting import CrowdOptions
 from triangle_app.studies.wording import PHRASES, default_wording, keys_in_use, wording_of
 from triangle_app.web.forms import EditForm
 
@@ -131,12 +132,8 @@ class WordingForm(EditForm):
             self.fields[key] = forms.CharField(label=PHRASES[key][0], required=False, widget=widget)
 
 
-class CrowdForm(EditForm):
-    participant_parameter = forms.CharField(help_text="The part of the address that names the participant.")
-    completion_code = forms.CharField(required=False, help_text="Shown once all of a person's answers are stored.")
-    completion_url = forms.CharField(
-        label="Completion address", required=False, help_text="Where people from the open link go next."
-    )
+class CrowdForm(EditForm, OptionsForm):
+    schemas = (CrowdOptions,)
 
 
 class PersonForm(EditForm):

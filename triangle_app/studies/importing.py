@@ -24,8 +24,8 @@ from triangle_app.studies.assignments import save_evaluators
 from triangle_app.studies.building import building, free_name, write_questions
 from triangle_app.studies.judging import judges_named, record_predictions
 from triangle_app.studies.models import Answer, Evaluator, Study
-from triangle_app.studies.protocols import Rating
 from triangle_app.studies.protocols.base import Sheet
+from triangle_app.studies.protocols.rating import Rating
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.uploads import MISSING, ImportedRating
 

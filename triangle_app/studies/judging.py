@@ -12,8 +12,9 @@ from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.studies.building import free_name
 from triangle_app.studies.judges import JUDGES, judge_of
 from triangle_app.studies.models import Study, StudyJudge
-from triangle_app.studies.protocols import Triplet, protocol_of
+from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Sheet
+from triangle_app.studies.protocols.triplet import Triplet
 from triangle_app.studies.recipe import MAX_GIVEN, MAX_JUDGES, Recipe
 
 if TYPE_CHECKING:

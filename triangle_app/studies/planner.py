@@ -19,6 +19,7 @@ from triangle_app.studies.models import Study, StudyJudge
 from triangle_app.studies.protocols.base import PlanningInput
 from triangle_app.studies.recipe import MAX_QUESTIONS, Recipe
 from triangle_app.studies.screens import LEAD_CHARACTERS
+from triangle_app.studies.uploads import Upload
 
 if TYPE_CHECKING:
     from evaluation.design.planning import Plan
@@ -55,9 +56,9 @@ def questions_in(minutes: float, corpus: Corpus, recipe: Recipe) -> int:
     return min(max(1, math.floor(60 * minutes / seconds_per_question(corpus, recipe))), MAX_QUESTIONS)
 
 
-def advise(corpus: Corpus, recipe: Recipe, given: dict[int, list[str]] | None = None) -> Advice:
-    """Plan for the study that this recipe would make. ``given`` are the owner's own questions, by their rows."""
-    judges = judges_named(recipe.judge_names, corpus)
+def advise(corpus: Corpus, recipe: Recipe, upload: Upload | None = None) -> Advice:
+    """Plan for the study that this recipe would make. ``upload`` holds the owner's own questions."""
+    judges, given = judges_named(recipe.judge_names, corpus), upload.questions(recipe.kind) if upload else None
     recipe = recipe.for_given(len(given)) if given else recipe.for_drawing([judge_of(judge) for judge in judges])
     seconds = seconds_per_question(corpus, recipe)
     minutes = math.ceil((recipe.each + recipe.repeats + recipe.attention_checks) * seconds / 60)

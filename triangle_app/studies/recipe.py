@@ -8,7 +8,8 @@ from evaluation.errors import OptionRefusal, Refusal
 from evaluation.options import Options, option
 from triangle_app.studies.judges import BaseJudge
 from triangle_app.studies.models import Study
-from triangle_app.studies.protocols import PROTOCOLS, Protocol, protocol_named
+from triangle_app.studies.protocols import PROTOCOLS, protocol_named
+from triangle_app.studies.protocols.base import Protocol
 
 DEFAULT_QUESTIONS = 16
 MAX_QUESTIONS = 2_000

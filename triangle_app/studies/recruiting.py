@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
@@ -9,6 +10,7 @@ from django.core.validators import URLValidator, validate_email
 from django.urls import reverse
 
 from evaluation.errors import Refusal
+from evaluation.options import Options, option
 from triangle_app.addresses import site_url
 from triangle_app.database import interactive_transaction
 from triangle_app.files.options import shortened
@@ -115,8 +117,17 @@ def _checked(person: Person) -> Person:
     return Person(name or email, email, group)
 
 
+@dataclass(frozen=True, kw_only=True)
+class CrowdOptions(Options):
+    participant_parameter: str = option(
+        "PROLIFIC_PID", "Participant parameter", "The part of the address that names the participant."
+    )
+    completion_code: str = option("", "Completion code", "Shown once all of a person's answers are stored.")
+    completion_url: str = option("", "Completion address", "Where people from the open link go next.")
+
+
 def set_crowd_options(study: Study, **changes: str) -> None:
-    """Change any of ``participant_parameter``, ``completion_code`` and ``completion_url``."""
+    """Change any of the `CrowdOptions`."""
     with changing(study):
         for name, value in changes.items():
             setattr(study, name, value)

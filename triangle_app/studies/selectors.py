@@ -38,7 +38,3 @@ def evaluator_progress(study: Study) -> list[Evaluator]:
         evaluator.answered = answered.get(evaluator.pk, 0)
         evaluator.assigned = assigned.get(evaluator.pk) or evaluator.answered
     return evaluators
-
-
-def evaluator_named(study: Study, name: str) -> Evaluator:
-    return named(study.evaluators.all(), name, "evaluator")

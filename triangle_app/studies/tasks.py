@@ -12,7 +12,8 @@ from triangle_app.jobs.registry import task
 from triangle_app.names import count_of
 from triangle_app.studies import amending, creation, deletion, mailing, recruiting
 from triangle_app.studies.models import Study
-from triangle_app.studies.protocols import Rating, protocol_of
+from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.protocols.rating import Rating
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import DRAFT_PAGE, visible_studies
 from triangle_app.studies.uploads import Upload

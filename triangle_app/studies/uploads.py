@@ -14,6 +14,7 @@ from triangle_app.files.options import NO_COLUMN, Choice, ReadOptions, shortened
 from triangle_app.files.reading import Ambiguity, Batch, Column, Record, read_batches, read_records
 from triangle_app.files.values import as_id
 from triangle_app.storage import job_file
+from triangle_app.studies.protocols.base import Protocol
 from triangle_app.studies.recruiting import Person
 
 # How R, pandas and others write an empty cell.
@@ -135,8 +136,10 @@ class Upload:
                 pair = cells["evaluator"], cells["a"], cells["b"]
                 yield ImportedRating(record.number, *pair, rating, cells.get("exclusion", ""))
 
-    def questions(self, columns: Sequence[str]) -> dict[int, list[str]]:
+    def questions(self, protocol: Protocol) -> dict[int, list[str]]:
         """The cells of each row, by its number."""
+        if not (columns := protocol.columns):
+            raise Refusal(f"{protocol.label} screens are always drawn from the corpus. Leave the file out.")
         records = self.records([QUESTION_COLUMNS[name] for name in columns])
         return {record.number: [as_id(record.values[name]) for name in columns] for record in records}
 

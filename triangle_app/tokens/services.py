@@ -3,7 +3,7 @@ import secrets
 from evaluation.errors import Refusal
 from triangle_app.accounts.services import hash_key
 from triangle_app.database import fetch_rows, interactive_transaction
-from triangle_app.names import clean_name, named
+from triangle_app.names import clean_name
 from triangle_app.tokens.models import Token
 
 # Lets a secret scanner, or a person, tell what a leaked key opens.
@@ -19,10 +19,6 @@ def create_token(name: str, *, can_write: bool, who: str) -> str:
     if not created:
         raise Refusal(f"There is already a token named “{name}”. Choose another name, or revoke that one first.")
     return secret
-
-
-def token_named(name: str) -> Token:
-    return named(Token.objects.all(), name, "token")
 
 
 def token_for(secret: str) -> Token | None:

@@ -2,27 +2,31 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
-from triangle_app.files.options import ReadOptions, add_read_arguments
-from triangle_app.files.writing import write_csv
-from triangle_app.management.output import Output, Table, printable, terminal_progress
+from triangle_app.files.options import ReadOptions
+from triangle_app.files.writing import csv_chunks, write_chunks
+from triangle_app.management.output import Output, printable, terminal_progress
+from triangle_app.management.signatures import ArgumentGroup, reading
 from triangle_app.scoring import tables
 from triangle_app.scoring.items import item_columns, read_items
 
 
-def add_scoring_arguments(parser: ArgumentParser, keyphrases: bool) -> None:
-    parser.add_argument("file", help="CSV, Excel, JSON or JSON Lines, compressed or not")
-    parser.add_argument(
-        "--compare", metavar="METRIC", help="the metric on which tables rank systems (default: the first)"
-    )
-    parser.add_argument("--seed", type=int, default=0, help="of the bootstrap")
-    parser.add_argument("--csv", metavar="OUT", help="also write every item's scores to this file")
-    add_read_arguments(parser, item_columns(keyphrases))
+def scoring_of(keyphrases: bool) -> ArgumentGroup:
+    """Gives a function that scores the command's file under some settings."""
+
+    def add(parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", help="CSV, Excel, JSON or JSON Lines, compressed or not")
+        parser.add_argument("--compare", metavar="METRIC", help="on which tables rank systems (default: the first)")
+        parser.add_argument("--seed", type=int, default=0, help="of the bootstrap")
+        parser.add_argument("--csv", metavar="OUT", help="also write every item's scores to this file")
+        reading(*item_columns(keyphrases)).add(parser)
+
+    return ArgumentGroup(add, lambda args: partial(_score_file, args, keyphrases))
 
 
-def score_file(args: Namespace, keyphrases: bool, settings: dict[str, Any]) -> Output:
+def _score_file(args: Namespace, keyphrases: bool, settings: dict[str, Any]) -> Output:
     from triangle_app.scoring.reports import score_items
 
     with terminal_progress() as progress:
@@ -32,7 +36,7 @@ def score_file(args: Namespace, keyphrases: bool, settings: dict[str, Any]) -> O
     summary = scored.summary
     metric = tables.chosen_metric(summary, args.compare)
     if args.csv:
-        write_csv(args.csv, *tables.spreadsheet(summary, scored.details()))
+        write_chunks(args.csv, csv_chunks(*tables.spreadsheet(summary, scored.details())))
     if args.json:
         for warning in summary["warnings"]:
             print(printable(warning), file=sys.stderr)
@@ -44,10 +48,4 @@ def score_file(args: Namespace, keyphrases: bool, settings: dict[str, Any]) -> O
         tests = tables.paired_tests(summary, metric, leader_only=len(summary["systems"]) > tables.FEW_SYSTEMS)
         sections += [tables.ranking(summary, metric), tests, *tables.analyses(summary)]
         closing = [tables.verdict(summary, metric)]
-    return Output(None, *printed_sections(sections), *closing, *tables.remarks(summary), tables.described(summary))
-
-
-def printed_sections(sections: Iterable[tables.Section]) -> Iterator[str | Table]:
-    for section in sections:
-        if section.rows:
-            yield from (f"{section.title}. {section.note}".strip(), Table(section.headers, section.rows), "")
+    return Output(None, *sections, *closing, *tables.remarks(summary), tables.described(summary))

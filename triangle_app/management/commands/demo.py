@@ -1,5 +1,3 @@
-from argparse import Namespace
-
 from triangle_app.management.base import TriangleCommand, run_task
 from triangle_app.management.output import Output
 
@@ -7,10 +5,7 @@ from triangle_app.management.output import Output
 class Command(TriangleCommand):
     help = "Load the Lee corpus, train models, and make one study to answer and one scored on published ratings."
 
-    def declare(self) -> None:
-        self.only_action(self.load)
-
-    def load(self, args: Namespace) -> Output:
+    def run(self) -> Output:
         result = run_task("site.demo", "Load the demo", {})
         lines = [result["message"], f"Read them with “triangle study results {result['studies'][1]}”."]
         if result["link"]:

@@ -1,10 +1,11 @@
-from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import asdict
+from typing import Annotated
 
 from triangle_app.management.base import TriangleCommand
-from triangle_app.management.commands._scoring import add_scoring_arguments, score_file
+from triangle_app.management.commands._scoring import scoring_of
 from triangle_app.management.output import Output
-from triangle_app.options.arguments import add_options, given_options
+from triangle_app.management.signatures import Argument, options_of
 from triangle_app.scoring.options import KeyphraseOptions
 
 
@@ -15,13 +16,12 @@ class Command(TriangleCommand):
     )
     needs_database = False
 
-    def declare(self) -> None:
-        parser = self.only_action(self.score)
-        add_options(parser, KeyphraseOptions)
-        parser.add_argument("-k", type=int, help="short for --k")
-        parser.add_argument("--no-bertscore", action="store_true", help="BERTScore takes most of the time")
-        add_scoring_arguments(parser, keyphrases=True)
-
-    def score(self, args: Namespace) -> Output:
-        options = KeyphraseOptions(**given_options(args, KeyphraseOptions))
-        return score_file(args, True, asdict(options) | {"bertscore": not args.no_bertscore})
+    def run(
+        self,
+        score: Annotated[Callable[..., Output], scoring_of(keyphrases=True)],
+        options: Annotated[dict, options_of(KeyphraseOptions)],
+        *,
+        k: Annotated[int | None, Argument("short for --k", flags=["-k"])] = None,
+        no_bertscore: Annotated[bool, "BERTScore takes most of the time"] = False,
+    ) -> Output:
+        return score(asdict(KeyphraseOptions(**options)) | {"bertscore": not no_bertscore})

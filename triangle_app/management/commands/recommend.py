@@ -1,40 +1,42 @@
-from argparse import Namespace
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.management.base import TriangleCommand
-from triangle_app.management.commands._serving import add_ranking_arguments
-from triangle_app.management.output import Output, Table
+from triangle_app.management.output import Output
+from triangle_app.management.signatures import Argument, HowMany, NoRules
 from triangle_app.recommendations.selectors import live_model
 from triangle_app.spaces.selectors import space_named
-
-_ASKED = ("article", "text", "read", "n", "explain", "exclude", "category", "max_age_days")
+from triangle_app.tables import Table
 
 
 class Command(TriangleCommand):
     help = "Print the articles nearest to an article, a text or a reading history."
 
-    def declare(self) -> None:
-        parser = self.only_action(self.recommend)
-        parser.add_argument("model")
-        parser.add_argument("article", nargs="?", metavar="article_id")
-        parser.add_argument("--text", help="recommend for this text instead")
-        parser.add_argument("--read", nargs="+", metavar="ID", help="or for a reader of these articles, oldest first")
-        parser.add_argument("--live", action="store_true", help="the first argument is a corpus: use its live model")
-        parser.add_argument("--explain", action="store_true", help="add the shared topics and words")
-        parser.add_argument("--exclude", nargs="+", default=[], metavar="ID", help="leave these articles out")
-        parser.add_argument("--category", nargs="+", default=[], metavar="NAME", help="only from these categories")
-        parser.add_argument("--max-age-days", type=float, metavar="DAYS", help="only articles this young")
-        add_ranking_arguments(parser)
-
-    def recommend(self, args: Namespace) -> Output:
+    def run(
+        self,
+        model: str,
+        article_id: str | None = None,
+        *,
+        text: Annotated[str | None, "recommend for this text instead"] = None,
+        read: Annotated[list[str] | None, "or for a reader of these articles, oldest first"] = None,
+        live: Annotated[bool, "the first argument is a corpus: use its live model"] = False,
+        explain: Annotated[bool, "add the shared topics and words"] = False,
+        exclude: Annotated[Sequence[str], Argument("leave these articles out", nargs="+", metavar="ID")] = (),
+        category: Annotated[Sequence[str], Argument("only from these categories", nargs="+")] = (),
+        max_age_days: Annotated[float | None, "only articles this young"] = None,
+        n: HowMany = 10,
+        no_rules: NoRules = False,
+    ) -> Output:
         from triangle_app.recommendations.recommender import recommender_for
 
-        space = live_model(corpus_named(args.model)) if args.live else space_named(args.model)
-        asked = {name: getattr(args, name) for name in _ASKED}
-        answer = recommender_for(space, use_rules=args.use_rules).recommend(**asked, sees_embargoed=True)
+        space = live_model(corpus_named(model)) if live else space_named(model)
+        filters: dict[str, Any] = {"exclude": exclude, "category": category, "max_age_days": max_age_days}
+        answer = recommender_for(space, use_rules=not no_rules).recommend(
+            article=article_id, text=text, read=read, n=n, explain=explain, sees_embargoed=True, **filters
+        )
         rows = [_row(item) for item in answer["recommendations"]]
-        table = Table(["Article", "Distance", "Title", *(["In common"] if args.explain else [])], rows)
+        table = Table(["Article", "Distance", "Title", *(["In common"] if explain else [])], rows)
         return Output(answer, table if rows else "No article qualifies.")
 
 

@@ -1,53 +1,47 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Annotated, Any
 
+from evaluation.errors import Refusal
 from evaluation.recommending.rules import NO_RULES, Rules
 from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.selectors import corpus_named, visible_corpora
-from triangle_app.management.base import TriangleCommand, run_task
-from triangle_app.management.commands._serving import add_ranking_arguments, operator
-from triangle_app.management.output import Output, Table, terminal_progress
+from triangle_app.corpora.selectors import visible_corpora
+from triangle_app.files.writing import write_chunks
+from triangle_app.management.base import TriangleCommand, operator, run_task
+from triangle_app.management.output import Output, terminal_progress
+from triangle_app.management.signatures import Argument, ArgumentGroup, HowMany, NoRules
 from triangle_app.options.arguments import add_options, flag, given_options
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion
 from triangle_app.serving import promotion, retraining, wording
-from triangle_app.spaces.selectors import space_named
-from triangle_app.studies.selectors import study_named
+from triangle_app.spaces.models import Space
+from triangle_app.studies.models import Study
+from triangle_app.tables import Table
 
 RULES = NO_RULES.to_json()
+Note = Annotated[str, "kept in the history"]
+
+
+def _add_rules(parser: ArgumentParser) -> None:
+    # These lists are separate words, since an id or a tag may hold a comma.
+    lists = {name: option for name, option in Rules.declared().items() if option.is_list}
+    add_options(parser, Rules, without=lists)
+    for name, option in lists.items():
+        parser.add_argument(flag(name), nargs="*", metavar="ENTRY", help=f"{option.label}. {option.help}")
+    names = [name.replace("_", "-") for name in RULES]
+    parser.add_argument("--clear", nargs="*", choices=names, metavar="RULE", help="unset these rules, or all")
+
+
+def _rule_changes(args: Namespace) -> dict[str, Any]:
+    cleared = RULES if args.clear == [] else [name.replace("-", "_") for name in args.clear or ()]
+    return {name: RULES[name] for name in cleared} | given_options(args, Rules)
 
 
 class Command(TriangleCommand):
     help = "Promote and retrain the live model, set a corpus's rules, and export recommendations."
 
-    def declare(self) -> None:
-        self.action("status", self.status, "List each corpus's live model, and whether it is stale.")
-        promote = self.action("promote", self.promote, "Make a model its corpus's live one.")
-        promote.add_argument("model")
-        promote.add_argument("--study", help="the study whose verdict is the evidence")
-        rollback = self.action("rollback", self.rollback, "Undo the latest promotion that still stands.")
-        stop = self.action("stop", self.stop, "Leave a corpus with no live model.")
-        history = self.action("history", self.history, "List every switch of a corpus's live model.")
-        rules = self.action("rules", self.rules, "Show a corpus's rules, after changing those that are given.")
-        pin = self.action("pin", self.pin, "Set the links that come first under one story.")
-        retrain = self.action("retrain", self.retrain, "Retrain a corpus's live model, and promote the result.")
-        schedule = self.action("schedule", self.schedule, "Have a worker do that every so many days.")
-        when = schedule.add_mutually_exclusive_group(required=True)
-        when.add_argument("--days", type=int, metavar="N")
-        when.add_argument("--never", action="store_true")
-        for parser in (rollback, stop, history, rules, pin, retrain, schedule):
-            parser.add_argument("corpus")
-        pin.add_argument("story", metavar="story_id")
-        pin.add_argument("articles", nargs="*", metavar="article_id", help="in order; none unpins them all")
-        for parser in (promote, rollback, stop):
-            parser.add_argument("--note", default="", help="kept in the history")
-        _add_rule_arguments(rules)
-        export = self.action("export", self.export, "Write every article's recommendations to a file.")
-        export.add_argument("model")
-        export.add_argument("out", type=Path, help="CSV, or JSON Lines if it ends in .jsonl")
-        add_ranking_arguments(export)
-
-    def status(self, args: Namespace) -> Output:
+    def status(self) -> Output:
+        """List each corpus's live model, and whether it is stale."""
         found, rows = [], []
         for corpus in visible_corpora():
             serving = selectors.serving_of(corpus)
@@ -57,27 +51,21 @@ class Command(TriangleCommand):
             rows.append([corpus.name, live or "none", every, wording.freshness_in_words(freshness)])
         return Output({"corpora": found}, Table(["Corpus", "Live model", "Retrained every", "Freshness"], rows))
 
-    def retrain(self, args: Namespace) -> Output:
-        result = run_task(*retraining.retraining_request(corpus_named(args.corpus), operator()))
-        return Output({"model": result["model"], "previous": result["previous"]}, result["message"])
+    def promote(self, model: Space, *, study: Study | None = None, note: Note = "") -> Output:
+        """Make a model its corpus's live one. A study's verdict can be recorded as the evidence."""
+        return _switched(promotion.promote(model, who=operator(), study=study, note=note))
 
-    def schedule(self, args: Namespace) -> Output:
-        serving = retraining.set_schedule(corpus_named(args.corpus), args.days)
-        schedule = {"every_days": serving.retrain_days, "next": serving.retrain_due_at}
-        return Output(schedule, wording.schedule_in_words(serving))
+    def rollback(self, corpus: Corpus, *, note: Note = "") -> Output:
+        """Undo the latest promotion that still stands."""
+        return _switched(promotion.roll_back(corpus, who=operator(), note=note))
 
-    def promote(self, args: Namespace) -> Output:
-        study = study_named(args.study) if args.study else None
-        return _switched(promotion.promote(space_named(args.model), who=operator(), study=study, note=args.note))
+    def stop(self, corpus: Corpus, *, note: Note = "") -> Output:
+        """Leave a corpus with no live model."""
+        return _switched(promotion.stop_serving(corpus, who=operator(), note=note))
 
-    def rollback(self, args: Namespace) -> Output:
-        return _switched(promotion.roll_back(corpus_named(args.corpus), who=operator(), note=args.note))
-
-    def stop(self, args: Namespace) -> Output:
-        return _switched(promotion.stop_serving(corpus_named(args.corpus), who=operator(), note=args.note))
-
-    def history(self, args: Namespace) -> Output:
-        history = [selectors.describe_promotion(switch) for switch in corpus_named(args.corpus).promotions.all()]
+    def history(self, corpus: Corpus) -> Output:
+        """List every switch of a corpus's live model."""
+        history = [selectors.describe_promotion(switch) for switch in corpus.promotions.all()]
         rows = [
             [
                 f"{entry['when']:%Y-%m-%d %H:%M} UTC",
@@ -88,30 +76,45 @@ class Command(TriangleCommand):
         ]
         return Output({"history": history}, Table(["When", "Live model", "Who", "Study", "Note"], rows))
 
-    def rules(self, args: Namespace) -> Output:
-        corpus = corpus_named(args.corpus)
-        cleared = RULES if args.clear == [] else [name.replace("-", "_") for name in args.clear or ()]
-        changes = {name: RULES[name] for name in cleared}
+    def rules(
+        self,
+        corpus: Corpus,
+        changes: Annotated[dict, ArgumentGroup(_add_rules, _rule_changes)],
+        *,
+        near_duplicate_model: Annotated[Space | None, "which measures it (default: the live one)"] = None,
+    ) -> Output:
+        """Show a corpus's rules, after changing those that are given."""
         if "story_pins" in changes:
             changes["story_pins"] = dict.fromkeys(selectors.serving_of(corpus).rules.story_pins, ())
-        changes |= given_options(args, Rules)
-        judge = space_named(args.near_duplicate_model) if args.near_duplicate_model else None
-        if changes or judge:
-            services.change_rules(corpus, changes, near_duplicate_model=judge)
+        if changes or near_duplicate_model:
+            services.change_rules(corpus, changes, near_duplicate_model=near_duplicate_model)
         return _rules_of(corpus)
 
-    def pin(self, args: Namespace) -> Output:
-        corpus = corpus_named(args.corpus)
-        services.change_rules(corpus, {"story_pins": {args.story: args.articles}})
+    def pin(self, corpus: Corpus, story_id: str, article_id: Annotated[list[str], Argument(nargs="*")]) -> Output:
+        """Set the links that come first under one story, in order. With none, it has no pins."""
+        services.change_rules(corpus, {"story_pins": {story_id: article_id}})
         return _rules_of(corpus)
 
-    def export(self, args: Namespace) -> Output:
-        from triangle_app.files.writing import write_chunks
+    def retrain(self, corpus: Corpus) -> Output:
+        """Retrain a corpus's live model, and promote the result."""
+        result = run_task(*retraining.retraining_request(corpus, operator()))
+        return Output({"model": result["model"], "previous": result["previous"]}, result["message"])
+
+    def schedule(self, corpus: Corpus, *, days: int | None = None, never: bool = False) -> Output:
+        """Have a worker do that every so many days, or never."""
+        if never == (days is not None):
+            raise Refusal("Give either --days or --never.")
+        serving = retraining.set_schedule(corpus, days)
+        schedule = {"every_days": serving.retrain_days, "next": serving.retrain_due_at}
+        return Output(schedule, wording.schedule_in_words(serving))
+
+    def export(self, model: Space, out: Path, *, n: HowMany = 10, no_rules: NoRules = False) -> Output:
+        """Write every article's recommendations as CSV, or as JSON Lines if OUT ends in .jsonl."""
         from triangle_app.recommendations.exporting import Export
 
         with terminal_progress() as progress:
-            export = Export(space_named(args.model), n=args.n, use_rules=args.use_rules, progress=progress)
-            write_chunks(args.out, export.jsonl() if args.out.suffix == ".jsonl" else export.csv())
+            export = Export(model, n=n, use_rules=not no_rules, progress=progress)
+            write_chunks(out, export.jsonl() if out.suffix == ".jsonl" else export.csv())
         return Output({"articles": export.articles}, f"Wrote the recommendations for {export.articles:,} articles.")
 
 
@@ -123,14 +126,3 @@ def _rules_of(corpus: Corpus) -> Output:
 
 def _switched(switch: Promotion) -> Output:
     return Output(selectors.describe_promotion(switch), promotion.announcement(switch))
-
-
-def _add_rule_arguments(parser: ArgumentParser) -> None:
-    # These lists are separate words, since an id or a tag may hold a comma.
-    lists = {name: option for name, option in Rules.declared().items() if option.is_list}
-    add_options(parser, Rules, without=lists)
-    for name, option in lists.items():
-        parser.add_argument(flag(name), nargs="*", metavar="ENTRY", help=f"{option.label}. {option.help}")
-    parser.add_argument("--near-duplicate-model", metavar="MODEL", help="which measures it (default: the live one)")
-    names = [name.replace("_", "-") for name in RULES]
-    parser.add_argument("--clear", nargs="*", choices=names, metavar="RULE", help="unset these rules, or all")

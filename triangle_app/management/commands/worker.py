@@ -1,6 +1,6 @@
 import socket
 import sys
-from argparse import Namespace
+from typing import Annotated
 
 from django.conf import settings
 
@@ -13,12 +13,8 @@ from triangle_app.management.base import TriangleCommand
 class Command(TriangleCommand):
     help = "Run a Celery worker on CELERY_BROKER_URL."
 
-    def declare(self) -> None:
-        parser = self.only_action(self.work)
-        parser.add_argument("--check", action="store_true", help="only say whether a worker is alive on this machine")
-
-    def work(self, args: Namespace) -> None:
-        if args.check:
+    def run(self, *, check: Annotated[bool, "only say whether a worker is alive on this machine"] = False) -> None:
+        if check:
             sys.exit(0 if a_worker_is_alive(socket.gethostname()) else "No worker is alive on this machine.")
         if not settings.CELERY_BROKER_URL:
             raise Refusal(

@@ -19,11 +19,12 @@ from triangle_app.names import count_of
 from triangle_app.studies.analysis.base import BaseAnalysis, TextTally
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import Findings, ModelFigures, Rows
+from triangle_app.studies.analysis.findings import Findings, ModelFigures
 from triangle_app.studies.analysis.formats import p_value, points, points_range, share
 from triangle_app.studies.analysis.loading import revision_column
 from triangle_app.studies.analysis.planning import next_step
 from triangle_app.studies.models import Study, StudyJudge
+from triangle_app.tables import Table
 
 MAX_SLICES = 20
 MAX_CONTRADICTED = 200
@@ -89,22 +90,16 @@ class ChoiceFindings(Findings):
             estimates=estimates,
         )
 
-    def details(self) -> Iterator[str | Rows]:
+    def details(self) -> Iterator[str | Table]:
         yield from self.agreement_table("Agreement")
-        table: Rows = [["Model", "Against", "Gap (points)", "95% interval", "p (Holm)", "Scope", "Told apart"]]
+        rows = []
         for pair in self.comparisons:
-            gap = points(pair.difference), points_range(pair.interval)
-            table.append(
-                [
-                    self.labels[pair.a],
-                    self.labels[pair.b],
-                    *gap,
-                    p_value(pair.p),
-                    pair.scope,
-                    "yes" if pair.decided else "no",
-                ]
+            names, gap = (
+                (self.labels[pair.a], self.labels[pair.b]),
+                (points(pair.difference), points_range(pair.interval)),
             )
-        yield table
+            rows.append([*names, *gap, p_value(pair.p), pair.scope, "yes" if pair.decided else "no"])
+        yield Table(["Model", "Against", "Gap (points)", "95% interval", "p (Holm)", "Scope", "Told apart"], rows)
         if people := self.between_people:
             yield (
                 f"Two people agree {share(people.pairwise, 0)} of the time, so a model can reach at most about "

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from evaluation.statistics.agreement import SCOPE_MEANINGS, CorrectedTest, PaperFigures
 from evaluation.statistics.thresholds import Threshold
 from evaluation.statistics.verdict import Comparison, Verdict
 from triangle_app.studies.analysis.charts import Chart, CurveChart, Estimate, RowChart
 from triangle_app.studies.analysis.formats import number, p_value, share, share_range
-
-Rows = list[list[Any]]  # A table for the terminal. Its first row is the header.
+from triangle_app.tables import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +94,7 @@ class Findings:
         """Those without estimates are not shown."""
         raise NotImplementedError
 
-    def details(self) -> Iterator[str | Rows]:
+    def details(self) -> Iterator[str | Table]:
         """What the terminal prints under the verdict."""
         raise NotImplementedError
 
@@ -111,7 +109,7 @@ class Findings:
             name="agreement", title=title, axis=axis, chance=self.chance, ceiling=ceiling, estimates=estimates
         )
 
-    def agreement_table(self, heading: str) -> Iterator[str | Rows]:
+    def agreement_table(self, heading: str) -> Iterator[str | Table]:
         rows = [
             [
                 model.label + (" (added afterwards)" if model.added_afterwards else ""),
@@ -128,7 +126,9 @@ class Findings:
             if model.per_evaluator
         ]
         if rows:
-            yield [["Model", heading, "95% interval", "p", "Scope", "Mean*", "Variance*", "Chi²*", "Pooled p*"], *rows]
+            yield Table(
+                ["Model", heading, "95% interval", "p", "Scope", "Mean*", "Variance*", "Chi²*", "Pooled p*"], rows
+            )
             yield "* As in the paper: on the questions asked, answers treated as independent. These never decide."
 
     def threshold_charts(self, axis: str, vertical_axis: str, level: float) -> Iterator[Chart]:

@@ -6,22 +6,24 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from evaluation.errors import Refusal
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import corpus_named, visible_corpora
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.storage import save_upload
 from triangle_app.studies.building import free_name
 from triangle_app.studies.forms import ImportForm, StudyForm
+from triangle_app.studies.job_requests import study_job
 from triangle_app.studies.judging import checked_recipe
 from triangle_app.studies.models import Answer
 from triangle_app.studies.planner import Advice, advise
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import visible_studies
+from triangle_app.studies.uploads import Upload
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import page_of, render_form
 
@@ -56,7 +58,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
             recipe, file = form.recipe(draft="launch" not in request.POST), form.cleaned_data["file"]
             if not planning:
                 return start_creating(request, recipe, file)
-            plan = plan_context(advise(corpus, recipe, file and _questions_in(file, recipe)))
+            plan = plan_context(_advice(corpus, recipe, file))
     if planning and "HX-Request" in request.headers:
         return render(request, "studies/plan.html", {"form": form, **plan})
     form.fields["name"].required = True
@@ -64,20 +66,16 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 
 def start_creating(request: HttpRequest, recipe: Recipe, file: "UploadedFile[Any] | None" = None) -> HttpResponse:
-    recipe, owner = checked_recipe(recipe, drawn=not file), signed_in(request)
-    arguments = {"recipe": recipe.to_json(), "owner": owner.pk, "file": file and save_upload(file)}
-    return redirect(enqueue("studies.create", f"Create the study “{recipe.name}”", arguments, owner=owner))
+    checked, owner = checked_recipe(recipe, drawn=not file).to_json(), signed_in(request).pk
+    return start_job(request, *study_job("create", recipe=checked, owner=owner, file=file and save_upload(file)))
 
 
-def _questions_in(file: "UploadedFile[Any]", recipe: Recipe) -> dict[int, list[str]]:
+def _advice(corpus: Corpus, recipe: Recipe, file: "UploadedFile[Any] | None") -> Advice:
     """A file that is only planned for is not kept."""
-    from triangle_app.studies.creation import own_questions
-    from triangle_app.studies.uploads import Upload
-
     with tempfile.NamedTemporaryFile() as copy:
-        copy.writelines(file.chunks())
+        copy.writelines(file.chunks() if file else [])
         copy.flush()
-        return own_questions(recipe, Upload({"path": copy.name, "name": file.name or "upload"}))
+        return advise(corpus, recipe, Upload({"path": copy.name, "name": file.name or "upload"}) if file else None)
 
 
 def plan_context(advice: Advice) -> dict[str, Any]:
@@ -92,9 +90,8 @@ def plan_context(advice: Advice) -> dict[str, Any]:
 
 @require_POST
 def published_study(request: HttpRequest) -> HttpResponse:
-    corpus, owner = corpus_named(request.POST.get("corpus", "")), signed_in(request)
-    title, arguments = f"Set up the published study on “{corpus.name}”", {"corpus": corpus.name, "owner": owner.pk}
-    return redirect(enqueue("studies.create_published", title, arguments, owner=owner))
+    corpus = corpus_named(request.POST.get("corpus", ""))
+    return start_job(request, *study_job("create_published", corpus=corpus.name, owner=signed_in(request).pk))
 
 
 def import_study(request: HttpRequest) -> HttpResponse:
@@ -108,5 +105,5 @@ def import_study(request: HttpRequest) -> HttpResponse:
                 raise Refusal("Tick at least one model to score on these answers.")
             arguments = {"name": name, "corpus": corpus.name, "models": form.judges, "owner": owner.pk}
             arguments |= {"note": form.cleaned_data["note"], "file": save_upload(form.cleaned_data["file"])}
-            return redirect(enqueue("studies.import_file", f"Import the answers of “{name}”", arguments, owner=owner))
+            return start_job(request, *study_job("import_file", None, **arguments))
     return render_form(request, "studies/import.html", form, corpus=corpus)

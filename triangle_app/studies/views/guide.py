@@ -12,12 +12,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from evaluation.errors import Refusal
-from triangle_app.accounts.access import admin_required, signed_in
+from triangle_app.accounts.access import admin_required
 from triangle_app.corpora.forms import UploadForm
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.corpora.views import start_import
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.names import MAX_NAME, clean_name
 from triangle_app.recommendations.models import Serving
 from triangle_app.spaces import job_requests
@@ -94,7 +94,7 @@ def lists(request: HttpRequest, pk: int) -> HttpResponse:
             name = unused_name(f"{corpus.name[: MAX_NAME - 12]}-current", Space)
             job = job_requests.import_request(corpus, name, save_upload(form.cleaned_data["file"]), lists=True)
             following = _address("challengers", corpus, baseline=name)
-            return redirect(enqueue(*job, owner=signed_in(request), next_url=following))
+            return start_job(request, *job, next_url=following)
     live = Serving.objects.filter(corpus=corpus).exclude(live=None).values_list("live__name", flat=True)
     imported = ready_spaces().filter(corpus=corpus, kind=LISTS).values_list("name", flat=True)
     return _step(request, "lists", 2, form, corpus=corpus, live=live.first(), imported=imported)
@@ -122,7 +122,7 @@ def challengers(request: HttpRequest, pk: int) -> HttpResponse:
             missing = [suggested[name] for name in chosen if name not in trained]
             if not (job := missing and job_requests.suggested_request(corpus, only=missing)):
                 return redirect(following)
-            return redirect(enqueue(*job, owner=signed_in(request), next_url=following))
+            return start_job(request, *job, next_url=following)
     return _step(request, "challengers", 3, form, corpus=corpus, baseline=baseline)
 
 

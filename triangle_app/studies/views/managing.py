@@ -1,7 +1,6 @@
 """A study that exists: reviewing and launching its draft, and closing, copying or deleting it."""
 
 from dataclasses import replace
-from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -12,10 +11,11 @@ from evaluation.errors import Refusal
 from evaluation.metrics.judges import METRIC_JUDGES, default_judges
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.models import Revision
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.studies import services
 from triangle_app.studies.building import free_name
 from triangle_app.studies.forms import CopyForm, DraftForm, model_names
+from triangle_app.studies.job_requests import study_job
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
@@ -27,11 +27,6 @@ from triangle_app.web.responses import page_of, render_form
 
 def _study(pk: int) -> Study:
     return get_object_or_404(visible_studies(), pk=pk)
-
-
-def _start(request: HttpRequest, study: Study, task: str, title: str, quick: bool = False, **arguments: Any) -> Any:
-    arguments["study"] = study.pk
-    return redirect(enqueue(f"studies.{task}", title, arguments, owner=signed_in(request), quick=quick))
 
 
 def study_home(request: HttpRequest, pk: int) -> HttpResponse:
@@ -55,7 +50,7 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
             replace(recipe, **changes)  # Refuses a size that its other options rule out.
             if "name" in changes:
                 free_name(changes["name"])
-            return _start(request, study, "edit_draft", f"Change the draft “{study.name}”", **changes)
+            return start_job(request, *study_job("edit_draft", study, **changes))
     page = page_of(request, study.questions.filter(is_check=False).order_by("number"), DRAFT_PAGE)
     revisions = Revision.objects.in_bulk({text for question in page for text in question.text_ids})
     return render_form(
@@ -74,9 +69,7 @@ def draft(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def replace_question(request: HttpRequest, pk: int, number: int) -> HttpResponse:
-    study = _study(pk)
-    title = f"Replace question {number} of “{study.name}”"
-    return _start(request, study, "replace_question", title, quick=True, number=number)
+    return start_job(request, *study_job("replace_question", _study(pk), number=number), quick=True)
 
 
 @require_POST
@@ -85,7 +78,7 @@ def launch(request: HttpRequest, pk: int) -> HttpResponse:
     if study.state != Study.State.DRAFT:
         messages.info(request, f"“{study.name}” had been launched already, and is {study.state}.")
     elif services.count_outdated(study):
-        return _start(request, study, "launch", f"Launch “{study.name}”")
+        return start_job(request, *study_job("launch", study))
     else:
         services.open_draft(study)
     return redirect("studies:links", pk)
@@ -96,8 +89,8 @@ def manage(request: HttpRequest, pk: int) -> HttpResponse:
     form = CopyForm(request.POST or None, study=study, also=request.GET.getlist("add"))
     if form.is_valid():
         with refusals_shown_on(form):
-            title = f"Copy “{study.name}” as “{free_name(form.cleaned_data['name'])}”"
-            return _start(request, study, "copy", title, owner=signed_in(request).pk, draft=True, **form.cleaned_data)
+            choices = form.cleaned_data | {"name": free_name(form.cleaned_data["name"]), "draft": True}
+            return start_job(request, *study_job("copy", study, owner=signed_in(request).pk, **choices))
     judges, protocol = list(study.judges.defer("packed_distances")), protocol_of(study)
     metrics = [] if protocol.compares_links else default_judges(study.material == Study.Material.KEYPHRASES)
     addable = [name for name in model_names(study.corpus) + metrics if name not in {judge.name for judge in judges}]
@@ -126,12 +119,12 @@ def add_model(request: HttpRequest, pk: int) -> HttpResponse:
     study, model = _study(pk), request.POST.get("model", "")
     if not model.isprintable():
         raise Refusal("Go back and choose one of the models.")
-    return _start(request, study, "add_model", f"Add “{model}” to “{study.name}”", model=model)
+    return start_job(request, *study_job("add_model", study, model=model))
 
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     study, sent = _study(pk), request.method == "POST"
     # A page shows any run of spaces as one.
     if sent and request.POST.get("name", "").split() == study.name.split():
-        return _start(request, study, "delete", f"Delete “{study.name}”")
+        return start_job(request, *study_job("delete", study))
     return render(request, "studies/delete.html", {"study": study, "mistyped": sent}, status=400 if sent else 200)

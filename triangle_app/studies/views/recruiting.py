@@ -14,15 +14,15 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from evaluation.errors import Refusal
-from triangle_app.accounts.access import signed_in
 from triangle_app.addresses import is_local_only, site_url
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.views import start_job
 from triangle_app.names import count_of
 from triangle_app.storage import save_upload
 from triangle_app.studies import mailing, recruiting, services
 from triangle_app.studies.erasure import erase_evaluator, same_person_elsewhere
 from triangle_app.studies.exporting import answers_csv, evaluator_record
 from triangle_app.studies.forms import CrowdForm, PeopleForm, PersonForm, PlacesForm, WordingForm
+from triangle_app.studies.job_requests import study_job
 from triangle_app.studies.models import Evaluator, Study
 from triangle_app.studies.places import (
     idle_open_places,
@@ -39,15 +39,14 @@ from triangle_app.web.responses import download, page_of, render_form
 
 
 def links(request: HttpRequest, pk: int) -> HttpResponse:
-    study, owner = get_object_or_404(visible_studies().exclude(design=Study.Design.IMPORTED), pk=pk), signed_in(request)
+    study = get_object_or_404(visible_studies().exclude(design=Study.Design.IMPORTED), pk=pk)
     sent = request.POST.get("form")
     people = PeopleForm(*((request.POST, request.FILES) if sent == "people" else ()))
     places = PlacesForm(request.POST if sent == "places" else None)
     crowd = CrowdForm(request.POST if sent == "crowd" else None, initial=vars(study))
     if people.is_valid():
         if file := people.cleaned_data["file"]:
-            title, arguments = f"Name the evaluators of “{study.name}”", {"study": pk, "file": save_upload(file)}
-            return redirect(enqueue("studies.name_evaluators", title, arguments, owner=owner))
+            return start_job(request, *study_job("name_evaluators", study, file=save_upload(file)))
         with refusals_shown_on(people):
             count = recruiting.name_evaluators(study, _typed_people(people.cleaned_data["people"]))
             messages.success(
@@ -55,15 +54,8 @@ def links(request: HttpRequest, pk: int) -> HttpResponse:
             )
             return redirect("studies:links", pk)
     if places.is_valid():
-        title = f"Add places to “{study.name}”"
-        return redirect(
-            enqueue(
-                "studies.add_places",
-                title,
-                {"study": pk, "seated": study.evaluators.count(), **places.cleaned_data},
-                owner=owner,
-            )
-        )
+        job = study_job("add_places", study, seated=study.evaluators.count(), **places.cleaned_data)
+        return start_job(request, *job)
     if crowd.is_valid():
         with refusals_shown_on(crowd):
             recruiting.set_crowd_options(study, **crowd.changes())
@@ -113,11 +105,8 @@ def links_csv(request: HttpRequest, pk: int) -> HttpResponseBase:
 def send_links(request: HttpRequest, pk: int) -> HttpResponse:
     study, reminders = get_object_or_404(visible_studies(), pk=pk), "reminders" in request.POST
     mailing.check_mail_is_possible(study)
-    title = f"Send {'reminders' if reminders else 'invitations'} for “{study.name}”"
-    arguments = {"study": pk, "reminders": reminders, "since": timezone.now().isoformat() if reminders else ""}
-    return redirect(
-        enqueue("studies.send_links", title, arguments, owner=signed_in(request), key=f"mail-{pk}-{reminders}")
-    )
+    job = study_job("send_links", study, reminders=reminders, since=timezone.now().isoformat() if reminders else "")
+    return start_job(request, *job, key=f"mail-{pk}-{reminders}")
 
 
 def wording(request: HttpRequest, pk: int) -> HttpResponse:

@@ -17,7 +17,7 @@ from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, TextTall
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choice_analysis import COUNTING, MAX_CONTRADICTED, voted_options
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import Findings, ModelFigures, Rows
+from triangle_app.studies.analysis.findings import Findings, ModelFigures
 from triangle_app.studies.analysis.formats import p_value, share, share_range
 from triangle_app.studies.analysis.loading import SKIP_CODES, TextLabel, describe_texts
 from triangle_app.studies.analysis.planning import PlanProgress, next_round, plan_progress
@@ -25,6 +25,7 @@ from triangle_app.studies.judges import judge_of
 from triangle_app.studies.judging import triplet_distances
 from triangle_app.studies.models import Answer, Question, Study, StudyJudge
 from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.tables import Table
 
 LOST_LINKS = 5  # Listed for each model.
 
@@ -90,20 +91,22 @@ class LinkFindings(Findings):
             estimates=sorted(map(_estimate, filter(lambda pair: pair.interval, self.comparisons)), key=_clearest),
         )
 
-    def details(self) -> Iterator[str | Rows]:
-        table: Rows = [["Model", "Against", "Preferred", "95% interval", "Answers", "Neither", "Overlap", "p (Holm)"]]
+    def details(self) -> Iterator[str | Table]:
+        rows = []
         for pair in self.comparisons:
             preferred = share(pair.a_preferred), share_range(pair.a_preferred_interval)
             counts = pair.answers, share(pair.neither, 0), share(pair.overlap, 0)
-            table.append([pair.a, pair.b, *preferred, *counts, p_value(pair.p)])
-        yield table
+            rows.append([pair.a, pair.b, *preferred, *counts, p_value(pair.p)])
+        yield Table(
+            ["Model", "Against", "Preferred", "95% interval", "Answers", "Neither", "Overlap", "p (Holm)"], rows
+        )
         yield f"Neither link was related in {share(self.neither, 0)} of answers."
         yield from self.agreement_table("Own link chosen")
         yield "A model's figures depend on whom it met, so they rank nobody."
-        table = [["Model", "Link that lost worst", "Lost", "Won", "For example under", "To"]]
+        rows = []
         for entry in self.lost_links:
-            table.append([entry.model, entry.link.title, entry.lost, entry.won, entry.anchor.title, entry.rival])
-        yield table
+            rows.append([entry.model, entry.link.title, entry.lost, entry.won, entry.anchor.title, entry.rival])
+        yield Table(["Model", "Link that lost worst", "Lost", "Won", "For example under", "To"], rows)
 
 
 def _estimate(pair: LinkPair) -> Estimate:

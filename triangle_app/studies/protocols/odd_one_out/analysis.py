@@ -13,10 +13,11 @@ from evaluation.statistics.odd_one_out import CHANCE, TriangleTest, triangle_tes
 from evaluation.statistics.verdict import Verdict
 from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, TextTally
 from triangle_app.studies.analysis.charts import Chart, RowChart
-from triangle_app.studies.analysis.findings import Agreement, Findings, Rows
+from triangle_app.studies.analysis.findings import Agreement, Findings
 from triangle_app.studies.analysis.formats import number, p_equals, p_value, share
 from triangle_app.studies.analysis.loading import AnswerRows, revision_column
 from triangle_app.studies.models import Question, Study
+from triangle_app.tables import Table
 
 SHARES_TO_PLAN_FOR = (0.5, 0.4, 0.3, 0.2)
 
@@ -53,13 +54,13 @@ class DiscriminationFindings(Findings):
         )
         yield from self.threshold_charts("Distance between the two texts", "Picked the odd text", HALFWAY)
 
-    def details(self) -> Iterator[str | Rows]:
-        table: Rows = [["Pair", "Right", "Exact p", "Chi²", "Notice", "At most", "d′"]]
+    def details(self) -> Iterator[str | Table]:
+        rows = []
         for pair in self.pairs:
             test = f"{pair.correct} of {pair.people}", p_value(pair.p), number(pair.chi2)
             noticing = share(pair.discriminators, 0), share(pair.discriminators_at_most, 0)
-            table.append([" / ".join(pair.texts), *test, *noticing, number(pair.d_prime).replace("inf", "∞")])
-        yield table
+            rows.append([" / ".join(pair.texts), *test, *noticing, number(pair.d_prime).replace("inf", "∞")])
+        yield Table(["Pair", "Right", "Exact p", "Chi²", "Notice", "At most", "d′"], rows)
         yield from self.threshold_lines()
 
 

@@ -26,10 +26,11 @@ from triangle_app.studies.analysis.base import Breakdown, TextTally
 from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choice_analysis import ChoiceAnalysis, ChoiceFindings
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import ModelFigures, Rows
+from triangle_app.studies.analysis.findings import ModelFigures
 from triangle_app.studies.analysis.formats import number, number_range
 from triangle_app.studies.analysis.loading import revision_column
 from triangle_app.studies.models import Question, Study
+from triangle_app.tables import Table
 
 TOP = 5
 DERIVED = "These choices are derived from ratings: of two candidates, a person is taken to choose the one rated higher."
@@ -93,12 +94,12 @@ class RatingFindings(ChoiceFindings):
             ],
         )
 
-    def details(self) -> Iterator[str | Rows]:
-        table: Rows = [["Model", "First pick", "95% interval", "Top five"]]
+    def details(self) -> Iterator[str | Table]:
+        rows = []
         for picks in self.top_picks:
             first = number(picks.first.mean), number_range(picks.first.interval)
-            table.append([picks.name, *first, number(picks.top_five.mean if picks.top_five else None)])
-        yield table
+            rows.append([picks.name, *first, number(picks.top_five.mean if picks.top_five else None)])
+        yield Table(["Model", "First pick", "95% interval", "Top five"], rows)
         yield from super().details()
         for role in self.roles:
             yield f"Mean rating, {role.role}: {number(role.mean)} ({number_range(role.interval)})"
