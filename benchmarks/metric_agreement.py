@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from benchmarks.common import parser, print_table, read_jsonl
 from evaluation.metrics.judges import METRIC_JUDGES, default_judges
 from evaluation.metrics.names import LEXICAL_METRICS
+from triangle_app.files.options import Upload
 from triangle_app.files.reading import read_records
 from triangle_app.scoring.judgements import PAIR_COLUMNS, Judgements, output_columns
 
@@ -38,10 +39,10 @@ def longer_wins(case: Case) -> float:
     keyphrases = "--keyphrases" in case.options
     found = Judgements(keyphrases, show_reference=False)
     if case.rating:
-        records = read_records(case.path, columns=output_columns(keyphrases))
+        records = read_records(Upload.at(case.path), output_columns(keyphrases))
         found.add_outputs(records, case.rating, every_pair=False, rng=random.Random(0))
     else:
-        found.add_pairs(read_records(case.path, columns=PAIR_COLUMNS))
+        found.add_pairs(read_records(Upload.at(case.path), PAIR_COLUMNS))
     credits = []
     for pair in found.pairs:
         if pair.choice != "tie":

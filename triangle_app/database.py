@@ -24,6 +24,7 @@ Item = TypeVar("Item")
 
 BATCH_ROWS = 4000
 ROWS_PER_STATEMENT = 250
+KEYS_PER_QUERY = 900
 # While people are answering, bulk work takes at most a quarter of the writer's time.
 PAUSE_FACTOR = 3
 
@@ -146,6 +147,12 @@ def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield batch
+
+
+def among(rows: Any, field: str, keys: Iterable[Any]) -> Iterator[Any]:
+    """Those of a query set's rows whose field has one of these values, however many there are."""
+    for batch in batches(keys, KEYS_PER_QUERY):
+        yield from rows.filter(**{f"{field}__in": batch})
 
 
 def insert_rows(

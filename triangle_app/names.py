@@ -3,7 +3,8 @@
 import difflib
 import re
 import unicodedata
-from typing import TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 from django.db import models
 
@@ -39,6 +40,16 @@ def named(rows: models.QuerySet[Row], name: str, kind: str) -> Row:
         raise UnknownName(f"There is no {kind} named “{name}”, nor any other yet: create one first.")
     nearest = difflib.get_close_matches(name, known, n=8, cutoff=0)
     raise UnknownName(f"There is no {kind} named “{name}”; choose from {', '.join(nearest)}.")
+
+
+def get_or_refuse(rows: models.QuerySet[Row], sentence: str, **lookup: Any) -> Row:
+    if (row := rows.filter(**lookup).first()) is None:
+        raise UnknownName(sentence)
+    return row
+
+
+def first_few(entries: Sequence[str], most: int = 8) -> str:
+    return ", ".join(entries[:most]) + (f" and {len(entries) - most:,} more" if len(entries) > most else "")
 
 
 def count_of(number: int, noun: str) -> str:

@@ -17,6 +17,8 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.utils.text import get_valid_filename
 
 from evaluation.errors import Refusal
+from evaluation.progress import Progress, quietly
+from triangle_app.files.options import ReadOptions, Upload
 
 UPLOADS = "uploads"
 # A bucket may hold other things too, so Triangle lists, copies and deletes only keys of the shapes that it makes.
@@ -54,6 +56,11 @@ def command_file(path: str) -> dict[str, str]:
 def job_file(file: dict[str, str]) -> Path:
     """Where the file is that ``save_upload`` or ``command_file`` described."""
     return local_path(file["key"]) if "key" in file else Path(file["path"])
+
+
+def job_upload(file: dict[str, str], options: dict[str, Any] | None, progress: Progress = quietly) -> Upload:
+    """The same file, to be read with a job's options."""
+    return Upload(job_file(file), file["name"], ReadOptions(**options or {}), progress)
 
 
 def local_path(key: str) -> Path:

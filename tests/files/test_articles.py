@@ -181,7 +181,7 @@ def test_two_likely_text_columns_raise_a_question_whose_answer_settles_it(saved,
         texts(path)
     choice = asked.value.choices[0]
     assert choice.examples[0].startswith("Le café de la gare")
-    options = ReadOptions.from_json(ReadOptions().answered(asked.value.key, choice.value).to_json())
+    options = ReadOptions(**ReadOptions().answered(asked.value.key, choice.value).to_json())
     assert [article.text for article in read_articles(path, options=options)] == [row[2] * 3 for row in ROWS]
 
 

@@ -15,9 +15,9 @@ from pyarrow.parquet import write_table
 from evaluation.errors import Refusal
 from triangle_app.files import limits
 from triangle_app.files.articles import read_articles
-from triangle_app.files.options import Ambiguity, ReadOptions
-from triangle_app.files.reading import Column, read_batches, read_records
-from triangle_app.files.records import Report
+from triangle_app.files.options import Ambiguity, ReadOptions, Upload
+from triangle_app.files.reading import read_batches, read_records
+from triangle_app.files.records import Column, Report
 
 RAIN, WIND = "It rained all day in the hills.", "The wind blew across the bay."
 
@@ -153,14 +153,14 @@ ANSWERS = [Column("evaluator"), Column("a", ["winner"]), Column("b", ["loser"]),
 @pytest.mark.parametrize(("header", "columns"), [("winner", {}), ("first", {"a": "first", "choice": "first"})])
 def test_one_column_may_serve_two_roles(saved, header, columns):
     path = saved("answers.csv", f"evaluator,{header},loser\ne1,7,8\n")
-    (record,) = read_records(path, columns=ANSWERS, options=ReadOptions(columns=columns))
+    (record,) = read_records(Upload.at(path, ReadOptions(columns=columns)), ANSWERS)
     assert record.values == {"evaluator": "e1", "a": "7", "b": "8", "choice": "7"}
 
 
 def test_the_column_question_offers_every_column(saved, asks):
     header = [*(f"note{letter}" for letter in "abcdefghijklmnop"), "a", "b", "choice"]
     with asks("evaluator_column", *header):
-        list(read_records(saved("answers.csv", ",".join(header) + "\n" + "1," * 18 + "1\n"), columns=ANSWERS))
+        list(read_records(Upload.at(saved("answers.csv", ",".join(header) + "\n" + "1," * 18 + "1\n")), ANSWERS))
 
 
 def test_batches_keep_row_numbers_across_blank_short_and_repeated_rows(saved):
@@ -168,7 +168,7 @@ def test_batches_keep_row_numbers_across_blank_short_and_repeated_rows(saved):
     rows = [odd.get(n, [f"e{n}", "1", "2", "1"]) for n in range(2, 3000)]
     content = io.StringIO()
     csv.writer(content).writerows([header, *(header if row is None else row for row in rows)])
-    batches = list(read_batches(saved("answers.csv", content.getvalue()), columns=ANSWERS))
+    batches = list(read_batches(Upload.at(saved("answers.csv", content.getvalue())), ANSWERS))
     found = {n: e for batch in batches for n, e in zip(batch.numbers, batch.values["evaluator"], strict=True)}
     assert found == {n: f"e{n}" for n in range(2, 3000) if n not in odd} | {2500: "é"}
 

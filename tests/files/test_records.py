@@ -17,7 +17,9 @@ from triangle_app.files import limits
 from triangle_app.files.articles import read_articles
 from triangle_app.files.cleaning import clean_text, clean_value
 from triangle_app.files.formats import json_files
-from triangle_app.files.reading import Ambiguity, Column, ReadOptions, read_records
+from triangle_app.files.options import Ambiguity, ReadOptions, Upload
+from triangle_app.files.reading import read_records
+from triangle_app.files.records import Column
 from triangle_app.files.writing import csv_chunks, write_chunks
 
 COLUMNS = [Column("evaluator", ("rater",)), Column("choice"), Column("side", required=False)]
@@ -25,7 +27,7 @@ seeded = settings(derandomize=True, deadline=None, suppress_health_check=[Health
 
 
 def read(path, **options):
-    return list(read_records(path, columns=COLUMNS, options=ReadOptions(**options)))
+    return list(read_records(Upload.at(path, ReadOptions(**options)), COLUMNS))
 
 
 def test_records_have_the_callers_names_and_the_spreadsheets_row_numbers(saved):

@@ -6,6 +6,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from evaluation.errors import Refusal
+from triangle_app.files.options import Upload
 from triangle_app.files.vectors import read_vectors
 
 IDS, VECTORS = ["a", "7"], np.array([[0.5, 1.125], [0, -2]])
@@ -32,14 +33,14 @@ SAME_VECTORS = {
 
 @pytest.mark.parametrize("name", SAME_VECTORS)
 def test_every_way_of_saving_gives_the_same_vectors(saved, name):
-    ids, vectors = read_vectors(saved(name, SAME_VECTORS[name]))
+    ids, vectors = read_vectors(Upload.at(saved(name, SAME_VECTORS[name])))
     assert (ids, vectors.tolist()) == (IDS, VECTORS.tolist())
 
 
 def test_a_sparse_matrix_stays_sparse(saved):
     matrix = csr_array(VECTORS)
     content = npz(ids=IDS, data=matrix.data, indices=matrix.indices, indptr=matrix.indptr, shape=matrix.shape)
-    assert read_vectors(saved("sparse.npz", content))[1].toarray().tolist() == VECTORS.tolist()
+    assert read_vectors(Upload.at(saved("sparse.npz", content)))[1].toarray().tolist() == VECTORS.tolist()
 
 
 def overstated():
@@ -75,4 +76,4 @@ WRONG = {
 @pytest.mark.parametrize("cause", WRONG)
 def test_wrong_vectors_are_refused_with_the_cause(saved, cause):
     with pytest.raises(Refusal, match=cause):
-        read_vectors(saved(*WRONG[cause]))
+        read_vectors(Upload.at(saved(*WRONG[cause])))

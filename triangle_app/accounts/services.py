@@ -10,6 +10,7 @@ from evaluation.errors import Refusal
 from triangle_app.accounts.models import Invitation, Role, User
 from triangle_app.addresses import site_url
 from triangle_app.database import interactive_transaction
+from triangle_app.names import get_or_refuse
 
 INVITATION_LIFE = timedelta(days=7)
 SPENT = (
@@ -24,9 +25,8 @@ def hash_key(key: str) -> str:
 
 
 def user_named(username: str) -> User:
-    if user := User.objects.filter(username=username).first():
-        return user
-    raise Refusal(f"Nobody is named “{username}”; “triangle people list” shows who there is.")
+    sentence = f"Nobody is named “{username}”; “triangle people list” shows who there is."
+    return get_or_refuse(User.objects.all(), sentence, username=username)
 
 
 def job_owner(pk: int | None) -> User | None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from triangle_app.api.access import WRITE
 from triangle_app.jobs import models
 from triangle_app.jobs.services import enqueue
-from triangle_app.names import UnknownName
+from triangle_app.names import get_or_refuse
 
 router = Router(tags=["Jobs"])
 
@@ -34,6 +34,5 @@ def _describe(job: models.Job) -> dict[str, Any]:
 @router.get("/jobs/{int:job}", response=Job, auth=WRITE, summary="Follow a job")
 def get_job(request: HttpRequest, job: int) -> dict[str, Any]:
     """Training a model and creating a study answer with a job. Poll it until it is no longer queued or running."""
-    if found := models.Job.objects.filter(pk=job, admins_only=False).first():
-        return _describe(found)
-    raise UnknownName(f"There is no job {job}. Use the id that came with the answer to your request.")
+    sentence = f"There is no job {job}. Use the id that came with the answer to your request."
+    return _describe(get_or_refuse(models.Job.objects.all(), sentence, pk=job, admins_only=False))

@@ -116,7 +116,7 @@ def create(request: HttpRequest, body: NewStudy) -> Status[Any]:
 @router.get("/studies/{study}", response=StudyWithCounts, summary="One study")
 def get_study(request: HttpRequest, study: str) -> dict[str, Any]:
     found = study_named(study)
-    return _describe(found) | {kind: getattr(found, kind).count() for kind in ("questions", "evaluators", "answers")}
+    return _describe(found) | found.counts()
 
 
 @router.post("/studies/{study}/launch", response=Study, auth=WRITE, summary="Launch a draft")

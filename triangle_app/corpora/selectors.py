@@ -5,7 +5,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.database import batches
+from triangle_app.database import among
 from triangle_app.names import named
 
 
@@ -63,25 +63,20 @@ def published_revisions() -> QuerySet[Revision]:
 
 def revision_column(column: str, revision_ids: Iterable[int]) -> dict[int, Any]:
     """One field of each of these revisions, by id."""
-    found: dict[int, Any] = {}
-    for batch in batches(revision_ids):
-        found.update(Revision.objects.filter(pk__in=batch).values_list("pk", column))
-    return found
+    return dict(among(Revision.objects.values_list("pk", column), "pk", revision_ids))
 
 
 def ids_among(revisions: QuerySet[Revision], article_ids: Iterable[str]) -> set[str]:
     """Those of these ids that one of the revisions has. Select the revisions ``by_lookup``."""
-    found = revisions.values_list("article_id", flat=True)
-    return {id for batch in batches(set(article_ids), 900) for id in found.filter(article_id__in=batch)}
+    return set(among(revisions.values_list("article_id", flat=True), "article_id", set(article_ids)))
 
 
 def known_articles(corpus_id: int, version: int, article_ids: Iterable[str]) -> dict[str, int | None]:
     """The current revision of each article that the corpus has ever had. None means withdrawn."""
     found: dict[str, int | None] = {}
-    for batch in batches({id for id in article_ids if is_storable(id)}, 900):
-        revisions = revisions_to_look_up(corpus_id).filter(article_id__in=batch, added_in__lte=version)
-        for key, id, removed in revisions.values_list("pk", "article_id", "removed_in"):
-            found[id] = key if removed is None or removed > version else found.get(id)
+    rows = revisions_to_look_up(corpus_id).filter(added_in__lte=version).values_list("pk", "article_id", "removed_in")
+    for key, id, removed in among(rows, "article_id", set(filter(is_storable, article_ids))):
+        found[id] = key if removed is None or removed > version else found.get(id)
     return found
 
 

@@ -49,7 +49,7 @@ def import_files(
     seen_version: int | None = None,
     options: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    remarks, choices = Report(), replace(ReadOptions.from_json(options or {}), shared=len(files) > 1)
+    remarks, choices = Report(), replace(ReadOptions(**options or {}), shared=len(files) > 1)
 
     def articles() -> Iterator[ArticleRecord]:
         for file in files:

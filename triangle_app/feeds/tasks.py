@@ -9,12 +9,14 @@ from triangle_app.feeds import services
 from triangle_app.feeds.models import Feed
 from triangle_app.jobs.commit import in_steps
 from triangle_app.jobs.registry import task
+from triangle_app.names import get_or_refuse
 
 
 @task("feeds.poll_feed")
 def poll_feed(progress: Progress, feed_id: int) -> dict[str, Any]:
-    if (feed := Feed.objects.select_related("corpus").filter(pk=feed_id).first()) is None:
-        raise Refusal("The feed has been removed. Add it again to poll it.")
+    feed = get_or_refuse(
+        Feed.objects.select_related("corpus"), "The feed has been removed. Add it again to poll it.", pk=feed_id
+    )
     with in_steps():
         services.poll(feed)
     if feed.failures:

@@ -22,8 +22,8 @@ from triangle_app.files.file import File
 from triangle_app.files.formats import feeds, file_batches
 from triangle_app.files.formats.json_files import json_row
 from triangle_app.files.markup import without_markup
-from triangle_app.files.options import Ambiguity, ReadOptions, shortened
-from triangle_app.files.reading import UNAIDED, laid_out
+from triangle_app.files.options import UNAIDED, Ambiguity, ReadOptions, shortened
+from triangle_app.files.reading import laid_out
 from triangle_app.files.records import Batch, Report, Row, batched
 from triangle_app.files.sources import Source, Unreadable
 from triangle_app.files.values import as_list, as_text

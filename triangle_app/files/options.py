@@ -3,9 +3,11 @@
 from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 from evaluation.errors import OptionRefusal
+from evaluation.progress import Progress, quietly
 
 FORMATS = ("csv", "json", "document", "lines")
 DATE_ORDERS = ("day-first", "month-first")
@@ -49,10 +51,6 @@ class ReadOptions:
         return asdict(self)
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**stored)
-
-    @classmethod
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
         """Collect what `add_read_arguments` added to a command."""
         options = cls()
@@ -60,6 +58,23 @@ class ReadOptions:
             if value and key.startswith("read_"):
                 options = options.answered(key.removeprefix("read_"), value)
         return options
+
+
+UNAIDED = ReadOptions()
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file, an archive or a folder to read, with what its owner calls it and has said about it."""
+
+    path: Path
+    name: str
+    options: ReadOptions = UNAIDED
+    progress: Progress = quietly
+
+    @classmethod
+    def at(cls, path: str | Path, options: ReadOptions = UNAIDED) -> Self:
+        return cls(Path(path), Path(path).name, options)
 
 
 def add_read_arguments(parser: ArgumentParser, columns: Iterable[str]) -> None:

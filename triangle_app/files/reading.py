@@ -1,53 +1,37 @@
 """Read any supported file as records with the columns that the caller names."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain, groupby, islice
-from pathlib import Path
 
 from evaluation.errors import Refusal
-from evaluation.progress import Progress, quietly
 from triangle_app.files.columns import Names, Settled, column_question, listed, names_in
 from triangle_app.files.formats import file_batches
-from triangle_app.files.options import Ambiguity, ReadOptions
+from triangle_app.files.options import Upload
 from triangle_app.files.records import Batch, Column, Record, Report, Row
 
-__all__ = ["Ambiguity", "Batch", "Column", "ReadOptions", "Record", "read_batches", "read_records"]
-
 SAMPLE_ROWS = 200
-UNAIDED = ReadOptions()
 
 
-def read_records(
-    path: str | Path,
-    *,
-    name: str | None = None,
-    columns: Sequence[Column],
-    options: ReadOptions = UNAIDED,
-    progress: Progress = quietly,
-) -> Iterator[Record]:
-    """Stream the records of a file, an archive or a folder. `name` is what its owner calls it, if not the path's name.
+def read_records(upload: Upload, columns: Sequence[Column]) -> Iterator[Record]:
+    """Stream the records of a file, an archive or a folder.
 
     Strings come trimmed and cleaned, and an empty or null value is "". Keys of nested JSON objects are joined with
     dots. A row that cannot be read is refused, as is a file with no rows, so nothing is ever left out unsaid.
     """
-    for batch in read_batches(path, name=name, columns=columns, options=options, progress=progress):
+    for batch in read_batches(upload, columns):
         for at, number in enumerate(batch.numbers):
             values = {column: cells[at] for column, cells in batch.values.items()}
             yield Record(number, values, {key: cells[at] for key, cells in batch.extra.items()}, batch.file)
 
 
-def read_batches(
-    path: str | Path,
-    *,
-    name: str | None = None,
-    columns: Sequence[Column],
-    options: ReadOptions = UNAIDED,
-    progress: Progress = quietly,
-) -> Iterator[Batch]:
+def read_batches(upload: Upload, columns: Sequence[Column]) -> Iterator[Batch]:
     """The same as `read_records`, a column at a time, which is several times quicker for millions of short rows."""
-    names, report, label = Names(columns, options), Report(), name or Path(path).name
-    batches = map(_usable, file_batches(path, label, names, report, progress))
+    wanted = {column.name for column in columns}
+    told = {column: name for column, name in upload.options.columns.items() if column in wanted}
+    names, report, label = Names(columns, replace(upload.options, columns=told)), Report(), upload.name
+    batches = map(_usable, file_batches(upload.path, label, names, report, upload.progress))
     empty = True
     for batch, layout in laid_out(batches, names, lambda sample, _: _settle_columns(sample, names, label)):
         empty = False

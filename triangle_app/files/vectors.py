@@ -16,8 +16,8 @@ import numpy as np
 from evaluation.errors import Refusal
 from triangle_app.files import limits
 from triangle_app.files.cleaning import clean_text
-from triangle_app.files.options import ReadOptions, shortened
-from triangle_app.files.reading import UNAIDED, read_records
+from triangle_app.files.options import Upload, shortened
+from triangle_app.files.reading import read_records
 from triangle_app.files.records import Column, Record
 from triangle_app.files.sources import ZIP_MAGIC, damaged, file_source, open_archive
 from triangle_app.files.values import as_id
@@ -29,22 +29,22 @@ VECTOR_COLUMNS = (
 _SPARSE_ARRAYS = ("data", "indices", "indptr", "shape")
 
 
-def read_vectors(path: str | Path, name: str | None = None, options: ReadOptions = UNAIDED) -> tuple[list[str], Any]:
+def read_vectors(upload: Upload) -> tuple[list[str], Any]:
     """Distinct ids, and a row of finite floats for each.
 
     The rows are a dense array, unless an .npz holds those of a CSR matrix, as `scipy.sparse.save_npz` names them.
     """
-    source = file_source(Path(path), name)
+    source = file_source(upload.path, upload.name)
     head = source.head(6)
     if head == b"\x93NUMPY":
         raise Refusal(f"{source.name} holds no ids; save both with numpy.savez(path, ids=ids, vectors=vectors).")
     is_npz = False
     if head[:4] in ZIP_MAGIC:
-        with open_archive(source.name, Path(path), source.size) as archive:
+        with open_archive(source.name, upload.path, source.size) as archive:
             is_npz = any(member.endswith(".npy") for member in archive.namelist())
     elif source.suffix == ".npz":
         raise Refusal(f"{source.name} is not an .npz file; save it with numpy.savez(path, ids=ids, vectors=vectors).")
-    ids, vectors = _read_npz(Path(path), source.name) if is_npz else _read_table(Path(path), source.name, options)
+    ids, vectors = _read_npz(upload.path, source.name) if is_npz else _read_table(upload, source.name)
     _check(source.name, ids, vectors)
     return ids, vectors
 
@@ -110,12 +110,12 @@ def _load_sparse(archive: zipfile.ZipFile, name: str) -> Any:
     return vectors
 
 
-def _read_table(path: Path, name: str, options: ReadOptions) -> tuple[list[str], np.ndarray]:
+def _read_table(upload: Upload, name: str) -> tuple[list[str], np.ndarray]:
     ids: list[str] = []
     numbers = array("d")
     keys: list[str] = []
     width = 0
-    for record in read_records(path, name=name, columns=VECTOR_COLUMNS, options=options):
+    for record in read_records(upload, VECTOR_COLUMNS):
         if not ids:  # Spreadsheets leave empty columns at the end, and pandas an unnamed index at the start.
             keys = [key for key, cell in record.extra.items() if key != "column 1" and (cell != "" or " " not in key)]
         row = _numbers(record, keys)

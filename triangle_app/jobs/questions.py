@@ -75,7 +75,7 @@ def read_answer(question: dict[str, Any], answer: str, arguments: dict[str, Any]
     key, within, value = question["key"], question.get("within", READ_OPTIONS), chosen.get("setting", answer)
     holder = (arguments.get(within) or {}) if within else arguments
     if within == READ_OPTIONS:
-        return words, {within: ReadOptions.from_json(holder).answered(key, value).to_json()}
+        return words, {within: ReadOptions(**holder).answered(key, value).to_json()}
     if not chosen and (kind := type(holder.get(key))) in (int, float):
         try:
             value = kind(answer)

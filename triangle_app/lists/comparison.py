@@ -8,7 +8,7 @@ import numpy as np
 from evaluation.errors import Refusal
 from evaluation.metrics.systems import Difference, compare_systems
 from evaluation.progress import Progress, quietly
-from evaluation.recommending.keys import MISSING
+from evaluation.recommending.keys import MISSING, Keys
 from evaluation.recommending.retrieval import recall_and_ndcg
 from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.recommendations.links import top_links
@@ -60,9 +60,8 @@ def compare_against(spaces: Sequence[Space], against: Space, top: int, progress:
     anchors = np.sort(np.random.default_rng(0).permutation(keys[listed])[:MOST_ANCHORS])
 
     def links_of(space: Space, count: int) -> np.ndarray:
-        links = top_links(space, anchors, count, progress)
-        rows = np.searchsorted(keys, links).clip(max=len(keys) - 1)
-        return np.where(keys[rows] == links, texts[rows], MISSING)
+        rows = Keys(keys).rows_of(top_links(space, anchors, count, progress))
+        return np.where(rows == MISSING, MISSING, texts[rows])
 
     picked = links_of(against, max(map(len, lists.values())))
     shown = [links_of(space, top) for space in spaces]

@@ -20,7 +20,7 @@ from evaluation.recommending.keys import MISSING, Keys
 from evaluation.recommending.measure import Measure, VectorIndex
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, withdrawn_revisions
-from triangle_app.names import UnknownName
+from triangle_app.names import get_or_refuse
 from triangle_app.spaces.inference import most_placed_in_a_request, place_revisions
 from triangle_app.spaces.models import BlendPart, Space
 from triangle_app.spaces.placements import read_placements
@@ -55,9 +55,8 @@ class _ModelIndex:
     def catch_up(self, space: Space, catalogue: Catalogue, corpus_version: int) -> None:
         self._read_newer_rows(space, corpus_version)
         # A request places a few fresh articles itself, rather than wait for the worker, which places the rest.
-        if (most := most_placed_in_a_request(space)) and max(
-            self.corpus_version, space.placed_version
-        ) < corpus_version:
+        most = most_placed_in_a_request(space)
+        if most and max(self.corpus_version, space.placed_version) < corpus_version:
             keys = catalogue.keys.values
             waiting = keys[catalogue.present & (self.vectors.keys.rows_of(keys) == MISSING)]
             try:
@@ -89,13 +88,12 @@ class CorpusIndex:
     def catch_up(self, version: int) -> None:
         if version <= (known := self.corpus.version):
             return
-        if (corpus := Corpus.objects.filter(pk=self.corpus.pk).first()) is None:
-            raise UnknownName("That corpus has just been deleted. Choose another.")
-        gone = corpus.revisions.filter(removed_in__gt=known, removed_in__lte=corpus.version).values_list(
-            "pk", flat=True
-        )
+        deleted = "That corpus has just been deleted. Choose another."
+        corpus = get_or_refuse(Corpus.objects.all(), deleted, pk=self.corpus.pk)
+        removed = corpus.revisions.filter(removed_in__gt=known, removed_in__lte=corpus.version)
+        gone = list(removed.values_list("pk", flat=True)) if known else []
         added = current_revisions(corpus).filter(added_in__gt=known)
-        catalogue = self.catalogue.without(list(gone) if known else []).with_entries(_entries(added))
+        catalogue = self.catalogue.without(gone).with_entries(_entries(added))
         present = int(catalogue.present.sum())
         # Start afresh if old revisions were cleared away before their removal was seen, or if edits have piled up.
         if known and (present != corpus.article_count or len(catalogue.keys) > present * 1.5 + SPARE_ROWS):

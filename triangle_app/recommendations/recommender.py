@@ -15,7 +15,7 @@ from evaluation.recommending.measure import Measure, Query
 from evaluation.recommending.ranking import Anchor, Filters, Ranker
 from evaluation.recommending.rules import NO_RULES, Rules
 from triangle_app.corpora.selectors import is_storable, known_articles
-from triangle_app.names import UnknownName
+from triangle_app.names import UnknownName, get_or_refuse
 from triangle_app.recommendations import lookups, selectors
 from triangle_app.recommendations.index_cache import MODELS_CACHED, index_of
 from triangle_app.recommendations.lookups import Stamp
@@ -28,6 +28,7 @@ from triangle_app.spaces.texts import read_texts
 # A profile's explanation speaks of its latest articles, which carry most of its weight.
 _EXPLAINED_READS = 3
 _SAMPLE = 40
+_DELETED = "That model has just been deleted. Choose another."
 
 
 @dataclass(eq=False)
@@ -212,16 +213,11 @@ def trial_recommender(space: Space, rules: Rules, likeness: Space | None) -> Rec
 def _stamp(space: Space) -> Stamp:
     if stamp := lookups.stamp_of(space):
         return stamp
-    raise _deleted()
-
-
-def _deleted() -> UnknownName:
-    return UnknownName("That model has just been deleted. Choose another.")
+    raise UnknownName(_DELETED)
 
 
 def _build(stamp: Stamp, rules: Rules = NO_RULES, likeness: Space | None = None) -> Recommender:
-    if (space := ready_spaces().filter(pk=stamp.space_id).first()) is None:
-        raise _deleted()
+    space = get_or_refuse(ready_spaces(), _DELETED, pk=stamp.space_id)
     selectors.check_has_vectors(space)
     index = index_of(stamp.corpus_id, stamp.corpus_created_at)
     with index.lock:

@@ -7,9 +7,9 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.urls import reverse
 
-from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from triangle_app.jobs.registry import task
+from triangle_app.names import get_or_refuse
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.storage import UPLOADS
 
@@ -23,8 +23,7 @@ def export_key(name: str) -> str:
 def export(progress: Progress, space_id: int, n: int, use_rules: bool) -> dict[str, Any]:
     from triangle_app.recommendations.exporting import Export
 
-    if (space := ready_spaces().filter(pk=space_id).first()) is None:
-        raise Refusal("The model has been deleted. Choose another.")
+    space = get_or_refuse(ready_spaces(), "The model has been deleted. Choose another.", pk=space_id)
     rows, name = Export(space, n=n, use_rules=use_rules, progress=progress), secrets.token_hex(12)
     with tempfile.TemporaryFile(dir=settings.TRIANGLE_HOME) as draft:
         draft.writelines(rows.csv())

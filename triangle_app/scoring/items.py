@@ -4,34 +4,24 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from evaluation.errors import Refusal
-from evaluation.progress import Progress, quietly
 from triangle_app.files.cleaning import clean_value
 from triangle_app.files.columns import plain_name
-from triangle_app.files.options import shortened
-from triangle_app.files.reading import Column, ReadOptions, Record, read_records
+from triangle_app.files.options import Upload, shortened
+from triangle_app.files.reading import read_records
+from triangle_app.files.records import Column, Record
 from triangle_app.files.values import as_list, as_text
 
 MOST_ITEMS = 1_000_000
 
-_REFERENCES: tuple[str, ...] = (
-    "reference",
-    "refs",
-    "ref",
-    "gold",
-    "targets",
-    "target",
-    "ground truth",
-    "reference summary",
-)
-_REFERENCES += ("reference summaries", "ref summary", "gold summary", "reference keyphrases", "highlights")
+_REFERENCES = ["reference", "refs", "ref", "gold", "targets", "target", "ground truth", "reference summary"]
+_REFERENCES += ["reference summaries", "ref summary", "gold summary", "reference keyphrases", "highlights"]
 _OUTPUTS = ("prediction", "predicted", "output", "generated", "hypothesis")
 SUMMARY = Column("candidate", ("candidate summary", "generated summary", "predictions", *_OUTPUTS, "summary"))
 KEYPHRASES = Column("predictions", ("predicted keyphrases", "candidates", "candidate", *_OUTPUTS, "keyphrases"))
@@ -58,12 +48,10 @@ def item_columns(keyphrases: bool) -> list[Column]:
     return [KEYPHRASES if keyphrases else SUMMARY, REFERENCES, SYSTEM, DOCUMENT, Column("id", required=False)]
 
 
-def read_items(
-    path: str | Path, *, keyphrases: bool, name: str | None = None, options: ReadOptions, progress: Progress = quietly
-) -> list[Item]:
+def read_items(upload: Upload, keyphrases: bool) -> list[Item]:
     columns = item_columns(keyphrases)
     items = []
-    for record in read_rows(path, keyphrases, name=name, columns=columns, options=options, progress=progress):
+    for record in read_rows(upload, columns, keyphrases):
         references = references_of(record, keyphrases)
         if not references:
             raise Refusal(f"Row {record.number} has no references: give it at least one, or remove the row.")
@@ -72,8 +60,8 @@ def read_items(
     return items
 
 
-def read_rows(path: str | Path, keyphrases: bool, **reading: Any) -> Iterator[Record]:
-    records = read_records(path, **reading)
+def read_rows(upload: Upload, columns: Sequence[Column], keyphrases: bool) -> Iterator[Record]:
+    records = read_records(upload, columns)
     for count, record in enumerate(_with_whole_phrases(records) if keyphrases else records, 1):
         if count > MOST_ITEMS:
             raise Refusal(f"The file has more than {MOST_ITEMS:,} rows: split it.")

@@ -15,7 +15,7 @@ from evaluation.errors import Refusal
 from evaluation.text.sentences import without_sentence_tags
 from triangle_app.files.columns import listed, plain_name
 from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, shortened
-from triangle_app.files.reading import Column, Record
+from triangle_app.files.records import Column, Record
 from triangle_app.scoring.items import (
     DOCUMENT,
     KEYPHRASES,

@@ -2,13 +2,12 @@ from typing import Any
 
 from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
-from triangle_app.files.options import ReadOptions
 from triangle_app.jobs.registry import task
 from triangle_app.scoring.items import read_items
 from triangle_app.scoring.options import Trial
 from triangle_app.scoring.reports import score_items
 from triangle_app.scoring.services import save_report
-from triangle_app.storage import job_file
+from triangle_app.storage import job_upload
 
 
 @task("scoring.score_upload")
@@ -20,9 +19,7 @@ def score_upload(
     owner_id: int,
     options: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
-    reading = ReadOptions.from_json(options or {})
-    path, name = job_file(upload), upload["name"]
-    items = read_items(path, keyphrases=keyphrases, name=name, options=reading, progress=progress)
+    name, items = upload["name"], read_items(job_upload(upload, options, progress), keyphrases)
     scored = score_items(items, keyphrases, settings, progress)
     progress("Saving the scores", 0, 0)
     report = save_report(scored, name=name, keyphrases=keyphrases, owner_id=owner_id)
@@ -39,22 +36,10 @@ def judge_metrics(
 ) -> dict[str, Any]:
     from triangle_app.scoring.trials import create_trial
 
-    study, notes = create_trial(
-        Trial(**Trial.applicable(trial)),
-        job_file(upload),
-        file_name=upload["name"],
-        options=ReadOptions.from_json(options or {}),
-        owner=job_owner(owner_id),
-        progress=progress,
-    )
-    counts = {
-        "questions": study.questions.count(),
-        "evaluators": study.evaluators.count(),
-        "answers": study.answers.count(),
-    }
-    made = f"“{study.name}” has {counts['questions']:,} questions"
-    made += (
-        f" and {counts['answers']:,} answers." if counts["answers"] else f" for {counts['evaluators']:,} evaluators."
-    )
+    given = job_upload(upload, options, progress)
+    study, notes = create_trial(Trial(**Trial.applicable(trial)), given, job_owner(owner_id))
+    counts = study.counts()
+    size = f"and {counts['answers']:,} answers" if counts["answers"] else f"for {counts['evaluators']:,} evaluators"
+    made = f"“{study.name}” has {counts['questions']:,} questions {size}."
     described = {"study": study.name, "state": study.state, **counts, "notes": notes}
     return described | {"message": " ".join([made, *notes]), "url": study.get_absolute_url()}

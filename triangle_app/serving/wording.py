@@ -1,9 +1,10 @@
 """The rules, as pages and commands state them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from triangle_app.corpora.selectors import current_revisions, ids_among, showable_revisions
+from triangle_app.names import first_few
 from triangle_app.recommendations.models import Serving
 
 ALWAYS = "Always left out: the story itself, a second copy of any text, and what is withdrawn or under embargo."
@@ -15,7 +16,6 @@ _LISTS = {
     "pinned_articles": "Pinned:",
     "blocked_articles": "Blocked:",
 }
-_SHOWN = 8
 
 
 def rules_in_words(serving: Serving) -> list[str]:
@@ -35,9 +35,9 @@ def rules_in_words(serving: Serving) -> list[str]:
         sentences.append(f"At most {rules.category_cap} from one category.")
     for name, opening in _LISTS.items():
         if entries := getattr(rules, name):
-            sentences.append(f"{opening} {_listed(entries)}.")
+            sentences.append(f"{opening} {first_few(entries)}.")
     if rules.story_pins:
-        sentences.append(f"Links are pinned under {_listed(list(rules.story_pins))}.")
+        sentences.append(f"Links are pinned under {first_few(list(rules.story_pins))}.")
     if judge := serving.near_duplicate_model:
         sentences.append(f"No near-duplicates: nothing within {rules.near_duplicate_distance:.3g} under {judge.name}.")
     return [*sentences, ALWAYS]
@@ -50,13 +50,13 @@ def idle_rules(serving: Serving) -> Iterator[str]:
         from triangle_app.recommendations.index_cache import catalogue_of
 
         if unused := catalogue_of(corpus).unused(labels):
-            yield f"No article has the category or tag {_listed(unused)}."
+            yield f"No article has the category or tag {first_few(unused)}."
     if pins := list(dict.fromkeys(id for ids in (rules.pinned_articles, *rules.story_pins.values()) for id in ids)):
         blocked = current_revisions(corpus, by_lookup=True).filter(article_id__in=rules.blocked_articles)
         showable = showable_revisions(corpus, by_lookup=True).exclude(digest__in=blocked.values("digest"))
         shown = ids_among(showable, pins)
         if hidden := [id for id in pins if id not in shown]:
-            yield f"Pinned but not shown, because the text is withdrawn, blocked or under embargo: {_listed(hidden)}."
+            yield f"Pinned but not shown, because the text is withdrawn, blocked or under embargo: {first_few(hidden)}."
 
 
 def freshness_in_words(freshness: dict[str, Any]) -> str:
@@ -74,7 +74,3 @@ def schedule_in_words(serving: Serving) -> str:
 
 def in_days(count: float) -> str:
     return "1 day" if count == 1 else f"{count:g} days"
-
-
-def _listed(entries: Sequence[str]) -> str:
-    return ", ".join(entries[:_SHOWN]) + (f" and {len(entries) - _SHOWN:,} more" if len(entries) > _SHOWN else "")

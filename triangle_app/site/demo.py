@@ -4,6 +4,7 @@ M. D. Lee, B. Pincombe and M. Welsh, "An empirical evaluation of models of text 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib.metadata import distribution
 from itertools import combinations
 from pathlib import Path
@@ -51,21 +52,12 @@ def load_demo(owner: User | None, progress: Progress) -> tuple[Study, Study]:
     if untrained := [(name, settings) for name, settings in MODELS.items() if name not in trained]:
         train_models(corpus, untrained, progress=progress)
     recipe = Recipe(name=OPEN_STUDY, corpus=CORPUS, models=list(MODELS))
-    return (
-        studies.get(OPEN_STUDY) or create_study(recipe, owner=owner, progress=progress),
-        studies.get(SCORED_STUDY)
-        or import_ratings(
-            SCORED_STUDY,
-            corpus,
-            list(MODELS),
-            _ratings(),
-            scale=SCALE,
-            min_difference=1,
-            provenance=PROVENANCE,
-            owner=owner,
-            progress=progress,
-        ),
+    to_answer = studies.get(OPEN_STUDY) or create_study(recipe, owner=owner, progress=progress)
+    recipe = replace(recipe, name=SCORED_STUDY)
+    scored = studies.get(SCORED_STUDY) or import_ratings(
+        recipe, _ratings(), scale=SCALE, min_difference=1, provenance=PROVENANCE, owner=owner, progress=progress
     )
+    return to_answer, scored
 
 
 def _packaged(name: str) -> Path:

@@ -8,10 +8,11 @@ import numpy as np
 
 from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import revisions_to_look_up, showable_revisions
+from triangle_app.database import KEYS_PER_QUERY
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
-from triangle_app.spaces.texts import IDS_PER_QUERY, read_openings
+from triangle_app.spaces.texts import read_openings
 
 # Together they stay under the size at which tokenising would load the compiled scanner into a web process.
 _ARTICLES, _OPENING = 200, 800
@@ -44,7 +45,7 @@ def _recent(space: Space) -> list[int]:
     """The newest articles that the model was not trained on in any wording."""
     trained_at = space.record["corpus_version"]
     later = showable_revisions(space.corpus).filter(added_in__gt=trained_at, is_copy=False)
-    newest = dict(later.order_by("-added_in", "-pk").values_list("article_id", "pk")[:IDS_PER_QUERY])
+    newest = dict(later.order_by("-added_in", "-pk").values_list("article_id", "pk")[:KEYS_PER_QUERY])
     earlier = revisions_to_look_up(space.corpus_id).filter(article_id__in=newest, added_in__lte=trained_at)
     edited = set(earlier.values_list("article_id", flat=True))
     return [pk for article, pk in newest.items() if article not in edited][:_ARTICLES]

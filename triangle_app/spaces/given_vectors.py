@@ -8,13 +8,12 @@ from evaluation.distances import Vectors, check_vectors, is_sparse
 from evaluation.errors import Refusal
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import known_articles
-from triangle_app.database import batches, interactive_transaction
+from triangle_app.database import KEYS_PER_QUERY, batches, interactive_transaction
 from triangle_app.files.options import shortened
 from triangle_app.spaces.models import IMPORTED, Space
 from triangle_app.spaces.placements import pack, save_rows
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.spaces.stored import trained_matrix
-from triangle_app.spaces.texts import IDS_PER_QUERY
 
 Given = Sequence[float] | Mapping[str, Sequence[float]]
 Checked = dict[Space, dict[str, Vectors]]
@@ -45,7 +44,7 @@ def store(corpus: Corpus, checked: Checked) -> None:
     for space, vectors in checked.items():
         revisions = known_articles(corpus.pk, version, vectors)
         rows = (pack([pk], vectors[article], np.zeros(1, bool))[0] for article, pk in revisions.items() if pk)
-        for batch in batches(rows, IDS_PER_QUERY):
+        for batch in batches(rows, KEYS_PER_QUERY):
             with interactive_transaction():
                 save_rows(space, batch, replace=True)
 

@@ -9,12 +9,12 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, as_step, quietly
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, revisions_to_look_up
-from triangle_app.database import batches, bulk_transaction
+from triangle_app.database import KEYS_PER_QUERY, batches, bulk_transaction
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.placements import Inferred, PackedVector, pack, save_rows, stored_empty, stored_rows, unpack
 from triangle_app.spaces.selectors import parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
-from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts
+from triangle_app.spaces.texts import read_texts
 
 _SLOW_BATCH = 50  # A larger one would hold up both progress and cancelling.
 
@@ -74,7 +74,7 @@ def later_empty(space: Space, revision_ids: Sequence[int], progress: Progress = 
 
 
 def _infer(space: Space, revision_ids: Sequence[int], progress: Progress) -> Iterator[list[PackedVector]]:
-    size, step = _SLOW_BATCH if space.traits.is_slow else IDS_PER_QUERY, f"Placing articles in {space.name}"
+    size, step = _SLOW_BATCH if space.traits.is_slow else KEYS_PER_QUERY, f"Placing articles in {space.name}"
     for number, batch in enumerate(batches(revision_ids, size)):
         # A hosted embedding waits and retries only where progress is reported, so never in a request.
         report = quietly if progress is quietly else as_step(step, progress, number * size, len(revision_ids))

@@ -6,7 +6,6 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
 
@@ -14,12 +13,12 @@ from evaluation.errors import Refusal
 from evaluation.spaces import inspection
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, revision_column
-from triangle_app.database import batches
+from triangle_app.database import KEYS_PER_QUERY, among, batches
 from triangle_app.spaces import vectors
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import main_model, parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
-from triangle_app.spaces.texts import IDS_PER_QUERY, read_texts, text_of
+from triangle_app.spaces.texts import read_texts, text_of
 
 MAX_WORDS = 1000
 # Copies and withdrawn articles are dropped after ranking, so a few more are ranked than are shown.
@@ -27,20 +26,12 @@ _SPARE = 10
 _MOST_PLACED = 5000
 
 
-def _not_removed(space: Space) -> QuerySet[Revision]:
-    """For revisions known to be the corpus's. Naming it would make SQLite walk its index instead of using the keys."""
-    return Revision.objects.exclude(removed_in__lte=space.corpus.version)
-
-
 def headlines(revision_ids: Iterable[int]) -> dict[int, dict[str, Any]]:
     """Each revision's id and title, by its key and in the order given. An untitled article shows its first words."""
-    ids = list(revision_ids)
+    ids, rows = list(revision_ids), Revision.objects.values_list("pk", "article_id", "title", Left("text", 70))
     found = {
         pk: {"revision": pk, "id": article_id, "title": title or opening + "…"}
-        for batch in batches(ids, IDS_PER_QUERY)
-        for pk, article_id, title, opening in Revision.objects.filter(pk__in=batch).values_list(
-            "pk", "article_id", "title", Left("text", 70)
-        )
+        for pk, article_id, title, opening in among(rows, "pk", ids)
     }
     return {pk: found[pk] for pk in ids if pk in found}
 
@@ -49,10 +40,8 @@ def present_revisions(corpus: Corpus, revision_ids: Iterable[int]) -> list[int]:
     """The articles of these revisions as they stand now, in order and once each, unless withdrawn or a copy."""
     ids = list(revision_ids)
     articles = revision_column("article_id", ids)
-    now: dict[str, int] = {}
-    for batch in batches(set(articles.values()), IDS_PER_QUERY):
-        current = current_revisions(corpus, by_lookup=True).filter(article_id__in=batch, is_copy=False)
-        now.update(current.values_list("article_id", "pk"))
+    current = current_revisions(corpus, by_lookup=True).filter(is_copy=False).values_list("article_id", "pk")
+    now = dict(among(current, "article_id", set(articles.values())))
     return list(dict.fromkeys(now[articles[pk]] for pk in ids if articles.get(pk) in now))
 
 
@@ -68,8 +57,9 @@ def empty_revision_ids(space: Space) -> list[int]:
         matrix = trained_matrix(part.space)
         empty.update(matrix.revision_ids[matrix.empty].tolist())
         empty.update(part.space.placements.filter(empty=True).values_list("revision_id", flat=True))
-    current = _not_removed(space).values_list("pk", flat=True)
-    return sorted(pk for batch in batches(empty, IDS_PER_QUERY) for pk in current.filter(pk__in=batch))
+    # Naming the corpus would make SQLite walk its index instead of using the keys.
+    current = Revision.objects.exclude(removed_in__lte=space.corpus.version).values_list("pk", flat=True)
+    return sorted(among(current, "pk", empty))
 
 
 def topics(space: Space, words: int = 10) -> list[dict[str, Any]]:
@@ -90,7 +80,7 @@ def without_embargoed_words(space: Space, some_topics: list[dict[str, Any]]) -> 
         return some_topics
     lexicon = model.lexicon
     met = np.zeros(len(lexicon), np.int64)
-    for texts in batches(read_texts(ids.tolist()), IDS_PER_QUERY):
+    for texts in batches(read_texts(ids.tolist()), KEYS_PER_QUERY):
         met += np.bincount(lexicon.bags(texts).terms, minlength=len(lexicon))
     secret = {lexicon.labels[term] for term in np.flatnonzero(met >= lexicon.frequencies)}
     for topic in some_topics:

@@ -13,8 +13,9 @@ from typing import Any
 from evaluation.errors import Refusal
 from triangle_app.files.columns import plain_name
 from triangle_app.files.limits import MAX_WHOLE_BYTES
-from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, ReadOptions, shortened
-from triangle_app.files.reading import Column, Record, read_records
+from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, Upload, shortened
+from triangle_app.files.reading import read_records
+from triangle_app.files.records import Column, Record
 from triangle_app.files.values import as_id, as_list
 
 # Gives the id of the article that a cell names by id or URL, or None.
@@ -43,16 +44,16 @@ _NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE]-?\d+)?")
 _NOT_LINKS = re.compile(r"score|dist|similarity|weight|title|headline|count|click")
 
 
-def read_lists(path: Path, name: str, options: ReadOptions, lookup: Lookup) -> dict[str, list[str]]:
+def read_lists(upload: Upload, lookup: Lookup) -> dict[str, list[str]]:
     """Each article's links, best first, all as the file spells them."""
-    records = _records(path, name, options, lookup)
+    records, name = _records(upload, lookup), upload.name
     sample = list(islice(records, SAMPLE_ROWS))
     is_long = len({as_id(record.values["article"]) for record in sample}) < len(sample)
     if not any("recommended" in record.values for record in sample):
         wide = _link_columns(sample, name, lookup)
     else:
         wide = [] if is_long else _best_run(sample, lookup)
-    if is_long and not wide and "rank" not in options.columns:
+    if is_long and not wide and "rank" not in upload.options.columns:
         _ask_about_order(sample, name)
     ranked: dict[str, list[tuple[float, str]]] = defaultdict(list)
     recommenders = set()
@@ -101,11 +102,11 @@ def looks_like_lists(records: Iterable[Record], lookup: Lookup) -> bool:
     return known > filled / 2 and distinct >= 0.9 * known
 
 
-def _records(path: Path, name: str, options: ReadOptions, lookup: Lookup) -> Iterator[Record]:
-    if by_article := _keyed_by_article(path, name, lookup):
+def _records(upload: Upload, lookup: Lookup) -> Iterator[Record]:
+    if by_article := _keyed_by_article(upload.path, upload.name, lookup):
         rows = enumerate(by_article.items(), 1)
         return (Record(number, {"article": key, "recommended": links}, {}) for number, (key, links) in rows)
-    return read_records(path, name=name, columns=LIST_COLUMNS, options=options)
+    return read_records(upload, LIST_COLUMNS)
 
 
 def _keyed_by_article(path: Path, name: str, lookup: Lookup) -> dict[str, Any] | None:

@@ -14,17 +14,18 @@ from itertools import chain
 from django.core.files.base import ContentFile
 
 from evaluation.errors import OptionRefusal, Refusal
-from evaluation.progress import Progress, quietly
+from evaluation.progress import Progress
 from triangle_app.corpora.identity import url_digest
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions, known_articles, revision_column
-from triangle_app.files.options import ReadOptions, shortened
+from triangle_app.files.options import Upload, shortened
 from triangle_app.files.reading import read_records
+from triangle_app.files.vectors import VECTOR_COLUMNS
 from triangle_app.spaces import stored
 from triangle_app.spaces.list_files import looks_like_lists, read_lists
 from triangle_app.spaces.models import LISTS, Space
 from triangle_app.spaces.services import free_names
-from triangle_app.storage import job_file, local_path
+from triangle_app.storage import local_path
 
 LONGEST_LIST = 100
 UNKNOWN_SHOWN = 20
@@ -55,21 +56,13 @@ class ArticleLookup:
         return spelled[:-2] if spelled.endswith(".0") and spelled[:-2] in self.urls else None
 
 
-def import_lists(
-    corpus: Corpus,
-    name: str,
-    file: dict[str, str],
-    options: ReadOptions,
-    *,
-    ticket: str = "",
-    progress: Progress = quietly,
-) -> Space:
+def import_lists(corpus: Corpus, name: str, upload: Upload, ticket: str, progress: Progress) -> Space:
     """Ids that the corpus lacks are left out and counted, since a site's lists reach beyond any sample of it."""
     from triangle_app.spaces.training import drafts
 
     names, lookup = free_names([name]), ArticleLookup(corpus)
     progress("Reading the lists", 0, 0)
-    spelled = read_lists(job_file(file), file["name"], options, lookup)
+    spelled = read_lists(upload, lookup)
     found = {text: lookup(text) for text in dict.fromkeys(chain(spelled, *spelled.values()))}
     unknown = [text for text, article in found.items() if article is None]
     lists: dict[str, list[str]] = {}
@@ -81,14 +74,14 @@ def import_lists(
     if not lists:
         example = f" It has no “{shortened(unknown[0])}”, for one." if unknown else ""
         raise Refusal(
-            f"{file['name']} links no article of “{corpus.name}” to another.{example} "
+            f"{upload.name} links no article of “{corpus.name}” to another.{example} "
             "Name the articles by their ids or URLs in that corpus."
         )
     with drafts(corpus, names, ticket, progress) as (space,):
         space.kind = space.distance = LISTS
         space.record = {
             "format": 1,
-            "settings": {"kind": LISTS, "source": file["name"]},
+            "settings": {"kind": LISTS, "source": upload.name},
             "corpus_version": corpus.version,
             "articles": len(lists),
             "coverage": len(lists) / len(lookup.urls),
@@ -115,16 +108,13 @@ def coverage_report(space: Space) -> str:
     return report
 
 
-def refuse_lists_as_vectors(corpus: Corpus, file: dict[str, str], options: ReadOptions) -> None:
+def refuse_lists_as_vectors(corpus: Corpus, upload: Upload) -> None:
     """Numeric ids would pass for coordinates."""
-    from triangle_app.files.vectors import VECTOR_COLUMNS
-
     are_lists = False
     with suppress(Refusal):  # It is no table, or the reader of vectors will say what is wrong with it.
-        records = read_records(job_file(file), name=file["name"], columns=VECTOR_COLUMNS, options=options)
-        are_lists = looks_like_lists(records, ArticleLookup(corpus))
+        are_lists = looks_like_lists(read_records(upload, VECTOR_COLUMNS), ArticleLookup(corpus))
     if are_lists:
-        sentence = f"The cells of {file['name']} name articles of “{corpus.name}”, so it holds lists and not vectors."
+        sentence = f"The cells of {upload.name} name articles of “{corpus.name}”, so it holds lists and not vectors."
         raise OptionRefusal(sentence, "lists", True, "Import it as lists")
 
 

@@ -8,10 +8,9 @@ from django.db.models import F, QuerySet
 
 from evaluation.distances import Vectors, is_sparse, stack
 from evaluation.errors import Refusal
-from triangle_app.database import batches, insert_rows
+from triangle_app.database import among, insert_rows
 from triangle_app.spaces.models import Placement, Space
 from triangle_app.spaces.stored import trained_matrix
-from triangle_app.spaces.texts import IDS_PER_QUERY
 
 _COLUMN = np.dtype("<i4")
 
@@ -42,21 +41,13 @@ def trained_rows(space: Space, revision_ids: np.ndarray) -> np.ndarray:
 
 
 def stored_rows(space: Space, revision_ids: Iterable[int]) -> dict[int, PackedVector]:
-    return {
-        pk: PackedVector(pk, empty, trained_row, bytes(vector))
-        for batch in batches(revision_ids, IDS_PER_QUERY)
-        for pk, empty, trained_row, vector in space.placements.filter(revision__in=batch).values_list(
-            *PackedVector._fields
-        )
-    }
+    rows = among(space.placements.values_list(*PackedVector._fields), "revision", revision_ids)
+    return {pk: PackedVector(pk, empty, trained_row, bytes(vector)) for pk, empty, trained_row, vector in rows}
 
 
 def stored_empty(space: Space, revision_ids: Iterable[int]) -> dict[int, bool]:
     """The revisions that have a placement, each with whether it is empty."""
-    found: dict[int, bool] = {}
-    for batch in batches(revision_ids, IDS_PER_QUERY):
-        found.update(space.placements.filter(revision__in=batch).values_list("revision", "empty"))
-    return found
+    return dict(among(space.placements.values_list("revision", "empty"), "revision", revision_ids))
 
 
 def read_placements(space: Space, placements: QuerySet[Placement]) -> Inferred:

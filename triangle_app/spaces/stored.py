@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Literal
 
@@ -20,6 +20,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 
 from evaluation.distances import Points, Vectors, is_sparse
 from evaluation.errors import Refusal
+from evaluation.recommending.keys import Keys
 from triangle_app.spaces.models import Space
 from triangle_app.storage import delete_stored, local_path, stored_keys
 
@@ -41,8 +42,11 @@ class Matrix:
 
     def rows_of(self, revision_ids: np.ndarray) -> np.ndarray:
         """Each revision's row, or -1."""
-        rows = np.searchsorted(self.revision_ids, revision_ids).clip(max=len(self.revision_ids) - 1)
-        return np.where(self.revision_ids[rows] == revision_ids, rows, -1)
+        return self._keys.rows_of(revision_ids)
+
+    @cached_property
+    def _keys(self) -> Keys:
+        return Keys(self.revision_ids)
 
 
 def new_folder(ticket: str) -> str:

@@ -8,14 +8,15 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress
 from evaluation.spaces import Settings
 from triangle_app.corpora.models import Corpus
-from triangle_app.files.options import ReadOptions
+from triangle_app.files.vectors import read_vectors
 from triangle_app.jobs.registry import task
+from triangle_app.names import get_or_refuse
 from triangle_app.spaces import presenting, retraining, training
 from triangle_app.spaces.inference import place_new
 from triangle_app.spaces.lists import coverage_report, import_lists, refuse_lists_as_vectors
 from triangle_app.spaces.models import BLEND, Space
 from triangle_app.spaces.selectors import ready_spaces, vector_spaces
-from triangle_app.storage import job_file, local_path
+from triangle_app.storage import job_upload, local_path
 
 
 @task("spaces.train")
@@ -39,8 +40,7 @@ def train(
 
 @task("spaces.retrain")
 def retrain(progress: Progress, space_id: int, name: str, ticket: str = "") -> dict[str, Any]:
-    if (space := ready_spaces().filter(pk=space_id).first()) is None:
-        raise Refusal("The model has been deleted, so there is nothing to retrain.")
+    space = get_or_refuse(ready_spaces(), "The model has been deleted, so there is nothing to retrain.", pk=space_id)
     return _finish("Trained", [retraining.retrain(space, name, progress, ticket=ticket)], progress)
 
 
@@ -56,17 +56,15 @@ def import_vectors(
     skip_unknown: bool = False,
     **choices: Any,
 ) -> dict[str, Any]:
-    from triangle_app.files.vectors import read_vectors
-
-    corpus, reading = _corpus(corpus_id), ReadOptions.from_json(options or {})
+    corpus, upload = _corpus(corpus_id), job_upload(file, options)
     if lists:
-        space = import_lists(corpus, name, file, reading, ticket=ticket, progress=progress)
+        space = import_lists(corpus, name, upload, ticket, progress)
         facts = {key: space.record[key] for key in ("articles", "coverage", "unknown", "unknown_examples")}
         return facts | {"models": [space.name], "message": coverage_report(space), "url": space.get_absolute_url()}
     if not (spaces := _made_under(ticket)):
         progress("Reading the vectors", 0, 0)
-        refuse_lists_as_vectors(corpus, file, reading)
-        ids, vectors = read_vectors(job_file(file), file["name"], reading)
+        refuse_lists_as_vectors(corpus, upload)
+        ids, vectors = read_vectors(upload)
         choices |= {"skip_unknown": skip_unknown, "file_name": file["name"], "ticket": ticket, "progress": progress}
         spaces = [training.import_model(corpus, name, ids, vectors, **choices)]
     return _finish("Imported", spaces, progress)
@@ -92,10 +90,8 @@ def _settings(model: dict[str, Any]) -> Settings:
     return Settings.from_json(model["settings"] | uploaded)
 
 
-def _corpus(corpus_id: int) -> Corpus:
-    if corpus := Corpus.objects.filter(pk=corpus_id, version__gt=0).first():
-        return corpus
-    raise Refusal("The corpus has been deleted. Choose another.")
+def _corpus(pk: int) -> Corpus:
+    return get_or_refuse(Corpus.objects.all(), "The corpus has been deleted. Choose another.", pk=pk, version__gt=0)
 
 
 def _made_under(ticket: str) -> list[Space]:

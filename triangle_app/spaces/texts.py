@@ -19,9 +19,7 @@ from evaluation.errors import Refusal
 from evaluation.spaces.languages import OPENING, Text, language_of
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions
-from triangle_app.database import batches
-
-IDS_PER_QUERY = 900
+from triangle_app.database import KEYS_PER_QUERY, batches
 
 
 def article_text(title: str, text: str, language: str = "") -> str:
@@ -46,7 +44,7 @@ def read_openings(revision_ids: Iterable[int], length: int) -> list[str]:
 
 def read_texts(revision_ids: Iterable[int], body: Left | str = "body__text") -> Iterator[str]:
     """In the order given. Short queries by key keep memory flat, where one sorted query would copy every text."""
-    for batch in batches(map(int, revision_ids), IDS_PER_QUERY):
+    for batch in batches(map(int, revision_ids), KEYS_PER_QUERY):
         rows = Revision.objects.filter(pk__in=batch).values_list("pk", "title", body, "language")
         texts = {pk: article_text(*fields) for pk, *fields in rows}
         if len(texts) < len(set(batch)):

@@ -12,7 +12,7 @@ import numpy as np
 
 from evaluation.errors import Refusal
 from triangle_app.files.options import shortened
-from triangle_app.files.reading import Batch
+from triangle_app.files.records import Batch
 from triangle_app.files.values import as_id
 from triangle_app.names import count_of
 from triangle_app.studies.articles import ArticleIndex

@@ -1,9 +1,9 @@
 """Making a study that people will answer."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import corpus_named, showable_revisions
 from triangle_app.corpora.services import store_articles
 from triangle_app.files.articles import ArticleRecord
-from triangle_app.files.options import shortened
+from triangle_app.files.options import Upload, shortened
 from triangle_app.jobs.commit import in_steps
 from triangle_app.names import MAX_NAME
 from triangle_app.spaces.selectors import ready_spaces
@@ -30,28 +30,22 @@ from triangle_app.studies.models import Study, new_token
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.recipe import DESIGNS, GRADED, MAX_GIVEN, Recipe, recipe_of
-from triangle_app.studies.uploads import Upload
+from triangle_app.studies.uploads import GivenQuestions, read_questions
 
 
 def create_study(
-    recipe: Recipe,
-    *,
-    given: Sequence[Sequence[str]] | None = None,
-    row_numbers: Sequence[int] | None = None,
-    metric_settings: dict[str, Any] | None = None,
-    owner: User | None = None,
-    progress: Progress = quietly,
+    recipe: Recipe, *, given: GivenQuestions | None = None, owner: User | None = None, progress: Progress = quietly
 ) -> Study:
-    """Draw questions from the corpus, or take the ``given`` ones (article ids), and make the evaluators' places."""
+    """Draw questions from the corpus, or take the ``given`` ones, and make the evaluators' places."""
     recipe = replace(recipe, name=free_name(recipe.name))
-    study = Study(corpus=study_corpus(recipe.corpus), owner=owner, recipe={"metric_settings": metric_settings or {}})
+    study = Study(corpus=study_corpus(recipe.corpus), owner=owner)
     judges, rng = judges_named(recipe.judge_names, study.corpus), np.random.default_rng(recipe.seed)
     if given is None:
         return _store(study, draw_contents(study, recipe, judges, rng, progress), rng, progress)
 
     if not judges and recipe.kind.needs_judges:
         raise Refusal("A study needs at least one model or metric to judge. Name one.")
-    sheet = given_sheet(study.corpus, given, row_numbers or range(1, len(given) + 1))
+    sheet = given_sheet(study.corpus, given)
     contents = Contents(recipe.for_given(len(sheet.texts)), sheet, judges)
     if recipe.everyone_answers_all and contents.recipe.each < len(sheet.texts):
         sentence = (
@@ -70,25 +64,30 @@ def create_study(
     return _store(study, contents, rng, progress)
 
 
-def create_from_file(recipe: Recipe, upload: Upload, owner: User | None, progress: Progress) -> Study:
+def create_from_file(recipe: Recipe, upload: Upload, owner: User | None) -> Study:
     """The cells are article ids. Some protocols also take whole texts, such as an article and its rewrite."""
-    name, rows = free_name(recipe.name), upload.questions(recipe.kind)
+    name, rows = free_name(recipe.name), read_questions(upload, recipe.kind)
     if not recipe.kind.takes_texts or _are_ids(recipe, rows):
-        return create_study(recipe, given=list(rows.values()), row_numbers=list(rows), owner=owner, progress=progress)
-
-    if blank := [row for row, cells in rows.items() if not all(cells)]:
+        return create_study(recipe, given=rows, owner=owner, progress=upload.progress)
+    if blank := [row for row, cells in rows if not all(cells)]:
         raise Refusal(f"Row {blank[0]} lacks one of its two texts. Fill it in, or remove the row.")
-    given = [[f"row-{row}-{column}" for column in recipe.kind.columns] for row in rows]
-    texts = [
-        ArticleRecord(id=article_id, text=text)
-        for ids, cells in zip(given, rows.values(), strict=True)
-        for article_id, text in zip(ids, cells, strict=True)
-    ]
-    with in_steps():
-        corpus = store_articles(f"{name[:80]} texts {new_token()[:6]}", texts, listed=False, progress=progress).corpus
+    texts = (
+        ArticleRecord(id=f"row-{row}-{column}", text=text)
+        for row, cells in rows
+        for column, text in zip(recipe.kind.columns, cells, strict=True)
+    )
+    given = [(row, [f"row-{row}-{column}" for column in recipe.kind.columns]) for row, _ in rows]
+    with own_texts(name, texts, upload.progress) as corpus:
+        return create_study(replace(recipe, corpus=corpus.name), given=given, owner=owner, progress=upload.progress)
+
+
+@contextmanager
+def own_texts(study: str, texts: Iterable[ArticleRecord], progress: Progress) -> Iterator[Corpus]:
+    """An unlisted corpus for the study that the block makes. It stays only if that study does."""
+    # A fresh name, so that neither a corpus of the user's nor one left by a killed attempt is added to.
+    corpus = store_articles(f"{study[:80]} texts {new_token()[:8]}", texts, listed=False, progress=progress).corpus
     try:
-        recipe = replace(recipe, corpus=corpus.name)
-        return create_study(recipe, given=given, row_numbers=list(rows), owner=owner, progress=progress)
+        yield corpus
     finally:
         discard_own_texts(corpus)
 
@@ -105,20 +104,20 @@ def create_published_study(corpus_name: str, *, owner: User | None = None, progr
     return create_study(recipe, owner=owner, progress=progress)
 
 
-def _are_ids(recipe: Recipe, rows: dict[int, list[str]]) -> bool:
+def _are_ids(recipe: Recipe, rows: GivenQuestions) -> bool:
     """One known id settles it, and so do cells that are all single words: a mistyped id must not be shown as a text."""
-    cells = [cell for row in rows.values() for cell in row]
+    cells = [cell for _, row in rows for cell in row]
     if all(cell.isascii() and " " not in cell for cell in cells):
         return True
     return bool(recipe.corpus) and not ArticleIndex(study_corpus(recipe.corpus)).revisions.keys().isdisjoint(cells)
 
 
-def given_sheet(corpus: Corpus, given: Sequence[Sequence[str]], row_numbers: Sequence[int]) -> Sheet:
+def given_sheet(corpus: Corpus, given: GivenQuestions) -> Sheet:
     if not 1 <= len(given) <= MAX_GIVEN:
         raise Refusal(f"A study takes 1 to {MAX_GIVEN:,} questions of your own, not {len(given):,}.")
     index, showable = ArticleIndex(corpus), set(showable_revisions(corpus).values_list("article_id", flat=True))
     questions: dict[tuple[int, ...], list[int]] = {}
-    for row, article_ids in zip(row_numbers, given, strict=True):
+    for row, article_ids in given:
         texts = [index.revision(article_id, row) for article_id in article_ids]
         if hidden := [article_id for article_id in article_ids if article_id not in showable]:
             raise Refusal(
@@ -168,7 +167,7 @@ def copy_study(
     study = Study(
         corpus=original.corpus,
         owner=owner,
-        recipe={"metric_settings": original.recipe.get("metric_settings", {}), "first_round": original.first_round},
+        recipe={"first_round": original.first_round},
         wording=original.wording,
         participant_parameter=original.participant_parameter,
     )

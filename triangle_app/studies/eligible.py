@@ -9,6 +9,7 @@ from evaluation.design.head_to_head import NO_LINK
 from evaluation.distances import Geometry
 from evaluation.errors import OptionRefusal
 from evaluation.progress import Progress, quietly
+from evaluation.recommending.keys import MISSING, Keys
 from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.spaces import vectors
 from triangle_app.studies.judges import BaseJudge, judge_of, measures_of
@@ -79,9 +80,8 @@ class EligibleArticles:
 
     def links(self, judge: BaseJudge, count: int, anchors: np.ndarray) -> np.ndarray:
         """A judge's first links that are eligible, padded with NO_LINK. Copies of one text count as one link."""
-        found = judge.links(anchors, count, self.progress)
-        rows = np.searchsorted(self._ids, found).clip(max=len(self._ids) - 1)
-        links = np.where(self._ids[rows] == found, self._first_copy[rows], NO_LINK)
+        rows = Keys(self._ids).rows_of(judge.links(anchors, count, self.progress))
+        links = np.where(rows == MISSING, NO_LINK, self._first_copy[rows])
         repeated = np.tril(links[:, :, None] == links[:, None, :], -1).any(axis=2)
         links[repeated | (links == anchors[:, None])] = NO_LINK
         return np.take_along_axis(links, np.argsort(links == NO_LINK, axis=1, kind="stable"), axis=1)

@@ -4,6 +4,7 @@ import gc
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import repeat
 from typing import Any
 
@@ -14,14 +15,14 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
-from triangle_app.corpora.models import Corpus
 from triangle_app.database import insert_rows
 from triangle_app.files.options import shortened
-from triangle_app.files.reading import Batch
+from triangle_app.files.records import Batch
 from triangle_app.studies.answer_files import SKIPS, ChoiceTable, read_choices
-from triangle_app.studies.articles import ArticleIndex
+from triangle_app.studies.articles import ArticleIndex, study_corpus
 from triangle_app.studies.assignments import save_evaluators
 from triangle_app.studies.building import building, free_name, write_questions
+from triangle_app.studies.drawing import apply_recipe
 from triangle_app.studies.judging import judges_named, record_predictions
 from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols.base import Sheet
@@ -39,22 +40,14 @@ ROWS_PER_BATCH = 50_000
 class _Import:
     """What the two kinds of import share."""
 
-    def __init__(self, name: str, corpus: Corpus, judge_names: Sequence[str], **details: Any) -> None:
-        if not judge_names:
+    def __init__(self, recipe: Recipe, provenance: str, owner: User | None) -> None:
+        if not recipe.models:
             raise Refusal("Name at least one model to score on these answers.")
-        settings = details.pop("metric_settings", None) or {}
-        self.study = Study(
-            name=free_name(name), corpus=corpus, corpus_version=corpus.version, design=Study.Design.IMPORTED, **details
-        )
-        recipe = Recipe(
-            name=name,
-            corpus=corpus.name,
-            models=judge_names,
-            protocol=self.study.protocol,
-            material=self.study.material,
-        )
-        self.study.recipe = recipe.to_json() | {"metric_settings": settings}
-        self.judges = judges_named(judge_names, corpus)
+        corpus = study_corpus(recipe.corpus)
+        self.study = Study(corpus=corpus, provenance=provenance, owner=owner)
+        apply_recipe(self.study, replace(recipe, name=free_name(recipe.name)), Study.Design.IMPORTED)
+        self.study.planned_answers = 0
+        self.judges = judges_named(recipe.models, corpus)
         self.articles = ArticleIndex(corpus)
         self.sheet = Sheet([])
         self.evaluators: list[Evaluator] = []
@@ -109,17 +102,10 @@ def _collector_paused() -> Iterator[None]:
 
 @_collector_paused()
 def import_choices(
-    name: str,
-    corpus: Corpus,
-    judge_names: Sequence[str],
-    file: Iterable[Batch],
-    *,
-    provenance: str = PROVENANCE,
-    progress: Progress = quietly,
-    **details: Any,
+    recipe: Recipe, file: Iterable[Batch], *, provenance: str, owner: User | None, progress: Progress
 ) -> Study:
-    """``details`` are fields of the study, or ``metric_settings``. Its provenance ends with what was assumed."""
-    work = _Import(name, corpus, judge_names, provenance=provenance, **details)
+    """The study's provenance ends with what was assumed."""
+    work = _Import(recipe, provenance, owner)
     choices = read_choices(file, work.articles)
     work.notes += choices.notes
     people = _evaluators(work, choices)
@@ -223,9 +209,7 @@ def _questions(work: _Import, choices: ChoiceTable, judges: np.ndarray) -> tuple
 
 
 def import_ratings(
-    name: str,
-    corpus: Corpus,
-    judge_names: Sequence[str],
+    recipe: Recipe,
     rows: Iterable[ImportedRating],
     *,
     scale: Sequence[float] | None = None,
@@ -239,7 +223,7 @@ def import_ratings(
 
     Two ratings imply a choice only if they differ by ``min_difference`` on the raters' scale.
     """
-    work = _Import(name, corpus, judge_names, protocol=Rating.name, owner=owner)
+    work = _Import(replace(recipe, protocol=Rating.name), provenance, owner)
     work.notes += filter(None, [note])
     screens: dict[int, dict[int, int]] = {}  # For each reference, the index of each of its texts.
     given: dict[tuple[int, int], dict[int, float]] = {}

@@ -10,7 +10,7 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.addresses import site_url
 from triangle_app.jobs.commit import committing, in_steps
-from triangle_app.names import count_of
+from triangle_app.names import count_of, first_few
 from triangle_app.studies.models import Evaluator, Study
 from triangle_app.studies.selectors import evaluator_progress
 from triangle_app.studies.wording import fill, words_for
@@ -64,9 +64,8 @@ def send_links(study: Study, *, reminders: bool, since: str = "", progress: Prog
             f"({_reason(error)}). Check EMAIL_URL; then try again."
         ) from None
     if refused:
-        more = f" and {len(refused) - MOST_NAMED:,} more" if len(refused) > MOST_NAMED else ""
         raise Refusal(
-            f"Sent {count_of(sent, 'message')}, but the mail server refused {', '.join(refused[:MOST_NAMED])}{more}. "
+            f"Sent {count_of(sent, 'message')}, but the mail server refused {first_few(refused, MOST_NAMED)}. "
             "Mend those addresses and try again, or send those people their links yourself."
         )
     return sent

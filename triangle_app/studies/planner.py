@@ -13,13 +13,14 @@ from evaluation.errors import Refusal
 from evaluation.progress import quietly
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions
+from triangle_app.files.options import Upload
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.judging import judges_named, predictions
 from triangle_app.studies.models import Study, StudyJudge
 from triangle_app.studies.protocols.base import PlanningInput
 from triangle_app.studies.recipe import MAX_QUESTIONS, Recipe
 from triangle_app.studies.screens import LEAD_CHARACTERS
-from triangle_app.studies.uploads import Upload
+from triangle_app.studies.uploads import GivenQuestions, read_questions
 
 if TYPE_CHECKING:
     from evaluation.design.planning import Plan
@@ -58,7 +59,7 @@ def questions_in(minutes: float, corpus: Corpus, recipe: Recipe) -> int:
 
 def advise(corpus: Corpus, recipe: Recipe, upload: Upload | None = None) -> Advice:
     """Plan for the study that this recipe would make. ``upload`` holds the owner's own questions."""
-    judges, given = judges_named(recipe.judge_names, corpus), upload.questions(recipe.kind) if upload else None
+    judges, given = judges_named(recipe.judge_names, corpus), read_questions(upload, recipe.kind) if upload else None
     recipe = recipe.for_given(len(given)) if given else recipe.for_drawing([judge_of(judge) for judge in judges])
     seconds = seconds_per_question(corpus, recipe)
     minutes = math.ceil((recipe.each + recipe.repeats + recipe.attention_checks) * seconds / 60)
@@ -132,7 +133,7 @@ def _remedy(recipe: Recipe, given: bool, count: float) -> str:
 
 
 def _disagreement(
-    corpus: Corpus, recipe: Recipe, judges: Sequence[StudyJudge], given: dict[int, list[str]] | None
+    corpus: Corpus, recipe: Recipe, judges: Sequence[StudyJudge], given: GivenQuestions | None
 ) -> PlanningInput:
     import numpy as np
 
@@ -142,7 +143,7 @@ def _disagreement(
 
     study = Study(corpus=corpus, recipe=recipe.to_json())
     if given:
-        sheet = given_sheet(corpus, list(given.values()), list(given))
+        sheet = given_sheet(corpus, given)
         choices = predict(*np.moveaxis(np.array(predictions(study, judges, sheet, quietly)), -1, 0))
         share = float(is_contested(choices).mean())
         shares = np.array([(choices != own).mean(axis=1) for own in choices])

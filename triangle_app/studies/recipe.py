@@ -1,7 +1,7 @@
 """A study's options, declared once for the form, the command and the API, and checked before any work is done."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from evaluation.errors import OptionRefusal, Refusal
@@ -48,6 +48,7 @@ class Recipe(Options):
     corpus: str
     models: Sequence[str]  # The names of its judges.
     material: str = Study.Material.ARTICLES
+    metric_settings: dict[str, Any] = field(default_factory=dict)
 
     protocol: str = option(
         "triplet",
@@ -224,7 +225,7 @@ class Recipe(Options):
 
 
 def recipe_of(study: Study) -> Recipe:
-    stored = {field.name: study.recipe[field.name] for field in fields(Recipe) if field.name in study.recipe}
+    stored = {one.name: study.recipe[one.name] for one in fields(Recipe) if one.name in study.recipe}
     stored |= {"name": study.name, "corpus": study.corpus.name}
     if stored.get("design") not in DESIGNS:
         stored["design"] = ""

@@ -9,22 +9,21 @@ from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.jobs.registry import task
-from triangle_app.names import count_of
+from triangle_app.names import count_of, get_or_refuse
+from triangle_app.storage import job_upload
 from triangle_app.studies import amending, creation, deletion, mailing, recruiting
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.rating import Rating
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import DRAFT_PAGE, visible_studies
-from triangle_app.studies.uploads import Upload
+from triangle_app.studies.uploads import choice_batches, holds_ratings, read_people, read_ratings
 
 Result = dict[str, Any]
 
 
 def _study(pk: int) -> Study:
-    if study := visible_studies().filter(pk=pk).first():
-        return study
-    raise Refusal("The study was deleted before this could be done.")
+    return get_or_refuse(visible_studies(), "The study was deleted before this could be done.", pk=pk)
 
 
 def _result(study: Study, message: str, page: str = "studies:study", **more: Any) -> Result:
@@ -51,8 +50,8 @@ def create(
     options: dict[str, Any] | None = None,
 ) -> Result:
     if file:
-        upload = Upload(file, options, progress)
-        return _created(creation.create_from_file(Recipe(**recipe), upload, job_owner(owner), progress))
+        upload = job_upload(file, options, progress)
+        return _created(creation.create_from_file(Recipe(**recipe), upload, job_owner(owner)))
     return _created(creation.create_study(Recipe(**recipe), owner=job_owner(owner), progress=progress))
 
 
@@ -124,18 +123,16 @@ def import_file(
 ) -> Result:
     from triangle_app.studies import importing
 
-    upload, common = Upload(file, options, progress), (name, found := corpus_named(corpus), models)
-    if protocol == Rating.name or (not protocol and upload.holds_ratings()):
-        study = importing.import_ratings(
-            *common, upload.ratings(), scale=scale, note=note, owner=job_owner(owner), progress=progress
-        )
+    upload, found, user = job_upload(file, options, progress), corpus_named(corpus), job_owner(owner)
+    recipe = Recipe(name=name, corpus=found.name, models=models)
+    if protocol == Rating.name or (not protocol and holds_ratings(upload)):
+        ratings = read_ratings(upload)
+        study = importing.import_ratings(recipe, ratings, scale=scale, note=note, owner=user, progress=progress)
     else:
-        batches, assumed = upload.choices(found)
+        batches, assumed = choice_batches(upload, found)
         provenance = " ".join(filter(None, [importing.PROVENANCE, note, assumed]))
-        study = importing.import_choices(
-            *common, batches, provenance=provenance, owner=job_owner(owner), progress=progress
-        )
-    counts = {kind: getattr(study, kind).count() for kind in ("answers", "evaluators", "questions")}
+        study = importing.import_choices(recipe, batches, provenance=provenance, owner=user, progress=progress)
+    counts: Result = study.counts()
     answers, evaluators, questions = (count_of(count, kind[:-1]) for kind, count in counts.items())
     summary = "" if protocol_of(study).rates else f"Imported {answers} by {evaluators} to {questions}."
     return _result(study, summary + study.provenance.removeprefix(importing.PROVENANCE), **counts)
@@ -145,7 +142,7 @@ def import_file(
 def name_evaluators(
     progress: Progress, study: int, file: dict[str, str], options: dict[str, Any] | None = None
 ) -> Result:
-    count = recruiting.name_evaluators(found := _study(study), Upload(file, options, progress).people())
+    count = recruiting.name_evaluators(found := _study(study), read_people(job_upload(file, options, progress)))
     return _result(found, f"Named {count_of(count, 'evaluator')}.", "studies:links", redirect=True, named=count)
 
 

@@ -2,23 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 from evaluation.errors import Refusal
-from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import known_articles
 from triangle_app.files.columns import plain_name
-from triangle_app.files.options import NO_COLUMN, Choice, ReadOptions, shortened
-from triangle_app.files.reading import Ambiguity, Batch, Column, Record, read_batches, read_records
+from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, Upload, shortened
+from triangle_app.files.reading import read_batches, read_records
+from triangle_app.files.records import Batch, Column, Record
 from triangle_app.files.values import as_id
-from triangle_app.storage import job_file
 from triangle_app.studies.protocols.base import Protocol
 from triangle_app.studies.recruiting import Person
 
 # How R, pandas and others write an empty cell.
 MISSING = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none"}
+# The number of each row, and its cells.
+GivenQuestions = Sequence[tuple[int, Sequence[str]]]
 
 
 def _column(name: str, *synonyms: str, required: bool = True) -> Column:
@@ -37,19 +38,8 @@ CHOICE = _column("choice", "chosen", "answer", "winner", "selected", "response")
 LOSER = _column("loser")
 RATING = _column("rating", "score", "similarity")
 QUESTION_COLUMNS = {column.name: column for column in (ANCHOR, A, B, C)}
-EXPORTED = [
-    "side",
-    "position",
-    "group",
-    "stratum",
-    "weight",
-    "exclusion",
-    "kind",
-    "rule",
-    "model_a",
-    "model_b",
-    "baseline",
-]
+EXPORTED = ["side", "position", "group", "stratum", "weight", "exclusion", "kind", "rule"]
+EXPORTED += ["model_a", "model_b", "baseline"]
 STATUS = Column("status", ("AssignmentStatus",), required=False)
 EXTRAS = [
     *(Column(name, required=False) for name in EXPORTED),
@@ -74,78 +64,62 @@ class ImportedRating(NamedTuple):
     exclusion: str = ""
 
 
-@dataclass(frozen=True)
-class Upload:
-    """A job's file: ``{"key", "name"}`` in storage, or ``{"path"}`` from a command."""
+def _first_record(upload: Upload) -> Record:
+    needed = (EVALUATOR, ANCHOR, A, B, CHOICE, RATING, LOSER)
+    return next(read_records(upload, [*(replace(column, required=False) for column in needed), *EXTRAS]))
 
-    file: dict[str, str]
-    options: dict[str, Any] | None = None
-    progress: Progress = quietly
 
-    def _reading(self, columns: Sequence[Column], assumed: dict[str, str] | None = None) -> dict[str, Any]:
-        options, wanted = ReadOptions.from_json(self.options or {}), {column.name for column in columns}
-        options = replace(
-            options, columns=(assumed or {}) | {name: key for name, key in options.columns.items() if name in wanted}
-        )
-        named = {"path": job_file(self.file), "name": self.file.get("name")}
-        return named | {"columns": columns, "options": options, "progress": self.progress}
+def holds_ratings(upload: Upload) -> bool:
+    found = _first_record(upload).values
+    return "rating" in found and not {"anchor", "choice"} & found.keys()
 
-    def records(self, columns: Sequence[Column]) -> Iterator[Record]:
-        return read_records(**self._reading(columns))
 
-    def _first_record(self) -> Record:
-        needed = (EVALUATOR, ANCHOR, A, B, CHOICE, RATING, LOSER)
-        return next(self.records([*(replace(column, required=False) for column in needed), *EXTRAS]))
+def choice_batches(upload: Upload, corpus: Corpus) -> tuple[Iterator[Batch], str]:
+    """The file's answers, and a sentence if the order of its columns had to be assumed."""
+    first, told = _first_record(upload), upload.options.columns
+    order = _assumed_order(first, corpus)
+    if not (order or "evaluator" in first.values or told.get("evaluator") == NO_COLUMN) and first.extra:
+        spare = [Choice(key, key, [shortened(cell)]) for key, cell in first.extra.items()]
+        question = f"{first.file} has no column named “evaluator”. Which of its columns is that?"
+        raise Ambiguity(question, "evaluator_column", [*spare, Choice(NO_COLUMN, "None: one person answered")])
+    positions = {name: str(position) for position, name in enumerate(order, 1)}
+    if "winner" in positions:
+        positions["a"], positions["b"] = positions.pop("winner"), positions.pop("loser")
+        positions["choice"] = positions["a"]
+    # A column that the user named as a or b still says which side it is.
+    positions |= {side: key for key in told.values() if (side := plain_name(key)) in ("left", "right")}
+    evaluator = replace(EVALUATOR, required="evaluator" in {*first.values, *order})
+    a, b = A, B
+    if not {"a", "b"} <= first.values.keys() and {"left", "loser"} & first.values.keys():
+        # Other tools name the candidates for where they stood, or for how they fared.
+        roles = ("left", "right") if "left" in first.values else ("winner", "loser")
+        a, b = (replace(own, synonyms=(role, *_column(role).synonyms)) for own, role in zip((A, B), roles, strict=True))
+    assumed = replace(upload, options=replace(upload.options, columns={**positions, **told}))
+    batches = read_batches(assumed, [evaluator, ANCHOR, CHOICE, a, b, *EXTRAS])
+    return batches, f"The file has no header, so its columns were read as {', '.join(order)}." if order else ""
 
-    def holds_ratings(self) -> bool:
-        found = self._first_record().values
-        return "rating" in found and not {"anchor", "choice"} & found.keys()
 
-    def choices(self, corpus: Corpus) -> tuple[Iterator[Batch], str]:
-        """The file's answers, and a sentence if the order of its columns had to be assumed."""
-        first, told = self._first_record(), (self.options or {}).get("columns", {})
-        order = _assumed_order(first, corpus)
-        if not (order or "evaluator" in first.values or told.get("evaluator") == NO_COLUMN) and first.extra:
-            spare = [Choice(key, key, [shortened(cell)]) for key, cell in first.extra.items()]
-            question = f"{first.file} has no column named “evaluator”. Which of its columns is that?"
-            raise Ambiguity(question, "evaluator_column", [*spare, Choice(NO_COLUMN, "None: one person answered")])
-        positions = {name: str(position) for position, name in enumerate(order, 1)}
-        if "winner" in positions:
-            positions["a"], positions["b"] = positions.pop("winner"), positions.pop("loser")
-            positions["choice"] = positions["a"]
-        # A column that the user named as a or b still says which side it is.
-        positions |= {side: key for key in told.values() if (side := plain_name(key)) in ("left", "right")}
-        evaluator = replace(EVALUATOR, required="evaluator" in {*first.values, *order})
-        a, b = A, B
-        if not {"a", "b"} <= first.values.keys() and {"left", "loser"} & first.values.keys():
-            # Other tools name the candidates for where they stood, or for how they fared.
-            roles = ("left", "right") if "left" in first.values else ("winner", "loser")
-            a, b = (
-                replace(own, synonyms=(role, *_column(role).synonyms)) for own, role in zip((A, B), roles, strict=True)
-            )
-        batches = read_batches(**self._reading([evaluator, ANCHOR, CHOICE, a, b, *EXTRAS], positions))
-        return batches, f"The file has no header, so its columns were read as {', '.join(order)}." if order else ""
+def read_ratings(upload: Upload) -> Iterator[ImportedRating]:
+    for record in read_records(upload, [EVALUATOR, A, B, RATING, *RATING_EXTRAS]):
+        cells = {name: as_id(value) for name, value in record.values.items()}
+        # The controls in Triangle's own export test the evaluator, not the models.
+        is_control = cells.get("role") in ("hidden reference", "low anchor")
+        counts = not is_control and cells.get("kind") != "late" and cells.get("status", "").lower() != "rejected"
+        if counts and not math.isnan(rating := number_in(cells["rating"], "rating", record.number)):
+            pair = cells["evaluator"], cells["a"], cells["b"]
+            yield ImportedRating(record.number, *pair, rating, cells.get("exclusion", ""))
 
-    def ratings(self) -> Iterator[ImportedRating]:
-        for record in self.records([EVALUATOR, A, B, RATING, *RATING_EXTRAS]):
-            cells = {name: as_id(value) for name, value in record.values.items()}
-            # The controls in Triangle's own export test the evaluator, not the models.
-            is_control = cells.get("role") in ("hidden reference", "low anchor")
-            counts = not is_control and cells.get("kind") != "late" and cells.get("status", "").lower() != "rejected"
-            if counts and not math.isnan(rating := number_in(cells["rating"], "rating", record.number)):
-                pair = cells["evaluator"], cells["a"], cells["b"]
-                yield ImportedRating(record.number, *pair, rating, cells.get("exclusion", ""))
 
-    def questions(self, protocol: Protocol) -> dict[int, list[str]]:
-        """The cells of each row, by its number."""
-        if not (columns := protocol.columns):
-            raise Refusal(f"{protocol.label} screens are always drawn from the corpus. Leave the file out.")
-        records = self.records([QUESTION_COLUMNS[name] for name in columns])
-        return {record.number: [as_id(record.values[name]) for name in columns] for record in records}
+def read_questions(upload: Upload, protocol: Protocol) -> GivenQuestions:
+    if not (columns := protocol.columns):
+        raise Refusal(f"{protocol.label} screens are always drawn from the corpus. Leave the file out.")
+    records = read_records(upload, [QUESTION_COLUMNS[name] for name in columns])
+    return [(record.number, [as_id(record.values[name]) for name in columns]) for record in records]
 
-    def people(self) -> list[Person]:
-        records = self.records(PERSON_COLUMNS)
-        return [Person(**{name: as_id(value) for name, value in record.values.items()}) for record in records]
+
+def read_people(upload: Upload) -> list[Person]:
+    records = read_records(upload, PERSON_COLUMNS)
+    return [Person(**{name: as_id(value) for name, value in record.values.items()}) for record in records]
 
 
 def _assumed_order(first: Record, corpus: Corpus) -> list[str]:

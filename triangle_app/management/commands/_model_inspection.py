@@ -6,6 +6,7 @@ from evaluation.errors import Refusal
 from triangle_app.corpora.models import Corpus
 from triangle_app.management.output import Output
 from triangle_app.management.signatures import WantsJson
+from triangle_app.names import first_few
 from triangle_app.spaces import freshness, inspecting, presenting
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import (
@@ -18,8 +19,6 @@ from triangle_app.spaces.selectors import (
 )
 from triangle_app.studies.models import Study
 from triangle_app.tables import Table
-
-_EMPTY_SHOWN = 20
 
 
 class Inspecting:
@@ -47,8 +46,7 @@ class Inspecting:
             ]
             rows += [("Part", f"{part['weight']:.4g} × {part['model']}") for part in data["parts"]]
         if empty:
-            more = f" and {len(empty) - _EMPTY_SHOWN:,} more (see --json)" if len(empty) > _EMPTY_SHOWN else ""
-            rows.append(("Left out", ", ".join(empty[:_EMPTY_SHOWN]) + more))
+            rows.append(("Left out", first_few(empty, 20)))
         return Output(data, Table(["Model", model.name], rows))
 
     def topics(self, model: Space, as_json: WantsJson, *, words: int = 10) -> Output:

@@ -3,9 +3,10 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
-from triangle_app.files.options import ReadOptions
+from triangle_app.files.options import ReadOptions, Upload
 from triangle_app.files.writing import csv_chunks, write_chunks
 from triangle_app.management.output import Output, printable, terminal_progress
 from triangle_app.management.signatures import ArgumentGroup, reading
@@ -30,8 +31,8 @@ def _score_file(args: Namespace, keyphrases: bool, settings: dict[str, Any]) -> 
     from triangle_app.scoring.reports import score_items
 
     with terminal_progress() as progress:
-        options = ReadOptions.from_arguments(vars(args))
-        items = read_items(args.file, keyphrases=keyphrases, options=options, progress=progress)
+        upload = Upload(Path(args.file), Path(args.file).name, ReadOptions.from_arguments(vars(args)), progress)
+        items = read_items(upload, keyphrases)
         scored = score_items(items, keyphrases, settings | {"seed": args.seed}, progress)
     summary = scored.summary
     metric = tables.chosen_metric(summary, args.compare)

@@ -9,14 +9,13 @@ from triangle_app.corpora.selectors import corpus_named, revision_column
 from triangle_app.management.base import run_task
 from triangle_app.management.output import Output
 from triangle_app.management.signatures import Argument, NameList, options_of, reading
-from triangle_app.storage import command_file
+from triangle_app.storage import command_file, job_upload
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.job_requests import study_job
 from triangle_app.studies.models import Study
 from triangle_app.studies.planner import advise
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.recipe import Recipe
-from triangle_app.studies.uploads import Upload
 from triangle_app.tables import Table
 
 OwnQuestions = Annotated[str, Argument("your own questions: columns anchor, a, b (or a, b)", flags=["--from"])]
@@ -49,7 +48,7 @@ class Designing:
     ) -> Output:
         """Say how many answers a study needs."""
         recipe = _checked(Recipe(name="", corpus=corpus, models=models, **given), file)
-        advice = advise(corpus_named(corpus), recipe, Upload(command_file(file), options) if file else None)
+        advice = advise(corpus_named(corpus), recipe, job_upload(command_file(file), options) if file else None)
         curve = Table(["Answers", "Power"], [[answers, f"{power:.0%}"] for answers, power in advice.curve[4::5]])
         return Output(asdict(advice), advice.text, curve)
 

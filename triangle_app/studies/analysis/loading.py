@@ -10,12 +10,13 @@ from django.db.models import Case, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast, Left
 from django.utils.text import Truncator
 
+from evaluation.recommending.keys import Keys
 from evaluation.statistics.agreement import MIN_READERS
 from evaluation.statistics.comparison import INTERIM_ALPHA, SEQUENTIAL_ALPHA
 from evaluation.statistics.verdict import VerdictRule
 from triangle_app.corpora import selectors
 from triangle_app.corpora.models import Revision
-from triangle_app.database import batches
+from triangle_app.database import among, batches
 from triangle_app.studies.analysis.findings import Agreement, ModelFigures
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Answer, Evaluator, Study, StudyJudge
@@ -163,11 +164,10 @@ class TextLabel:
 
 
 def describe_texts(revisions: Iterable[int]) -> dict[int, TextLabel]:
-    columns = "pk", "article_id", "title", "category", Left("text", 200)
+    rows = Revision.objects.values_list("pk", "article_id", "title", "category", Left("text", 200))
     return {
         pk: TextLabel(id=article, headline=title, title=title or _opening(text), category=category)
-        for batch in batches(revisions)
-        for pk, article, title, category, text in Revision.objects.filter(pk__in=batch).values_list(*columns)
+        for pk, article, title, category, text in among(rows, "pk", revisions)
     }
 
 
@@ -197,11 +197,11 @@ def load_study(study: Study, detail: str = "") -> StudyData:
     evaluators = list(study.evaluators.all())
     questions = _load_questions(study)
 
-    person = _positions(np.array([evaluator.pk for evaluator in evaluators]), table[0])
+    person = Keys([evaluator.pk for evaluator in evaluators]).rows_of(table[0])
     choice, place, is_repeat, is_late, skipped = np.nan_to_num(table[2:7], nan=-1).astype(np.int8)
     answers = AnswerRows(
         person=person,
-        question=_positions(questions.pk, table[1]),
+        question=Keys(questions.pk).rows_of(table[1]),
         choice=choice,
         place=place,
         is_repeat=is_repeat == 1,
@@ -241,12 +241,3 @@ def _fetch(rows: QuerySet[Any], numbers: list[Any], detail: str = "") -> tuple[n
         blocks.append(np.array(batch, dtype=np.float64))
     table = np.concatenate(blocks).T
     return table, np.array(details, dtype=object) if detail else np.zeros(table.shape[1], dtype=np.int8)
-
-
-def _positions(keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Where each wanted key stands among ``keys``, or -1."""
-    if not len(keys):
-        return np.full(len(wanted), -1)
-    order = np.argsort(keys)
-    found = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
-    return np.where(keys[found] == wanted, found, -1)

@@ -97,6 +97,9 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("studies:study", args=[self.pk])
 
+    def counts(self) -> dict[str, int]:
+        return {kind: getattr(self, kind).count() for kind in ("answers", "evaluators", "questions")}
+
     @property
     def contested_share(self) -> float | None:
         """The share of all triplets that the contested questions stand for, or None if answers need no weights."""

@@ -1,6 +1,7 @@
 """From an idea to a study."""
 
 import tempfile
+from pathlib import Path
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
@@ -13,6 +14,7 @@ from evaluation.errors import Refusal
 from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import corpus_named, visible_corpora
+from triangle_app.files.options import Upload
 from triangle_app.jobs.views import start_job
 from triangle_app.storage import save_upload
 from triangle_app.studies.building import free_name
@@ -23,7 +25,6 @@ from triangle_app.studies.models import Answer
 from triangle_app.studies.planner import Advice, advise
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import visible_studies
-from triangle_app.studies.uploads import Upload
 from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import page_of, render_form
 
@@ -75,7 +76,7 @@ def _advice(corpus: Corpus, recipe: Recipe, file: "UploadedFile[Any] | None") ->
     with tempfile.NamedTemporaryFile() as copy:
         copy.writelines(file.chunks() if file else [])
         copy.flush()
-        return advise(corpus, recipe, Upload({"path": copy.name, "name": file.name or "upload"}) if file else None)
+        return advise(corpus, recipe, Upload(Path(copy.name), file.name or "upload") if file else None)
 
 
 def plan_context(advice: Advice) -> dict[str, Any]:
