@@ -15,7 +15,7 @@ evaluation.errors.OptionRefusal: “Milk” applies only where “Leaf” is bla
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
-from functools import cache
+from functools import cache, partial
 from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -93,6 +93,9 @@ class Option:
 def option(default: Any, label: str, help: str = "", **details: Any) -> Any:
     """Declare a field of an ``Options`` dataclass. ``details`` are those of ``Option``."""
     return field(default=default, metadata={Option: Option(label, help, **details)})
+
+
+advanced_option = partial(option, advanced=True)
 
 
 class Options:

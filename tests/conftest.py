@@ -38,8 +38,8 @@ def triangle(db):
 @pytest.fixture
 def run_jobs(db):
     """Run every queued job in this process, and return them as they ended."""
-    from triangle_app.jobs.attempts import claim, perform_quietly
     from triangle_app.jobs.models import Job
+    from triangle_app.jobs.running import claim, perform_quietly
 
     def run():
         ran = []

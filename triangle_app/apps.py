@@ -6,6 +6,7 @@ class TriangleConfig(AppConfig):
 
     def ready(self) -> None:
         """Each of these registers its functions with the hooks of the packages below it."""
+        import triangle_app.feeds.listeners
         import triangle_app.recommendations.listeners
         import triangle_app.results.listeners
         import triangle_app.spaces.listeners

@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from django.db import models
@@ -46,6 +46,11 @@ def get_or_refuse(rows: models.QuerySet[Row], sentence: str, **lookup: Any) -> R
     if (row := rows.filter(**lookup).first()) is None:
         raise UnknownName(sentence)
     return row
+
+
+def in_words(kind: str, names: Iterable[str]) -> list[str]:
+    """A name has a slash only while its row is hidden."""
+    return [f"a {kind} that is being made or deleted" if "/" in name else f"the {kind} “{name}”" for name in names]
 
 
 def first_few(entries: Sequence[str], most: int = 8) -> str:

@@ -7,21 +7,54 @@ from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from evaluation.encoders import DEFAULT_ENCODER, Encoder, TokenVectors, load_encoder, unit_rows
 from evaluation.errors import Refusal
 from evaluation.metrics.checks import ItemRefusal, as_items, as_references, as_texts, check_language, check_paired
 from evaluation.metrics.names import BERTSCORE_METRICS, KEYPHRASE_METRICS, LEXICAL_METRICS, SEMANTIC_METRICS
-from evaluation.metrics.phrases import clean, overlaps, phrase_keys
 from evaluation.metrics.scores import f_score, intervals
 from evaluation.progress import Progress, quietly
-from evaluation.text.stemming import has_stemmer
-from evaluation.text.tokens import Vocabulary, base_language
+from evaluation.text.stemming import has_stemmer, stem_words
+from evaluation.text.tokens import TOKEN_PATTERN, Vocabulary, base_language, fold
 
 STUDIED_K = (1, 2, 3)
 MOST_PHRASES = 2000  # In one list.
 MOST_CHARACTERS = 50_000  # In one list. BERTScore compares every token with every other.
 _ITEMS_PER_ROUND = 64
+
+
+_TOKEN_WITH_SIGNS = regex.compile(rf"(?:{TOKEN_PATTERN})[+#]*", regex.V1)  # C, C++ and C# are three things.
+
+
+def phrase_keys(phrases: Iterable[str], language: str = "en") -> dict[str, str]:
+    """Each distinct phrase's stemmed tokens, with a space on either side of each, or "" if it has none.
+
+    Thanks to the spaces, one key lies inside another only as a run of whole tokens.
+
+    Examples
+    --------
+    >>> phrase_keys(["Solar-Panels", "C++", "?"])
+    {'Solar-Panels': ' solar panel ', 'C++': ' c++ ', '?': ''}
+    """
+    tokens = {phrase: _TOKEN_WITH_SIGNS.findall(fold(phrase, language)) for phrase in dict.fromkeys(phrases)}
+    words = list(set(chain.from_iterable(tokens.values())))
+    stems = dict(zip(words, stem_words(words, language, short_words=True), strict=True))
+    return {phrase: f" {' '.join(map(stems.__getitem__, found))} " if found else "" for phrase, found in tokens.items()}
+
+
+def clean(phrases: Sequence[str], keys: dict[str, str]) -> dict[str, str]:
+    """The first phrase with each key, in order, by key. Phrases without a word are dropped."""
+    kept: dict[str, str] = {}
+    for phrase in phrases:
+        if keys[phrase]:
+            kept.setdefault(keys[phrase], phrase.strip())
+    return kept
+
+
+def overlaps(key: str, others: Iterable[str]) -> bool:
+    """Whether a key contains, or is contained in, one of the others."""
+    return any(key in other or other in key for other in others)
 
 
 class PhraseMatch(NamedTuple):

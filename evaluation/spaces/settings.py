@@ -3,10 +3,11 @@
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 from evaluation.errors import OptionRefusal
-from evaluation.options import Options, option
+from evaluation.options import Options, advanced_option, option
 from evaluation.spaces.kinds import KINDS
 from evaluation.spaces.languages import LANGUAGES
 
@@ -25,6 +26,9 @@ DISTANCE_LABELS = {
 def _kinds(*traits: str) -> dict[str, list[str]]:
     """The condition that a model's kind has one of these traits."""
     return {"kind": [name for name, kind in KINDS.items() if any(getattr(kind, trait) for trait in traits)]}
+
+
+_embedding_option = partial(advanced_option, when=_kinds("takes_embedding"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,21 +100,17 @@ class Settings(Options):
         },
         when=_kinds("takes_embedding"),
     )
-    endpoint: str = option(
+    endpoint: str = _embedding_option(
         "",
         "Embedding service",
         "Admins only. The address of an OpenAI-style API, such as https://api.openai.com/v1. Articles are sent there.",
-        when=_kinds("takes_embedding"),
-        advanced=True,
     )
-    key_variable: str = option(
+    key_variable: str = _embedding_option(
         _KEY_VARIABLE,
         "Variable with the service's key",
         f"The name of an environment variable that starts with {_KEY_VARIABLE}, never the key itself.",
-        when=_kinds("takes_embedding"),
-        advanced=True,
     )
-    precision: str = option(
+    precision: str = _embedding_option(
         "",
         "Precision",
         choices={
@@ -118,47 +118,36 @@ class Settings(Options):
             "int8": "int8: over twice as fast, and nearly the same vectors",
             "float32": "float32: the same vectors as sentence-transformers",
         },
-        when=_kinds("takes_embedding"),
-        advanced=True,
     )
-    prompt: str = option(
-        "",
-        "Prompt",
-        f"Words to put before each text, or {NO_PROMPT}. By default, those that the embedding asks for.",
-        when=_kinds("takes_embedding"),
-        advanced=True,
+    prompt: str = _embedding_option(
+        "", "Prompt", f"Words to put before each text, or {NO_PROMPT}. By default, those that the embedding asks for."
     )
-    window: int | None = option(
+    window: int | None = _embedding_option(
         None,
         "Window",
         "How many tokens the embedding reads at once. By default, as many as it was made for.",
         limits=(16, 512),
-        when=_kinds("takes_embedding"),
-        advanced=True,
     )
-    distance: str = option(
+    distance: str = advanced_option(
         None,
         "Distance",
         "Topic models take any, and by default Kullback–Leibler. The others take cosine or Euclidean.",
         choices={"": "The kind's usual one"} | DISTANCE_LABELS,
-        advanced=True,
     )
-    epsilon: float = option(
+    epsilon: float = advanced_option(
         1e-12,
         "Epsilon",
         "Added to every share before Kullback–Leibler is taken.",
         limits=(0, 0.1),
         when=_kinds("is_topic_model"),
-        advanced=True,
     )
-    seed: int = option(0, "Seed", "The same seed gives the same model.", limits=(0, 2**32 - 1), advanced=True)
-    passes: int | None = option(
+    seed: int = advanced_option(0, "Seed", "The same seed gives the same model.", limits=(0, 2**32 - 1))
+    passes: int | None = advanced_option(
         None,
         "Passes",
         "By default they are chosen for the size of the corpus.",
         limits=(1, 1000),
         when=_kinds("takes_passes"),
-        advanced=True,
     )
     preprocessing: Preprocessing = field(default_factory=Preprocessing)
 

@@ -87,10 +87,8 @@ class Answers:
         if self.contested is None or self.contested_share is None or not 0 < self.contested_share < 1:
             return np.ones(len(self))
         contested = np.asarray(self.contested, dtype=bool)[self.question]
-        if contested.all() or not contested.any():
-            return None
-        asked = contested.mean()
-        return np.where(contested, self.contested_share / asked, (1 - self.contested_share) / (1 - asked))
+        by_stratum = stratum_weights(self.contested_share, int(contested.sum()), len(self))
+        return np.where(contested, by_stratum[True], by_stratum[False]) if by_stratum else None
 
     def votes(self, questions: int, options: int = 2) -> np.ndarray:
         """How many answers chose each option of each question: (questions, options)."""
@@ -132,3 +130,9 @@ class Judge:
     def scores(self, answers: Answers) -> np.ndarray:
         """For each answer: 1 if the model predicted it, 0 if not, and a share for a tie."""
         return self.credits[answers.question, answers.choice]
+
+
+def stratum_weights(share: float, contested: int, answers: int) -> dict[bool, float]:
+    """The weight of a contested answer and of any other. Empty until there are some of both."""
+    asked = contested / (answers or 1)
+    return {True: share / asked, False: (1 - share) / (1 - asked)} if 0 < asked < 1 else {}

@@ -6,7 +6,7 @@ from django.db import connection
 
 from evaluation.errors import Refusal
 from tests.support import news
-from triangle_app.corpora.conflicts import OnConflict
+from triangle_app.corpora.merging import OnConflict
 from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import corpus_named, current_revisions, visible_corpora
 from triangle_app.corpora.services import article_from_mapping, store_articles

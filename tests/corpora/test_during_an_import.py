@@ -8,11 +8,12 @@ from django.db import connection
 
 from evaluation.errors import Refusal
 from tests.corpora.stored import revision, stored
-from triangle_app.corpora import merging, schedule, versions
-from triangle_app.corpora.conflicts import OnConflict
+from triangle_app.corpora import merging, versions
+from triangle_app.corpora.merging import OnConflict
 from triangle_app.corpora.models import Body, Corpus, Revision
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.corpora.services import edit_article, store_articles, withdraw_articles
+from triangle_app.corpora.tasks import enqueue_maintenance
 from triangle_app.files.articles import ArticleRecord
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.services import cancel_job, enqueue
@@ -74,7 +75,7 @@ def test_a_killed_import_is_never_published(old, single_batches, monkeypatch, ru
         killed.setattr(versions, "_drop_unpublished", lambda corpus: None)
         store_articles("c", interrupted(lambda: 1 / 0), on_conflict=OnConflict.REPLACE)
     if cleaner == "a worker":
-        schedule.check()
+        enqueue_maintenance()
         run_jobs()
         assert Revision.objects.count() == 5
     for number in range(4):

@@ -1,11 +1,12 @@
 import pytest
 
 from tests.corpora.stored import revision
-from triangle_app.corpora import schedule, search_index
 from triangle_app.corpora import search as searching
+from triangle_app.corpora import search_index
 from triangle_app.corpora.search import excerpt, search, search_headlines, terms_of
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.corpora.services import edit_article, store_articles
+from triangle_app.corpora.tasks import enqueue_maintenance
 from triangle_app.files.articles import ArticleRecord
 
 # A text, what people type to find it, and what is then marked in it.
@@ -69,10 +70,10 @@ def test_a_large_import_is_indexed_by_a_worker_and_the_page_says_so_until_then(p
     put([{"id": number, "text": "Rain"} for number in range(700)])
     page = f"{corpus_named('c').get_absolute_url()}?q=rain"
     assert "300 newly imported articles are still being indexed" in admin.get(page).text
-    schedule.check()
+    enqueue_maintenance()
     run_jobs()
     assert "700 articles found" in admin.get(page).text
-    schedule.check()
+    enqueue_maintenance()
     assert run_jobs() == []
 
 

@@ -5,8 +5,8 @@ import pytest
 from evaluation.errors import Refusal
 from triangle_app.corpora.selectors import corpus_named, current_revisions
 from triangle_app.corpora.services import withdraw_articles
-from triangle_app.feeds import schedule
 from triangle_app.feeds.models import Feed
+from triangle_app.feeds.tasks import enqueue_due_polls
 
 
 def rss(**texts):
@@ -31,7 +31,7 @@ def feed(triangle, corpus, publisher, settings):
 
 def test_a_due_feed_is_polled_once_and_then_asked_only_for_changes(triangle, feed, publisher, run_jobs):
     for _ in range(2):
-        schedule.check()
+        enqueue_due_polls()
         run_jobs()
     assert fed_texts() == {"a": "Storm and rain.", "b": "Goal and match."} and len(publisher.requests) == 1
     assert "Not changed" in triangle("feed", "poll", "news")["feeds"][0]["outcome"]

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 from evaluation.errors import Refusal
 from triangle_app.files import limits
 from triangle_app.files.articles import read_articles
-from triangle_app.files.cleaning import clean_text, clean_value
 from triangle_app.files.formats import json_files
 from triangle_app.files.options import Ambiguity, ReadOptions, Upload
 from triangle_app.files.reading import read_records
 from triangle_app.files.records import Column
+from triangle_app.files.values import clean_text, clean_value
 from triangle_app.files.writing import csv_chunks, write_chunks
 
 COLUMNS = [Column("evaluator", ("rater",)), Column("choice"), Column("side", required=False)]

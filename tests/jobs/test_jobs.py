@@ -7,8 +7,8 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.jobs.attempts import Attempt, claim
 from triangle_app.jobs.models import Job
+from triangle_app.jobs.running import Attempt, claim
 from triangle_app.jobs.services import cancel_job, enqueue
 from triangle_app.jobs.worker import sweep, tidy
 
@@ -70,7 +70,7 @@ def test_a_failure_shows_its_cause_and_a_way_to_retry(researcher, run_jobs, monk
     def fail(progress):
         raise error
 
-    monkeypatch.setattr("triangle_app.jobs.attempts.task_for", lambda kind: fail)
+    monkeypatch.setattr("triangle_app.jobs.running.task_for", lambda kind: fail)
     job = enqueue("site.demo", "Demo", {})
     run_jobs()
     page = researcher.get(job.get_absolute_url()).text

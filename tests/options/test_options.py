@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from evaluation.errors import OptionRefusal
 from evaluation.options import Options, option
-from triangle_app.options.api import request_model
+from triangle_app.api.shapes import request_model
 from triangle_app.options.arguments import add_options, advice, given_options
 from triangle_app.options.forms import Lines, OptionsForm
 from triangle_app.web.forms import EditForm, refusals_shown_on

@@ -30,7 +30,7 @@ def work(run_jobs, monkeypatch):
     monkeypatch.setattr(schedule, "REST_FACTOR", 0)
 
     def run():
-        schedule.check()
+        schedule.enqueue_refreshes()
         jobs = run_jobs()
         assert not [job.error for job in jobs if job.error]
         return jobs

@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from tests.results import crowd
 from triangle_app.results.services import current_results
-from triangle_app.studies.analysis import allocation
+from triangle_app.studies.protocols.head_to_head import allocation
 from triangle_app.studies.services import close_study, set_exclusion
 
 

@@ -43,7 +43,7 @@ def test_a_burst_of_answers_makes_one_recomputation_and_quiet_makes_none(create,
     study = create()
     for _ in range(3):
         crowd.answer(study, crowd.choose_nearer, limit=5)
-        schedule.check()
+        schedule.enqueue_refreshes()
     assert len(work()) == 1
     assert work() == []
     set_exclusion(study.evaluators.first(), True, "Staff")
@@ -56,7 +56,7 @@ def test_costly_results_rest_while_people_answer_but_not_once_closed(create, run
     def recomputed(seconds_ago, change=lambda: crowd.answer(study, crowd.choose_nearer, limit=1)):
         Snapshot.objects.update(cpu_seconds=2, computed_at=timezone.now() - timedelta(seconds=seconds_ago))
         change()
-        schedule.check()
+        schedule.enqueue_refreshes()
         return len(run_jobs())
 
     assert [recomputed(0), recomputed(15), recomputed(30)] == [1, 0, 1]
@@ -70,7 +70,7 @@ def test_a_failed_recomputation_is_shown_and_not_retried_at_once(create, run_job
     study = create()
     monkeypatch.setattr("triangle_app.results.result.compute_result", refuse)
     for expected in (1, 0):
-        schedule.check()
+        schedule.enqueue_refreshes()
         assert len(run_jobs()) == expected
     assert "too many ratings" in researcher.get(f"{study.get_absolute_url()}results/").text
 

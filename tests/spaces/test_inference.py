@@ -6,8 +6,8 @@ import pytest
 from evaluation.errors import Refusal
 from tests.support import news
 from triangle_app.spaces import inference, services, stored, vectors
+from triangle_app.spaces.inference import read_placements
 from triangle_app.spaces.models import Placement, Space
-from triangle_app.spaces.placements import read_placements
 
 WORDLESS = {"id": "blank", "text": "1984, 1985, 1986."}
 

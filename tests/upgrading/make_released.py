@@ -89,8 +89,8 @@ def add_the_rest(triangle, rows):
     from tests.support import news
     from triangle_app.accounts.models import User
     from triangle_app.feeds.models import Feed as StoredFeed
-    from triangle_app.jobs.attempts import Attempt, claim
     from triangle_app.jobs.models import Job
+    from triangle_app.jobs.running import Attempt, claim
 
     new, embargoed = news.articles(2, seed=1)
     edited, copy = rows[5] | {"text": rows[5]["text"] + " Corrected."}, rows[7] | {"id": "copy", "url": ""}

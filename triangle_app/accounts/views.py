@@ -1,8 +1,9 @@
+from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import SetPasswordForm
-from django.contrib.auth.views import PasswordChangeView
+from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.views import LoginView, PasswordChangeView
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,7 +13,6 @@ from django.views.decorators.http import require_POST
 
 from triangle_app.accounts import services
 from triangle_app.accounts.access import admin_required, signed_in
-from triangle_app.accounts.forms import AccountForm, InviteForm
 from triangle_app.accounts.models import Invitation, Role, User
 from triangle_app.web.errors import error_page
 from triangle_app.web.responses import render_form
@@ -23,6 +23,30 @@ CHANGES: dict[str, dict] = {
     "suspend": {"is_active": False},
     "restore": {"is_active": True},
 }
+
+
+class AccountForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ("username", "email")
+
+
+class SignInForm(AuthenticationForm):
+    def get_invalid_login_error(self) -> forms.ValidationError:
+        """Only somebody who knows the password learns of the suspension."""
+        suspended = User.objects.filter(username=self.cleaned_data["username"], is_active=False).first()
+        if suspended and suspended.check_password(self.cleaned_data["password"]):
+            return forms.ValidationError("This account is suspended. Ask an admin to restore it.")
+        return super().get_invalid_login_error()
+
+
+class InviteForm(forms.Form):
+    role = forms.ChoiceField(choices=Role.choices, initial=Role.RESEARCHER, widget=forms.RadioSelect)
+
+
+class SignIn(LoginView):
+    template_name = "accounts/login.html"
+    form_class = SignInForm
 
 
 class ChangePassword(SuccessMessageMixin, PasswordChangeView):

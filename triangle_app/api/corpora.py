@@ -155,7 +155,7 @@ def store(
     create: bool = Query(False, description="Make the corpus if there is none of that name."),
 ) -> dict[str, Any]:
     """Takes a list, and stores all of it or none. Sending it twice changes nothing."""
-    from triangle_app.corpora.conflicts import OnConflict
+    from triangle_app.corpora.merging import OnConflict
     from triangle_app.corpora.services import article_from_mapping, store_articles
 
     if not 1 <= len(body) <= MOST_ARTICLES_AT_ONCE:

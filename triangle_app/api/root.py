@@ -12,7 +12,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from evaluation.errors import OptionRefusal, Refusal
-from triangle_app.api import corpora, jobs, lists, models, recommending, serving, studies
+from triangle_app.api import corpora, jobs, models, recommending, serving, studies
 from triangle_app.api.access import READ
 from triangle_app.api.limits import LimitingParser, refusing_unknown_parameters
 from triangle_app.corpora.versions import CorpusBusy
@@ -28,7 +28,7 @@ def document() -> dict[str, Any]:
 
 
 api.add_decorator(refusing_unknown_parameters(document))
-for module in (recommending, corpora, models, lists, serving, studies, jobs):
+for module in (recommending, corpora, models, serving, studies, jobs):
     api.add_router("", module.router)
 urlpatterns = [path("api/", api.urls)]
 

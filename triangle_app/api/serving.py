@@ -8,9 +8,8 @@ from pydantic import BaseModel
 from evaluation.recommending.rules import Rules
 from triangle_app.api import jobs
 from triangle_app.api.access import WRITE, caller, token_of
-from triangle_app.api.shapes import Page, Paging, Request, page
+from triangle_app.api.shapes import Page, Paging, Request, page, request_model
 from triangle_app.corpora.selectors import corpus_named
-from triangle_app.options.api import request_model
 from triangle_app.recommendations import selectors, services
 from triangle_app.serving import promotion, retraining
 from triangle_app.spaces.selectors import space_named

@@ -1,13 +1,15 @@
-"""What the API's resources share: strict requests and pages."""
+"""What the API's resources share: strict requests, options as bodies, and pages."""
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Collection
+from typing import Any, Generic, Literal, TypeVar
 from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from ninja import Field, Schema
-from pydantic import BaseModel, ConfigDict
+from ninja import Schema
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from evaluation.options import REQUIRED, Option, Options
 
 Item = TypeVar("Item")
 
@@ -47,3 +49,23 @@ def page(
         kept = {name: value for name, value in request.GET.items() if name != "offset"}
         following = f"{request.get_full_path().partition('?')[0]}?{urlencode(kept | {'after': shown[-1].pk})}"
     return {"items": list(map(describe, shown)), "count": rows.count() if count is None else count, "next": following}
+
+
+def request_model(name: str, *schemas: type[Options], without: Collection[str] = ()) -> Any:
+    """Options as a body. ``body.model_dump(exclude_unset=True)`` gives those that were sent."""
+    fields: dict[str, Any] = {
+        key: _field(option) for schema in schemas for key, option in schema.declared().items() if key not in without
+    }
+    return create_model(name, __base__=Request, **fields)
+
+
+def _field(option: Option) -> tuple[Any, Any]:
+    kind: Any = Literal[tuple(option.allowed)] if option.choices else option.value_type
+    kind = list[kind] if option.is_list else kind
+    bounds: dict[str, Any] = {}
+    if option.limits:
+        bounds = dict(zip(("min_length", "max_length") if option.is_list else ("ge", "le"), option.limits, strict=True))
+    when = [f"Where {other} is {' or '.join(map(repr, values))}." for other, values in option.conditions.items()]
+    description = " ".join(filter(None, [f"{option.label.rstrip('.')}.", option.help, *when]))
+    default = ... if option.default is REQUIRED else list(option.default) if option.is_list else option.default
+    return kind | None if option.may_be_none else kind, Field(default, description=description, **bounds)

@@ -9,10 +9,10 @@ from pydantic import BaseModel, ConfigDict
 from triangle_app.api import jobs
 from triangle_app.api.access import WRITE
 from triangle_app.api.privacy import as_the_caller_may_see
-from triangle_app.api.shapes import Page, Paging, page
+from triangle_app.api.shapes import Page, Paging, page, request_model
 from triangle_app.corpora.selectors import revision_column
-from triangle_app.options.api import request_model
-from triangle_app.studies import models, services
+from triangle_app.results.services import current_results
+from triangle_app.studies import models, recruiting, services
 from triangle_app.studies.job_requests import study_job
 from triangle_app.studies.judging import checked_recipe
 from triangle_app.studies.protocols import protocol_of
@@ -136,7 +136,6 @@ def close(request: HttpRequest, study: str) -> dict[str, Any]:
 @router.get("/studies/{study}/links", response=Links, auth=WRITE, summary="The evaluators' links")
 def links(request: HttpRequest, study: str, paging: Query[Paging]) -> dict[str, Any]:
     """Whoever has a link can answer as that evaluator, so this takes a write token."""
-    from triangle_app.studies import recruiting
 
     found = study_named(study)
     every = {link["evaluator"]: link for link in recruiting.personal_links(found)}
@@ -181,7 +180,6 @@ def _describe_answer(answer: models.Answer, places: tuple[str, ...]) -> dict[str
 @router.get("/studies/{study}/results", response=Results, summary="The verdict and its figures")
 def results(request: HttpRequest, study: str) -> JsonResponse:
     """What “triangle study results --json” prints. It covers every answer so far."""
-    from triangle_app.results.services import current_results
 
     found = study_named(study)
     return JsonResponse(as_the_caller_may_see(request, found, current_results(found)))

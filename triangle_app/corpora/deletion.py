@@ -15,11 +15,7 @@ from triangle_app.jobs.selectors import SILENCE
 
 
 def dependants(corpus: Corpus) -> list[str]:
-    studies = [f"the study “{name}”" for name in corpus.studies.values_list("name", flat=True) if "/" not in name]
-    models = [f"the model “{name}”" for name in corpus.spaces.values_list("name", flat=True) if "/" not in name]
-    if not (studies or models) and (corpus.studies.exists() or corpus.spaces.exists()):
-        return ["a model or study that is being made"]
-    return studies + models
+    return [name for finder in hooks.dependants for name in finder(corpus)]
 
 
 def refuse_if_used(corpus: Corpus) -> None:
@@ -34,7 +30,8 @@ def delete_corpus(corpus: Corpus, progress: Progress = quietly) -> None:
             refuse_if_used(corpus)
             # Version 0 hides it at once, and its name is free again.
             row.update(version=0, article_count=0, name=f"{DELETED}{corpus.pk}")
-            corpus.feeds.all().delete()
+            for listener in hooks.on_deleting:
+                listener(corpus)
     _finish_deletions()
 
 

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from triangle_app.files.cleaning import clean_text
 from triangle_app.files.limits import MAX_CELL_CHARACTERS
+from triangle_app.files.values import clean_text
 from triangle_app.web.forms import EditForm
 
 

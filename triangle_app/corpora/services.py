@@ -7,8 +7,7 @@ from typing import Any
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.corpora.conflicts import OnConflict
-from triangle_app.corpora.merging import Merge, Stored, in_batches, one_ahead
+from triangle_app.corpora.merging import Merge, OnConflict, Stored, in_batches, one_ahead
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import is_storable, latest_revisions
 from triangle_app.corpora.storing import FIELDS, Draft, Writer

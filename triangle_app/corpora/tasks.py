@@ -6,9 +6,8 @@ from django.urls import reverse
 
 from evaluation.progress import Progress
 from triangle_app.corpora import search_index
-from triangle_app.corpora.conflicts import OnConflict
-from triangle_app.corpora.deletion import delete_corpus, prune, tidy
-from triangle_app.corpora.merging import NeedsDecision, Stored
+from triangle_app.corpora.deletion import delete_corpus, long_jobs_run, prune, tidy, untidy_corpora
+from triangle_app.corpora.merging import NeedsDecision, OnConflict, Stored
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.corpora.services import store_articles
@@ -17,6 +16,8 @@ from triangle_app.files.options import ReadOptions
 from triangle_app.files.records import Report
 from triangle_app.jobs.questions import NeedsReply, Reply
 from triangle_app.jobs.registry import task
+from triangle_app.jobs.selectors import active_jobs
+from triangle_app.jobs.services import enqueue
 from triangle_app.names import count_of
 from triangle_app.storage import job_file
 
@@ -38,6 +39,8 @@ DECISIONS = {
     OnConflict.KEEP_BOTH: ("Keep both", "A row with another text is added under a longer id.", "--keep-both"),
     OnConflict.SKIP: ("Add only the new articles", "Nothing that is stored changes.", "--only-new"),
 }
+# The next search indexes fewer than this by itself, without a delay that anybody would notice.
+WORTH_INDEXING = 100
 
 
 @task("corpora.import_files")
@@ -116,3 +119,11 @@ def maintain(progress: Progress) -> None:
     for corpus in visible_corpora():
         search_index.fill(corpus, progress=progress)
     tidy()
+
+
+def enqueue_maintenance() -> None:
+    if active_jobs().filter(key="corpora").exists():
+        return
+    unindexed = any(search_index.waiting(corpus)[WORTH_INDEXING:].exists() for corpus in visible_corpora())
+    if unindexed or (untidy_corpora().exists() and not long_jobs_run()):
+        enqueue("corpora.maintain", "Index and tidy the corpora", {}, quick=True, key="corpora", admins_only=True)

@@ -9,6 +9,7 @@ from triangle_app.feeds import services
 from triangle_app.feeds.models import Feed
 from triangle_app.jobs.commit import in_steps
 from triangle_app.jobs.registry import task
+from triangle_app.jobs.services import enqueue
 from triangle_app.names import get_or_refuse
 
 
@@ -33,3 +34,9 @@ def poll_due_feeds(progress: Progress) -> dict[str, Any]:
             with in_steps():
                 services.poll(feed)
     return {"polled": len(due)}
+
+
+def enqueue_due_polls() -> None:
+    """All feeds share one job, so that slow servers can hold up only one of a worker's threads."""
+    if Feed.objects.filter(due_at__lte=timezone.now()).exists():
+        enqueue("feeds.poll_due_feeds", "Poll the feeds", {}, quick=True, key="feeds", admins_only=True)

@@ -1,3 +1,4 @@
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -6,11 +7,18 @@ from django.views.decorators.http import require_POST
 from triangle_app.accounts.access import admin_required
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.feeds import services
-from triangle_app.feeds.forms import FeedForm
 from triangle_app.feeds.models import Feed
 from triangle_app.jobs.views import start_job
-from triangle_app.web.forms import refusals_shown_on
+from triangle_app.web.forms import ByName, refusals_shown_on
 from triangle_app.web.responses import render_form
+
+
+class FeedForm(forms.Form):
+    corpus = ByName(visible_corpora(), label="Add its articles to", empty_label=None)
+    url = forms.CharField(label="Address of an RSS or Atom feed", widget=forms.URLInput)
+    minutes = forms.IntegerField(
+        label="Minutes between polls", initial=services.USUAL_MINUTES, min_value=1, max_value=services.MOST_MINUTES
+    )
 
 
 @admin_required

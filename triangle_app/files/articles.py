@@ -15,7 +15,6 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.files import limits
 from triangle_app.files.article_columns import ARTICLE_COLUMNS, CONTROL_COLUMNS, settle_article_columns
-from triangle_app.files.cleaning import clean_text
 from triangle_app.files.columns import Names, Settled
 from triangle_app.files.dates import NEAREST, DateColumn, names_past_year, parse_date, unknown_zone
 from triangle_app.files.file import File
@@ -26,7 +25,7 @@ from triangle_app.files.options import UNAIDED, Ambiguity, ReadOptions, shortene
 from triangle_app.files.reading import laid_out
 from triangle_app.files.records import Batch, Report, Row, batched
 from triangle_app.files.sources import Source, Unreadable
-from triangle_app.files.values import as_list, as_text
+from triangle_app.files.values import as_list, as_text, clean_text
 
 FIELDS = frozenset(column.name for column in ARTICLE_COLUMNS) - {"id"}
 LONGEST_ID = 500

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby, islice
 from typing import Any
 
-from triangle_app.files.cleaning import clean_value
+from triangle_app.files.values import clean_value
 
 
 @dataclass(frozen=True)

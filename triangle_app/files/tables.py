@@ -7,9 +7,9 @@ from itertools import compress, dropwhile, islice
 from statistics import median
 
 from triangle_app.files import limits
-from triangle_app.files.cleaning import clean_text
 from triangle_app.files.columns import Names
 from triangle_app.files.records import Batch, Report
+from triangle_app.files.values import clean_text
 from triangle_app.files.writing import unguarded
 
 BATCH_CHARACTERS = 1_000_000

@@ -15,12 +15,11 @@ import numpy as np
 
 from evaluation.errors import Refusal
 from triangle_app.files import limits
-from triangle_app.files.cleaning import clean_text
 from triangle_app.files.options import Upload, shortened
 from triangle_app.files.reading import read_records
 from triangle_app.files.records import Column, Record
 from triangle_app.files.sources import ZIP_MAGIC, damaged, file_source, open_archive
-from triangle_app.files.values import as_id
+from triangle_app.files.values import as_id, clean_text
 
 VECTOR_COLUMNS = (
     Column("id", ("ids", "article", "article id", "doc id", "key", "column 1")),

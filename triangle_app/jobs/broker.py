@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from celery import Celery
 from django.conf import settings
 
+from triangle_app.jobs.running import run_job
+
 logger = logging.getLogger(__name__)
 
 app = Celery("triangle", broker=settings.CELERY_BROKER_URL, fixups=[])
@@ -25,7 +27,6 @@ _sender = ThreadPoolExecutor(max_workers=1)
 
 @app.task(name="triangle.run_job")
 def run_job_task(job_id: int) -> None:
-    from triangle_app.jobs.running import run_job
 
     run_job(job_id)
 

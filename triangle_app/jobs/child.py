@@ -25,8 +25,8 @@ def main() -> None:
     django.setup()
     from django.db import connection
 
-    from triangle_app.jobs.attempts import perform_quietly
     from triangle_app.jobs.models import Job
+    from triangle_app.jobs.running import perform_quietly
 
     while True:
         job_id, attempt = orders.get()

@@ -17,10 +17,9 @@ from django.db import connection
 from django.utils import timezone
 
 from triangle_app.database import bulk_transaction
-from triangle_app.jobs.attempts import Attempt
 from triangle_app.jobs.models import Job, Worker
 from triangle_app.jobs.processes import stop_idle_processes
-from triangle_app.jobs.running import give_up_or_requeue, run_job
+from triangle_app.jobs.running import Attempt, give_up_or_requeue, run_job
 from triangle_app.jobs.selectors import SILENCE
 from triangle_app.storage import UPLOADS, delete_stored, stored_keys, uploads_in
 

@@ -10,14 +10,18 @@ from evaluation.metrics.systems import Difference, compare_systems
 from evaluation.progress import Progress, quietly
 from evaluation.recommending.keys import MISSING, Keys
 from evaluation.recommending.retrieval import recall_and_ndcg
+from evaluation.statistics.agreement import ALPHA
 from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.recommendations.links import top_links
+from triangle_app.scoring.tables import figure
 from triangle_app.spaces.lists import stored_lists
 from triangle_app.spaces.models import Space
+from triangle_app.studies.analysis.formats import p_value
+from triangle_app.tables import Table
 
 # More would narrow the intervals by less than a point.
 MOST_ANCHORS = 5000
-SIGNIFICANT = 0.05
+_LABELS = {"recall": "Recall", "ndcg": "nDCG"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +46,7 @@ class Comparison:
     def text(self) -> str:
         leader, *rivals = self.models
         found = f"{leader.name} shows {leader.recall:.0%} of the links of {self.against} in its top {self.top}"
-        beaten = {p.b for p in self.comparisons if p.metric == "ndcg" and p.a == leader.name and p.p < SIGNIFICANT}
+        beaten = {p.b for p in self.comparisons if p.metric == "ndcg" and p.a == leader.name and p.p < ALPHA}
         if unbeaten := [rival.name for rival in rivals if rival.name not in beaten]:
             return f"{found}. It has the highest nDCG, but is not shown to be ahead of {', '.join(unbeaten)}."
         return f"{found}." + f" By nDCG it is ahead of {', '.join(rival.name for rival in rivals)}." * bool(rivals)
@@ -90,3 +94,25 @@ def compare_against(spaces: Sequence[Space], against: Space, top: int, progress:
         models=sorted(models, key=lambda model: -model.ndcg),
         comparisons=found.differences,
     )
+
+
+def sections(found: Comparison) -> list[Table]:
+    """For the page and the terminal alike."""
+    left_out = f" Left out because a model has no list for them: {found.left_out:,}." if found.left_out else ""
+    scores = Table(
+        ["Model", *_LABELS.values()],
+        [[m.name, figure(m.recall, m.recall_interval), figure(m.ndcg, m.ndcg_interval)] for m in found.models],
+        f"The top {found.top} against {found.against}",
+        f"Means over {found.anchors:,} articles, with 95% intervals.{left_out} Recall is the share of their links that "
+        "a model shows; nDCG also rewards showing them first. A link that nobody picked may still be a good one.",
+    )
+    pairs = Table(
+        ["Pair", "Score", "Difference", "p"],
+        [
+            [f"{d.a} − {d.b}", _LABELS[d.metric], figure(d.difference, d.interval), p_value(d.p)]
+            for d in found.comparisons
+        ],
+        "Paired differences",
+        "On the same articles. Each p allows for all the pairs (Holm); the intervals do not.",
+    )
+    return [scores, pairs] if pairs.rows else [scores]

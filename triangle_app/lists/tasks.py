@@ -3,9 +3,8 @@ from typing import Any
 
 from evaluation.progress import Progress
 from triangle_app.jobs.registry import task
-from triangle_app.lists.comparison import compare_against
+from triangle_app.lists.comparison import compare_against, sections
 from triangle_app.lists.options import ComparisonOptions
-from triangle_app.lists.tables import sections
 
 
 @task("lists.compare")

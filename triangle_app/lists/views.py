@@ -1,13 +1,17 @@
 from dataclasses import asdict
+from typing import Any
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from triangle_app.corpora.models import Revision
 from triangle_app.corpora.selectors import known_articles, visible_corpora
 from triangle_app.jobs.views import start_job
-from triangle_app.lists.forms import ComparisonForm, ListsForm
 from triangle_app.lists.options import ComparisonOptions
+from triangle_app.names import MAX_NAME
+from triangle_app.options.forms import OptionsForm
+from triangle_app.spaces.forms import CorpusField
 from triangle_app.spaces.job_requests import import_request
 from triangle_app.spaces.models import LISTS, Space
 from triangle_app.spaces.selectors import ready_spaces
@@ -16,6 +20,31 @@ from triangle_app.web.forms import refusals_shown_on
 from triangle_app.web.responses import render_form
 
 EXAMPLES = 5
+
+
+class ListsForm(forms.Form):
+    corpus = CorpusField()
+    name = forms.CharField(max_length=MAX_NAME, help_text="Such as “current” or “editors”.")
+    file = forms.FileField(
+        help_text="CSV, Excel or JSON. Either a link on each row (article, recommended and perhaps rank), "
+        "or an article on each row (id, rec_1, rec_2 and so on). Articles go by id or by URL."
+    )
+
+
+class ComparisonForm(OptionsForm):
+    schemas = (ComparisonOptions,)
+    without = ("against",)
+
+    def __init__(self, data: Any, lists: Space) -> None:
+        super().__init__(data)
+        names = list(ready_spaces().filter(corpus=lists.corpus_id).exclude(pk=lists.pk).values_list("name", flat=True))
+        self.has_models = bool(names)
+        self.fields["models"] = forms.MultipleChoiceField(
+            label=self.fields["models"].label,
+            choices=[(name, name) for name in names],
+            initial=names[:10],
+            widget=forms.CheckboxSelectMultiple,
+        )
 
 
 def upload(request: HttpRequest) -> HttpResponse:

@@ -6,15 +6,20 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from django.conf import settings
+from django.core.management import call_command
 from django.core.management.base import BaseCommand
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import OperationalError
+from django.db import OperationalError, connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from evaluation.errors import OptionRefusal, Refusal
+from triangle_app.database import exclusively, file_lock
+from triangle_app.jobs.running import run_here
 from triangle_app.management.output import Output, print_part, printable, terminal_progress
 from triangle_app.management.signatures import add_signature
 from triangle_app.options.arguments import advice, flag
-from triangle_app.storage import DISK_FULL, is_disk_full
+from triangle_app.storage import DISK_FULL, check_storage, is_disk_full
 
 
 class TriangleCommand(BaseCommand):
@@ -41,8 +46,6 @@ class TriangleCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if self.needs_database:
-            from triangle_app.management.schema import ensure_migrated
-
             ensure_migrated()
         try:
             output = options["call"](Namespace(**options))
@@ -81,7 +84,6 @@ def _sentence(error: Exception) -> str:
 
 def run_task(kind: str, title: str, arguments: dict[str, Any]) -> dict[str, Any]:
     """Run a job in this process with progress on stderr, and return its result."""
-    from triangle_app.jobs.running import run_here
 
     with terminal_progress() as show:
         return run_here(kind, title, arguments, show)
@@ -98,3 +100,27 @@ def operator() -> str:
         return f"{getpass.getuser()[:150]} (command line)"
     except (KeyError, OSError):  # A container may run under a number that has no name.
         return "command line"
+
+
+def ensure_migrated() -> None:
+    """Costs two small queries when there is nothing to do, where Django's own check loads every migration."""
+    check_storage()
+    if _is_current():
+        return
+    with exclusively("migrate"):
+        if not _is_current():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def _is_current() -> bool:
+    shipped = {path.stem for path in (settings.PACKAGE / "migrations").glob("0*.py")}
+    with file_lock("connect"):  # Switching a new SQLite file to WAL fails, without waiting, if two try at once.
+        connection.ensure_connection()
+    recorder = MigrationRecorder(connection)
+    if not recorder.has_table():
+        return False
+    applied = set(recorder.migration_qs.values_list("app", "name"))
+    ours = {name for app, name in applied if app == "triangle_app"}
+    if ours - shipped:
+        raise Refusal("This database was written by a newer Triangle. Upgrade Triangle to open it.")
+    return ours == shipped and {"sessions", "axes"} <= {app for app, _ in applied}

@@ -1,1 +1,1 @@
-"""Forms, command arguments and API bodies, made from the declarations of ``evaluation.options``."""
+"""Forms and command arguments, made from the declarations of ``evaluation.options``."""

@@ -21,9 +21,8 @@ from evaluation.recommending.measure import Measure, VectorIndex
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, withdrawn_revisions
 from triangle_app.names import get_or_refuse
-from triangle_app.spaces.inference import most_placed_in_a_request, place_revisions
+from triangle_app.spaces.inference import most_placed_in_a_request, place_revisions, read_placements
 from triangle_app.spaces.models import BlendPart, Space
-from triangle_app.spaces.placements import read_placements
 from triangle_app.spaces.selectors import parts_of
 from triangle_app.spaces.stored import trained_matrix
 from triangle_app.spaces.vectors import part_points

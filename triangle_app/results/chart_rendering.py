@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from triangle_app.studies.analysis.charts import Chart, CurveChart, Estimate, RowChart
+from triangle_app.studies.analysis.findings import Chart, CurveChart, Estimate, RowChart
 
 INK, MUTED, RULE, ACCENT, WASH, PAPER = "#1d2228", "#585f68", "#ddd7ca", "#14568c", "#f1ede3", "#ffffff"
 WIDTH = 4.0  # Inches, as are the other lengths.

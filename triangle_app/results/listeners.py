@@ -1,8 +1,9 @@
-"""Following what the layers below do to tuned models."""
+"""Following what the layers below do to tuned models and to people."""
 
 from triangle_app.results.models import TrainingPairs
 from triangle_app.spaces import usage
 from triangle_app.spaces.models import Space
+from triangle_app.studies.erasure import after_erasing
 
 
 def inherit_training_pairs(old: Space, new: Space) -> None:
@@ -12,3 +13,4 @@ def inherit_training_pairs(old: Space, new: Space) -> None:
 
 
 usage.after_retraining.append(inherit_training_pairs)
+after_erasing.append(lambda study: study.snapshots.all().delete())

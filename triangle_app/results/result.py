@@ -13,8 +13,7 @@ from triangle_app.results.decisions import SelfClosing, self_closing
 from triangle_app.results.leakage import tuned_judges
 from triangle_app.results.selectors import describe_tunings, require_launched
 from triangle_app.studies.analysis.base import BaseAnalysis, Person
-from triangle_app.studies.analysis.charts import Chart
-from triangle_app.studies.analysis.findings import Findings
+from triangle_app.studies.analysis.findings import Chart, Findings
 from triangle_app.studies.analysis.loading import SKIP_CODES, load_study
 from triangle_app.studies.analysis.planning import PlanProgress
 from triangle_app.studies.models import Answer, Study

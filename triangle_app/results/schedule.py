@@ -23,7 +23,7 @@ SETTLED_AFTER = timedelta(minutes=1)
 _settled: dict[int, str] = {}
 
 
-def check() -> None:
+def enqueue_refreshes() -> None:
     now = timezone.now()
     snapshots = {snapshot.study_id: snapshot for snapshot in snapshot_heads()}
     studies = Study.objects.filter(state__in=[Study.State.OPEN, Study.State.CLOSED]).defer("recipe", "pool", "wording")

@@ -8,18 +8,21 @@ from typing import Any
 
 from csp.constants import NONCE, SELF
 from csp.decorators import csp_update
+from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from triangle_app.corpora.models import Revision
 from triangle_app.jobs.views import start_job
-from triangle_app.results import downloads
-from triangle_app.results.forms import TuneForm
-from triangle_app.results.models import Snapshot
-from triangle_app.results.presenting import sections_context
+from triangle_app.names import MAX_NAME
+from triangle_app.results import rendering
+from triangle_app.results.models import Snapshot, Tuning
+from triangle_app.results.rendering import sections_context
 from triangle_app.results.selectors import is_stale, refresh_failure, snapshot_heads, snapshot_of, stamp_of
 from triangle_app.results.services import current_results
+from triangle_app.spaces.services import free_names
+from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import evaluator_progress, visible_studies
@@ -30,6 +33,25 @@ from triangle_app.web.responses import download, page_of, render_form
 QUESTIONS_PER_PAGE = 20
 
 Context = dict[str, Any]
+
+
+class TuneForm(forms.Form):
+    name = forms.CharField(label="Name of the new model", max_length=MAX_NAME)
+    method = forms.ChoiceField(
+        label="What to learn",
+        choices=Tuning.Method.choices,
+        initial=Tuning.Method.BLEND,
+        widget=forms.RadioSelect,
+        help_text="A blend needs the fewest answers. Weights on topics need many, on many different articles.",
+    )
+    models = forms.MultipleChoiceField(label="Models to learn from", widget=forms.CheckboxSelectMultiple)
+
+    def __init__(self, *args: Any, study: Study, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        judges = [judge for judge in study.judges.select_related("space") if judge_of(judge).has_vectors]
+        names = [judge.name for judge in judges if judge.space and study.pk not in judge.space.learned_from]
+        self.fields["models"].choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+        self.initial = {"name": f"{study.name[: MAX_NAME - 6]}-tuned", "models": names}
 
 
 def _study(pk: int) -> Study:
@@ -140,7 +162,6 @@ def evaluators(request: HttpRequest, study: Study, snapshot: Snapshot) -> Contex
 
 
 def tune(request: HttpRequest, pk: int) -> HttpResponseBase:
-    from triangle_app.spaces.services import free_names
 
     study = _study(pk)
     form = TuneForm(request.POST or None, study=study)
@@ -156,7 +177,7 @@ def tune(request: HttpRequest, pk: int) -> HttpResponseBase:
 @csp_update({"style-src": [SELF, NONCE]})  # type: ignore[arg-type]
 def report(request: HttpRequest, pk: int) -> HttpResponseBase:
     study = _study(pk)
-    page = downloads.report_page(study, str(request.csp_nonce))  # type: ignore[attr-defined]
+    page = rendering.report_page(study, str(request.csp_nonce))  # type: ignore[attr-defined]
     if "download" in request.GET:
         return download([page.encode()], f"{study.name} report.html", "text/html; charset=utf-8")
     return HttpResponse(page)
@@ -166,14 +187,14 @@ def report(request: HttpRequest, pk: int) -> HttpResponseBase:
 def chart(request: HttpRequest, pk: int, name: str, kind: str) -> HttpResponseBase:
     study = _study(pk)
     return download(
-        [downloads.chart_bytes(study, name, kind)], f"{study.name} {name}.{kind}", downloads.CHART_TYPES[kind]
+        [rendering.chart_bytes(study, name, kind)], f"{study.name} {name}.{kind}", rendering.CHART_TYPES[kind]
     )
 
 
 @require_safe
 def arrays(request: HttpRequest, pk: int) -> HttpResponseBase:
     study = _study(pk)
-    return download([downloads.index_arrays(study)[0]], f"{study.name} triplets.npz", "application/octet-stream")
+    return download([rendering.index_arrays(study)[0]], f"{study.name} triplets.npz", "application/octet-stream")
 
 
 @require_safe

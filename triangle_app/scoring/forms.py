@@ -5,7 +5,7 @@ from django import forms
 
 from evaluation.errors import Refusal
 from evaluation.metrics.rouge_settings import DEFAULT_TYPES, RougeSettings
-from triangle_app.files.cleaning import clean_text
+from triangle_app.files.values import clean_text
 from triangle_app.names import MAX_NAME
 from triangle_app.options.forms import OptionsForm
 from triangle_app.scoring.items import Item, split_phrases

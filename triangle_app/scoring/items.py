@@ -11,12 +11,11 @@ from itertools import chain, islice
 from typing import Any
 
 from evaluation.errors import Refusal
-from triangle_app.files.cleaning import clean_value
 from triangle_app.files.columns import plain_name
 from triangle_app.files.options import Upload, shortened
 from triangle_app.files.reading import read_records
 from triangle_app.files.records import Column, Record
-from triangle_app.files.values import as_list, as_text
+from triangle_app.files.values import as_list, as_text, clean_value
 
 MOST_ITEMS = 1_000_000
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evaluation.metrics.checks import check_language, language_option
 from evaluation.metrics.judges import METRIC_JUDGES, contrasting_judges
-from evaluation.options import Options, option
+from evaluation.options import Options, advanced_option, option
 
 _EMBEDDING = "A Hugging Face name or a folder on the server. The default is all-MiniLM-L6-v2, which is for English."
 _ANCHORS = {"article": "The article, if the file has it", "reference": "The reference"}
@@ -29,15 +29,13 @@ class Trial(Options):
     evaluators: int = option(10, "Evaluators", "Unless the file already holds judgements.", limits=(1, 10_000))
     questions: int | None = option(None, "Questions for each evaluator", "Usually 16.", limits=(1, 2000))
     rating: str = option("", "Column of ratings", "Only if people have already rated each output.")
-    metrics: list[str] = option((), "Metrics", _USUAL_METRICS, choices=_METRICS, advanced=True)
-    every_pair: bool = option(
-        False, "Use an output in several questions", "Intervals come out too narrow.", advanced=True
-    )
+    metrics: list[str] = advanced_option((), "Metrics", _USUAL_METRICS, choices=_METRICS)
+    every_pair: bool = advanced_option(False, "Use an output in several questions", "Intervals come out too narrow.")
     language: str = language_option()
-    stem: bool = option(False, "ROUGE compares stems", when={"keyphrases": [False]}, advanced=True)
-    embedding: str = option("", "Embedding", _EMBEDDING, when={"keyphrases": [True]}, advanced=True)
-    seed: int = option(0, "Seed", limits=(0, 2**63 - 1), advanced=True)
-    draft: bool = option(False, "Do not launch the study yet", advanced=True)
+    stem: bool = advanced_option(False, "ROUGE compares stems", when={"keyphrases": [False]})
+    embedding: str = advanced_option("", "Embedding", _EMBEDDING, when={"keyphrases": [True]})
+    seed: int = advanced_option(0, "Seed", limits=(0, 2**63 - 1))
+    draft: bool = advanced_option(False, "Do not launch the study yet")
 
     def __post_init__(self) -> None:
         super().__post_init__()

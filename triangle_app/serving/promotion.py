@@ -10,6 +10,7 @@ from triangle_app.jobs.commit import committing
 from triangle_app.recommendations import selectors
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.recommendations.services import lock_serving
+from triangle_app.results.services import current_results
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import parts_of, space_named
 from triangle_app.spaces.services import hold
@@ -40,7 +41,6 @@ def promote(
 
 
 def evidence_for(space: Space, study: Study) -> str:
-    from triangle_app.results.services import current_results
 
     if study.pk in space.learned_from:
         return f"“{space.name}” was tuned on this study's answers, so they cannot also show that it is best."

@@ -10,8 +10,8 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import known_articles
 from triangle_app.database import KEYS_PER_QUERY, batches, interactive_transaction
 from triangle_app.files.options import shortened
+from triangle_app.spaces.inference import pack, save_rows
 from triangle_app.spaces.models import IMPORTED, Space
-from triangle_app.spaces.placements import pack, save_rows
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.spaces.stored import trained_matrix
 

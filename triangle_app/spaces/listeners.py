@@ -9,6 +9,7 @@ from triangle_app.corpora import hooks
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import part_of_version
 from triangle_app.jobs.services import enqueue
+from triangle_app.names import in_words
 from triangle_app.spaces.models import BLEND, LISTS, Space
 
 
@@ -35,3 +36,4 @@ def revisions_with_vectors(corpus: Corpus) -> Q:
 
 hooks.after_publishing.append(enqueue_placing)
 hooks.revisions_in_use.append(revisions_with_vectors)
+hooks.dependants.append(lambda corpus: in_words("model", corpus.spaces.values_list("name", flat=True)))

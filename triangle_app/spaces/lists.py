@@ -25,6 +25,7 @@ from triangle_app.spaces import stored
 from triangle_app.spaces.list_files import looks_like_lists, read_lists
 from triangle_app.spaces.models import LISTS, Space
 from triangle_app.spaces.services import free_names
+from triangle_app.spaces.training import drafts
 from triangle_app.storage import local_path
 
 LONGEST_LIST = 100
@@ -58,7 +59,6 @@ class ArticleLookup:
 
 def import_lists(corpus: Corpus, name: str, upload: Upload, ticket: str, progress: Progress) -> Space:
     """Ids that the corpus lacks are left out and counted, since a site's lists reach beyond any sample of it."""
-    from triangle_app.spaces.training import drafts
 
     names, lookup = free_names([name]), ArticleLookup(corpus)
     progress("Reading the lists", 0, 0)

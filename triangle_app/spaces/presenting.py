@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaluation.spaces.languages import LANGUAGES
 from triangle_app.corpora.models import Revision
+from triangle_app.files.values import paragraphs
 from triangle_app.spaces.models import Space
-from triangle_app.templatetags.triangle import paragraphs
 
 if TYPE_CHECKING:
     from triangle_app.spaces.mapping import CorpusMap

@@ -8,9 +8,15 @@ from numpy.typing import ArrayLike
 
 from evaluation.distances import Blend, Geometry, Points, Vectors
 from evaluation.progress import Progress, quietly
-from triangle_app.spaces.inference import later_empty, later_vectors, place_revisions, place_texts
+from triangle_app.spaces.inference import (
+    interleave,
+    later_empty,
+    later_vectors,
+    place_revisions,
+    place_texts,
+    trained_rows,
+)
 from triangle_app.spaces.models import BlendPart, Space
-from triangle_app.spaces.placements import interleave, trained_rows
 from triangle_app.spaces.selectors import main_model, parts_of
 from triangle_app.spaces.stored import trained_matrix, trained_model
 

@@ -128,7 +128,7 @@ def add_places(study: Study, places: int, *, via_open_link: bool, progress: Prog
     asked, further, judges = read_sheet(study), Sheet([]), list(study.judges.select_related("space"))
     if not recipe.everyone_answers_all and can_draw_more(study, judges):
         count = protocol.count_to_draw(recipe, places)
-        further = protocol.draw_further(original_articles(study, judges), recipe, asked, count, rng, progress)
+        further = protocol.draw_further(original_articles(study, judges, progress), recipe, asked, count, rng)
     if further.texts:
         for judge, rows in zip(judges, predictions(study, judges, further, progress), strict=True):
             judge.distances = np.concatenate([judge.distances, rows])

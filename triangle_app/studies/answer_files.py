@@ -15,9 +15,8 @@ from triangle_app.files.options import shortened
 from triangle_app.files.records import Batch
 from triangle_app.files.values import as_id
 from triangle_app.names import count_of
-from triangle_app.studies.articles import ArticleIndex
 from triangle_app.studies.models import Answer
-from triangle_app.studies.uploads import MISSING, number_in
+from triangle_app.studies.uploads import MISSING, ArticleIndex, number_in
 
 MAX_ANSWERS = 5_000_000
 SKIPS = ["", *Answer.Skip.values]

@@ -6,6 +6,7 @@ The queries are plain SQL for the reason given in ``answering``.
 import random
 from collections import Counter
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from django.db import connection
@@ -50,8 +51,9 @@ class Chooser:
     def __init__(self, study: Study, blank: Blank, hidden: Collection[int]) -> None:
         self.study, self.blank, self.hidden = study, blank, hidden
         self.rng = random.Random(study.seed ^ blank.id)
-        self.by_pairs = protocol_of(study).compares_links
-        self.pair = self._next_pair([]) if self.by_pairs and not blank.is_repeat else None
+        self._next_pair = partial(protocol_of(study).next_pair, study, self.rng)
+        self.pair = None if blank.is_repeat else self._next_pair([])
+        self.by_pairs = self.pair is not None
 
     def assign(self) -> None:
         """Give the screen a question, or remove it if this person has had all that can be shown."""
@@ -84,11 +86,6 @@ class Chooser:
             self.pair = self._next_pair(exhausted)
         # In a very small corpus, a full set matters more than the race or a new anchor.
         return self._least_used(NEW_ANCHOR, wait=True) or self._least_used(UNSEEN, wait=True)
-
-    def _next_pair(self, exhausted: list[tuple[int, int]]) -> tuple[int, int] | None:
-        from triangle_app.studies.analysis.allocation import next_pair
-
-        return next_pair(self.study, self.rng, exhausted)
 
     def _least_used(self, which: str, *, wait: bool = False) -> int | None:
         """On Postgres it passes over questions that are being given to somebody else, unless told to ``wait``."""

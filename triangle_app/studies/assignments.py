@@ -44,7 +44,7 @@ def create_places(
         if not is_first:
             hands = _rebalanced(hands, protocol, dealt, arrangements, rng)
     else:
-        # Second opinions take only the answers that are spare once every question has one.
+        # Second opinions take only the answers that are spare once every question has one. A race has none to spare.
         spare = 0 if protocol.compares_links else 1 - questions.count() / max(1, study.planned_answers)
         seconds = round(len(evaluators) * recipe.each * min(spare, SECOND_OPINIONS / (1 + SECOND_OPINIONS)))
         hands = deal_blanks(len(evaluators), recipe.each, rng, arrangements=arrangements, second_opinions=seconds)

@@ -1,26 +1,29 @@
-"""Writing a new study unseen, then publishing it in one step."""
+"""Writing and removing a study's rows unseen, so that it appears and vanishes in one step."""
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import count
 
 from django.db import IntegrityError
 from django.utils import timezone
 
 from evaluation.errors import Refusal
+from triangle_app.corpora.deletion import delete_corpus
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import insert_rows, interactive_transaction
+from triangle_app.database import delete_rows, insert_rows, interactive_transaction
 from triangle_app.jobs.commit import committing
 from triangle_app.names import clean_name
 from triangle_app.spaces.models import Space
-from triangle_app.studies.deletion import discard
-from triangle_app.studies.models import Question, Study, StudyJudge, new_token
+from triangle_app.spaces.services import hold
+from triangle_app.studies.models import Assignment, Question, Study, StudyJudge, new_token
 from triangle_app.studies.protocols.base import Sheet
 
 COLUMNS = ["number", "anchor", "a", "b", "more", "contested", "is_check", "judge_a", "judge_b"]
 # These rows are so narrow that this many are written in under 200 ms.
 QUESTIONS_PER_BATCH = 20_000
+ABANDONED_AFTER = timedelta(hours=1)
 
 
 def free_name(name: str) -> str:
@@ -66,7 +69,6 @@ def building(study: Study, judges: Sequence[StudyJudge], state: Study.State) -> 
 
 def save_judges(study: Study, judges: Sequence[StudyJudge]) -> None:
     """Call it inside a transaction."""
-    from triangle_app.spaces.services import hold
 
     hold(*(judge.space for judge in judges if judge.space))
     for judge in judges:
@@ -104,3 +106,34 @@ def read_sheet(study: Study) -> Sheet:
         if is_check:
             sheet.checks.add(number)
     return sheet
+
+
+def discard(study: Study) -> None:
+    delete_rows(study.answers.all())
+    delete_rows(Assignment.objects.filter(evaluator__study=study))
+    delete_rows(study.questions.all())
+    with interactive_transaction():
+        Study.objects.filter(pk=study.pk).delete()
+
+
+def discard_own_texts(corpus: Corpus) -> None:
+    """Remove an unlisted corpus that no study needs any more."""
+
+    if not corpus.listed and not corpus.studies.exists():
+        delete_corpus(corpus)
+
+
+def delete_study(study: Study) -> None:
+    """It vanishes at once. If this process dies, a worker takes the rest for an abandoned build and clears it."""
+    with committing():
+        Study.objects.filter(pk=study.pk).update(
+            state=Study.State.BUILDING, name=f"/{new_token()}", created_at=timezone.now()
+        )
+    discard(study)
+    discard_own_texts(study.corpus)
+
+
+def clear_abandoned() -> None:
+    for study in Study.objects.filter(state=Study.State.BUILDING, created_at__lt=timezone.now() - ABANDONED_AFTER):
+        discard(study)
+        discard_own_texts(study.corpus)

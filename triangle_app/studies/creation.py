@@ -20,9 +20,7 @@ from triangle_app.jobs.commit import in_steps
 from triangle_app.names import MAX_NAME
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.spaces.training import train_models
-from triangle_app.studies.articles import ArticleIndex, study_corpus
-from triangle_app.studies.building import building, free_name, read_sheet, unused_name
-from triangle_app.studies.deletion import discard_own_texts
+from triangle_app.studies.building import building, discard_own_texts, free_name, read_sheet, unused_name
 from triangle_app.studies.drawing import Contents, add_attention_checks, apply_recipe, bring_up_to_date, draw_contents
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.judging import judges_for_a_copy, judges_named, record_predictions
@@ -30,7 +28,7 @@ from triangle_app.studies.models import Study, new_token
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.recipe import DESIGNS, GRADED, MAX_GIVEN, Recipe, recipe_of
-from triangle_app.studies.uploads import GivenQuestions, read_questions
+from triangle_app.studies.uploads import ArticleIndex, GivenQuestions, read_questions, study_corpus
 
 
 def create_study(
@@ -147,7 +145,7 @@ def copy_study(
     """
     name, imported = free_name(name), original.design == Study.Design.IMPORTED
     protocol = protocol_of(original)
-    if imported and protocol.rates:
+    if imported and not protocol.columns:
         raise Refusal("Imported ratings have no screens to show again. Create a new rating study instead.")
     same_questions |= original.drawn_as in (Study.Design.IMPORTED, Study.Design.UPLOADED)
     names = list(models or judges_for_a_copy(original, same_questions=same_questions))
@@ -161,7 +159,7 @@ def copy_study(
         # No two studies share a name, so no two copies share their new questions.
         seed=int(hashlib.sha256(f"{original.seed}/{name}".encode()).hexdigest()[:8], 16) if seed is None else seed,
         draft=draft,
-        design=original.drawn_as if protocol.compares_links else old.design,
+        design=protocol.design or old.design,
         baseline=original.baseline,
     )
     study = Study(

@@ -8,7 +8,7 @@ import numpy as np
 
 from evaluation.design.triplets import draw_attention_checks
 from evaluation.errors import Refusal
-from evaluation.progress import Progress
+from evaluation.progress import Progress, quietly
 from evaluation.statistics.predictions import is_contested, predict
 from triangle_app.corpora.selectors import revision_column, showable_revisions
 from triangle_app.studies.assignments import create_places
@@ -19,7 +19,7 @@ from triangle_app.studies.judging import record_predictions
 from triangle_app.studies.models import Study, StudyJudge
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.protocols.base import Sheet
-from triangle_app.studies.recipe import Recipe
+from triangle_app.studies.recipe import HEAD_TO_HEAD, Recipe
 
 
 @dataclass
@@ -47,11 +47,11 @@ class Contents:
 
 def apply_recipe(study: Study, recipe: Recipe, design: str = "") -> None:
     """Give an unsaved study the options of a settled recipe."""
-    for name in ("name", "protocol", "material", "close_when_decided", "seed", "allow_unsure", "one_at_a_time", "top"):
+    for name in ("name", "protocol", "material", "close_when_decided", "seed"):
         setattr(study, name, getattr(recipe, name))
     study.design = design or recipe.design or Study.Design.GRADED
-    study.rule, study.show = recipe.rule or Study.Rule.FIXED, recipe.show or Study.Show.WHOLE
-    study.baseline = recipe.baseline if recipe.kind.compares_links else ""
+    study.rule = recipe.rule or Study.Rule.FIXED
+    study.baseline = recipe.baseline if recipe.design == HEAD_TO_HEAD else ""
     study.recipe = study.recipe | recipe.to_json()
     study.planned_answers, study.corpus_version = recipe.evaluators * recipe.each, study.corpus.version
 
@@ -66,7 +66,7 @@ def draw_contents(
         judge.added_afterwards = False
     progress("Reading the models", 0, 0)
     count = recipe.kind.count_to_draw(recipe, recipe.evaluators)
-    sheet = recipe.kind.draw(EligibleArticles(study, judges, progress), recipe, count, rng, progress)
+    sheet = recipe.kind.draw(EligibleArticles(study, judges, progress), recipe, count, rng)
     study.pool, contents = sheet.pool, Contents(recipe, sheet, judges)
     add_attention_checks(study, contents, recipe.attention_checks, rng)
     record_predictions(study, judges, sheet, progress)
@@ -91,10 +91,11 @@ def can_draw_more(study: Study, judges: Sequence[StudyJudge]) -> bool:
     return study.contested_share is None or ("judges" in study.pool and present.issuperset(study.pool["judges"]))
 
 
-def original_articles(study: Study, judges: Sequence[StudyJudge]) -> EligibleArticles:
+def original_articles(study: Study, judges: Sequence[StudyJudge], progress: Progress = quietly) -> EligibleArticles:
     """Today's articles, with the judges that drew the study, so that its strata and pairs keep their meaning."""
     by_name = {judge.name: judge for judge in judges if not judge.added_afterwards}
-    return EligibleArticles(study, [by_name[name] for name in study.pool.get("judges", by_name) if name in by_name])
+    drew = [by_name[name] for name in study.pool.get("judges", by_name) if name in by_name]
+    return EligibleArticles(study, drew, progress)
 
 
 def bring_up_to_date(

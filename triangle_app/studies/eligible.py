@@ -12,6 +12,7 @@ from evaluation.progress import Progress, quietly
 from evaluation.recommending.keys import MISSING, Keys
 from triangle_app.corpora.selectors import showable_revisions
 from triangle_app.spaces import vectors
+from triangle_app.spaces.texts import languages_of
 from triangle_app.studies.judges import BaseJudge, judge_of, measures_of
 from triangle_app.studies.models import Study, StudyJudge
 
@@ -88,7 +89,6 @@ class EligibleArticles:
 
 
 def _in_language(rows: list[tuple[int, int, str]], language: str) -> list[tuple[int, int, str]]:
-    from triangle_app.spaces.texts import languages_of
 
     found = languages_of([row[0] for row in rows])
     if language not in found:

@@ -1,6 +1,7 @@
 """Removing one person's part in a study, as data protection may require. Exclusion keeps their answers."""
 
 import re
+from collections.abc import Callable
 
 from django.db.models import Q, QuerySet
 
@@ -17,13 +18,15 @@ from triangle_app.studies.services import changing
 _LABEL = re.compile(
     r"(?i)(e|p|r|s|w|rater|evaluator|annotator|participant|subject|worker|user|judge|unnamed)?[ _-]?\d{1,4}"
 )
+# Called inside the transaction that takes a name out of a study, to drop whatever else has a copy of it.
+after_erasing: list[Callable[[Study], object]] = []
 
 
 def erase_evaluator(evaluator: Evaluator) -> None:
     """Delete them and their answers, free their place, and take their name out of other studies and of jobs."""
     words = [evaluator.email, evaluator.participant_id, evaluator.name]
     with interactive_transaction():
-        for other in same_person_elsewhere(evaluator):
+        for other in (others := same_person_elsewhere(evaluator)):
             words += [other.email, other.name]
             _anonymise(other)
         with changing(evaluator.study) as study:
@@ -33,7 +36,9 @@ def erase_evaluator(evaluator: Evaluator) -> None:
             questions = questions_of(evaluator)
             evaluator.delete()
             recount_uses(questions)
-            study.snapshots.all().delete()
+        for changed in (study, *(other.study for other in others)):
+            for listener in after_erasing:
+                listener(changed)
     erase_from_jobs(_jobs_about(study), words)
     overwrite_log()
 
@@ -62,7 +67,6 @@ def _anonymise(evaluator: Evaluator) -> None:
         study.evaluators.filter(pk=evaluator.pk).update(
             name=next(unused_names(study)), token=new_token(), invited_at=None, reminded_at=None, **blanks
         )
-        study.snapshots.all().delete()
 
 
 def _jobs_about(study: Study) -> QuerySet[Job]:

@@ -66,7 +66,7 @@ def _csv_text(study: Study, only: Evaluator | None = None) -> Iterator[str]:
     answers = answers.filter(pk__lte=last)
     # Read once the last answer is known, so that no question or person is missing.
     everybody = list(study.evaluators.all())
-    screened = {} if only else protocol.screened_out(_for_screening(answers))
+    screened = {} if only else protocol.screened_out(study)
     exclusions = {
         person.pk: person.exclusion_reason or ("" if person.kept_despite_screening else screened.get(person.pk, ""))
         for person in everybody
@@ -131,28 +131,13 @@ def _cells(*values: Any) -> str:
     return ",".join(['"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text for text in texts])
 
 
-def _for_screening(answers: QuerySet[Answer]) -> Iterator[Any]:
-    fields = ["evaluator", "question__number", "arrangement", "ratings"]
-    yield from answers.filter(is_late=False).exclude(arrangement="").values_list(*fields, named=True)
-
-
 def _weights(study: Study, answers: QuerySet[Answer], exclusions: dict[int, str]) -> dict[bool, float]:
     """The weight of a contested answer and of any other, as the statistics work them out."""
-    if study.contested_share is None:
+    if (share := study.contested_share) is None or not 0 < share < 1:
         return {True: 1.0, False: 1.0}
-    import numpy as np
-
-    from evaluation.statistics.answers import Answers
+    from evaluation.statistics.answers import stratum_weights
 
     counted = answers.filter(skip="", is_repeat=False, is_late=False, question__is_check=False)
     counted = counted.exclude(evaluator__in=[pk for pk, reason in exclusions.items() if reason])
     sizes = counted.aggregate(all=Count("pk"), contested=Count("pk", filter=Q(question__contested=True)))
-    strata = np.repeat([0, 1], [sizes["all"] - sizes["contested"], sizes["contested"]])
-    weights = Answers(
-        evaluator=strata,
-        question=strata,
-        choice=strata,
-        contested=np.array([False, True]),
-        contested_share=study.contested_share,
-    ).weights
-    return {} if weights is None else dict(zip(strata.astype(bool).tolist(), weights.tolist(), strict=True))
+    return stratum_weights(share, sizes["contested"], sizes["all"])

@@ -64,9 +64,8 @@ def record_predictions(study: Study, judges: Sequence[StudyJudge], sheet: Sheet,
     """Give each judge its distances for these questions, without saving them."""
     import numpy as np
 
-    protocol = protocol_of(study)
     for judge, distances in zip(judges, predictions(study, judges, sheet, progress), strict=True):
-        if np.isnan(distances).any(axis=1).all() and not (protocol.rates or protocol.compares_links):
+        if np.isnan(distances).any(axis=1).all() and not protocol_of(study).has_gaps:
             raise Refusal(
                 f"“{judge.name}” has no vector for the articles of any question. Leave it out, or train it again."
             )

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from triangle_app.corpora import hooks
 from triangle_app.corpora.models import Corpus
+from triangle_app.names import in_words
 from triangle_app.spaces import usage
 from triangle_app.spaces.models import Space
 from triangle_app.studies.models import Question
@@ -13,8 +14,7 @@ from triangle_app.studies.models import Question
 
 @usage.register
 def studies_that_judge(space: Space) -> Iterable[usage.Use]:
-    names = space.judges.values_list("study__name", flat=True)
-    return (usage.Use("a study that is being deleted" if "/" in name else f"the study “{name}”") for name in names)
+    return map(usage.Use, in_words("study", space.judges.values_list("study__name", flat=True)))
 
 
 def revisions_in_questions(corpus: Corpus) -> Q:
@@ -28,3 +28,4 @@ def revisions_in_questions(corpus: Corpus) -> Q:
 
 
 hooks.revisions_in_use.append(revisions_in_questions)
+hooks.dependants.append(lambda corpus: in_words("study", corpus.studies.values_list("name", flat=True)))

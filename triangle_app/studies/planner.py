@@ -18,7 +18,7 @@ from triangle_app.studies.judges import judge_of
 from triangle_app.studies.judging import judges_named, predictions
 from triangle_app.studies.models import Study, StudyJudge
 from triangle_app.studies.protocols.base import PlanningInput
-from triangle_app.studies.recipe import MAX_QUESTIONS, Recipe
+from triangle_app.studies.recipe import GRADED, MAX_QUESTIONS, Recipe
 from triangle_app.studies.screens import LEAD_CHARACTERS
 from triangle_app.studies.uploads import GivenQuestions, read_questions
 
@@ -126,10 +126,7 @@ def _remedy(recipe: Recipe, given: bool, count: float) -> str:
             f"Two of them differ for only about {count:,} articles, and each article counts once. Add articles or "
             "lists; if there are plenty already, those two are too close to matter."
         )
-    if recipe.design == Study.Design.GRADED:
-        return "The other designs need far fewer answers."
-    close = "Models that differ by so little are too close to matter"
-    return f"{close}." if recipe.kind.compares_links else f"{close} here; compare their links head to head."
+    return "The other designs need far fewer answers." if recipe.design == GRADED else recipe.kind.when_too_close
 
 
 def _disagreement(
@@ -150,7 +147,7 @@ def _disagreement(
         return PlanningInput(shares, share, f"These models differ on {share:.0%} of your questions.", len(sheet.texts))
     # The form asks again whenever one of its numbers changes.
     models = [(judge.name, judge.space and judge.space.created_at) for judge in judges]
-    about = (corpus.created_at, corpus.version, models, recipe.kind.compares_links, recipe.top, recipe.language)
+    about = (corpus.created_at, corpus.version, models, recipe.kind.design, recipe.top, recipe.language)
     found: Any = cache.get_or_set(
         f"disagreement/{hash(str(about))}",
         lambda: recipe.kind.disagreement(EligibleArticles(study, judges), recipe, np.random.default_rng(0)),

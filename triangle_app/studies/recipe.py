@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from evaluation.errors import OptionRefusal, Refusal
-from evaluation.options import Options, option
+from evaluation.options import Options, advanced_option, option
 from triangle_app.studies.judges import BaseJudge
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import PROTOCOLS, protocol_named
@@ -33,11 +33,12 @@ RULES = {
     "sequential": "Sequential: you may stop as soon as a winner shows. It needs stronger evidence.",
 }
 SHOWN = {"lead": "Headline, date and lead, with the whole text one tap away.", "whole": "The whole text."}
+_SCREENS = {key: protocol for key, protocol in PROTOCOLS.items() if not protocol.design}
 
 
 def _where(name: str, **others: Sequence[str]) -> dict[str, Sequence[str] | Callable[[], list[str]]]:
     """An option applies to the protocols that list it."""
-    return {"protocol": [key for key, protocol in PROTOCOLS.items() if name in protocol.options], **others}
+    return {"protocol": [key for key, protocol in _SCREENS.items() if name in protocol.options], **others}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,11 +51,8 @@ class Recipe(Options):
     material: str = Study.Material.ARTICLES
     metric_settings: dict[str, Any] = field(default_factory=dict)
 
-    protocol: str = option(
-        "triplet",
-        "What to ask",
-        choices={name: f"{kind.label}. {kind.summary}" for name, kind in PROTOCOLS.items()},
-        advanced=True,
+    protocol: str = advanced_option(
+        "triplet", "What to ask", choices={name: f"{kind.label}. {kind.summary}" for name, kind in _SCREENS.items()}
     )
     design: str = option(
         "",
@@ -73,97 +71,73 @@ class Recipe(Options):
     questions: int | None = option(
         None, "Questions for each", f"{DEFAULT_QUESTIONS} unless given.", limits=(1, MAX_QUESTIONS)
     )
-    top: int = option(
+    top: int = advanced_option(
         5,
         "Links that a reader sees",
         "How many of each model's links are compared.",
         limits=(1, 20),
         when=_where("design", design=["", HEAD_TO_HEAD]),
-        advanced=True,
     )
-    show: str = option(
+    show: str = advanced_option(
         "",
         "What evaluators read",
         "Unless chosen: the lead in a head-to-head study, and otherwise the whole text.",
         choices=AUTOMATIC | SHOWN,
         when=_where("show"),
-        advanced=True,
     )
-    language: str = option(
-        "", "Only articles in this language", "A code such as en or ar. Unless given, any language.", advanced=True
+    language: str = advanced_option(
+        "", "Only articles in this language", "A code such as en or ar. Unless given, any language."
     )
-    rule: str = option(
+    rule: str = advanced_option(
         "",
         "When to stop",
         "Unless chosen: sequential in a head-to-head study, and otherwise fixed.",
         choices=AUTOMATIC | RULES,
         when=_where("rule"),
-        advanced=True,
     )
-    close_when_decided: bool = option(
-        False, "Close by itself on a winner, and tell me", when=_where("rule", rule=["", "sequential"]), advanced=True
+    close_when_decided: bool = advanced_option(
+        False, "Close by itself on a winner, and tell me", when=_where("rule", rule=["", "sequential"])
     )
-    gap: float | None = option(
+    gap: float | None = advanced_option(
         None,
         "Gap to find, in points",
         "It only guides the plan. Unless given: 5 points of agreement, or head to head 30, a preference of 65 to 35.",
         limits=(0.001, 0.99),
         percent=True,
         when=_where("gap"),
-        advanced=True,
     )
-    everyone_answers_all: bool | None = option(
+    everyone_answers_all: bool | None = advanced_option(
         None,
         "Everyone answers the same questions",
         "Unless chosen: only in a graded study, or with few questions of your own.",
         when={"design": ["", CONTESTED, GRADED]},
-        advanced=True,
     )
-    open_link: bool = option(
-        False,
-        "One open link, not personal ones",
-        "For a crowd. It admits as many people as there are evaluators.",
-        advanced=True,
+    open_link: bool = advanced_option(
+        False, "One open link, not personal ones", "For a crowd. It admits as many people as there are evaluators."
     )
-    allow_unsure: bool = option(
-        False,
-        "Offer “can't tell”",
-        "Such answers are reported, but not counted.",
-        when=_where("allow_unsure"),
-        advanced=True,
+    allow_unsure: bool = advanced_option(
+        False, "Offer “can't tell”", "Such answers are reported, but not counted.", when=_where("allow_unsure")
     )
-    one_at_a_time: bool = option(
+    one_at_a_time: bool = advanced_option(
         False,
         "Show the texts one at a time",
         "So that people compare what they read, not its shape.",
         when=_where("one_at_a_time"),
-        advanced=True,
     )
-    candidates: int = option(
-        4,
-        "Articles to rate on each screen",
-        "Besides the two controls.",
-        limits=(3, 8),
-        when=_where("candidates"),
-        advanced=True,
+    candidates: int = advanced_option(
+        4, "Articles to rate on each screen", "Besides the two controls.", limits=(3, 8), when=_where("candidates")
     )
-    repeats: int = option(
-        0,
-        "Repeated questions",
-        "It takes 8 to flag somebody as inconsistent.",
-        limits=(0, 100),
-        when=_where("repeats"),
-        advanced=True,
+    repeats: int = advanced_option(
+        0, "Repeated questions", "It takes 8 to flag somebody as inconsistent.", limits=(0, 100), when=_where("repeats")
     )
-    attention_checks: int = option(
+    attention_checks: int = advanced_option(
         0,
         "Attention checks",
         "One candidate is the anchor's own text.",
         limits=(0, 100),
         when=_where("attention_checks"),
-        advanced=True,
     )
-    seed: int = option(0, "Seed", "The same seed draws the same study.", limits=(0, 2**63 - 1), advanced=True)
+    seed: int = advanced_option(0, "Seed", "The same seed draws the same study.", limits=(0, 2**63 - 1))
     draft: bool = option(False, "Keep it as a draft", "Otherwise it is launched at once.")
 
     def __post_init__(self) -> None:

@@ -11,9 +11,10 @@ from triangle_app.corpora.selectors import corpus_named
 from triangle_app.jobs.registry import task
 from triangle_app.names import count_of, get_or_refuse
 from triangle_app.storage import job_upload
-from triangle_app.studies import amending, creation, deletion, mailing, recruiting
+from triangle_app.studies import amending, creation, importing, mailing, recruiting
+from triangle_app.studies.building import delete_study
 from triangle_app.studies.models import Study
-from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.protocols import kind_of
 from triangle_app.studies.protocols.rating import Rating
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import DRAFT_PAGE, visible_studies
@@ -34,7 +35,7 @@ def _created(study: Study) -> Result:
     questions, evaluators = study.questions.filter(is_check=False).count(), study.evaluators.count()
     is_draft = study.state == Study.State.DRAFT
     message = (
-        f"“{study.name}” is {'a draft' if is_draft else 'open'}: {study.kind_label.lower()}, "
+        f"“{study.name}” is {'a draft' if is_draft else 'open'}: {kind_of(study).lower()}, "
         f"{count_of(questions, 'question')}, {count_of(evaluators, 'evaluator')}."
     )
     facts = {"state": study.state, "design": study.design, "questions": questions, "evaluators": evaluators}
@@ -121,7 +122,6 @@ def import_file(
     owner: int | None = None,
     options: dict[str, Any] | None = None,
 ) -> Result:
-    from triangle_app.studies import importing
 
     upload, found, user = job_upload(file, options, progress), corpus_named(corpus), job_owner(owner)
     recipe = Recipe(name=name, corpus=found.name, models=models)
@@ -134,7 +134,7 @@ def import_file(
         study = importing.import_choices(recipe, batches, provenance=provenance, owner=user, progress=progress)
     counts: Result = study.counts()
     answers, evaluators, questions = (count_of(count, kind[:-1]) for kind, count in counts.items())
-    summary = "" if protocol_of(study).rates else f"Imported {answers} by {evaluators} to {questions}."
+    summary = f"Imported {answers} by {evaluators} to {questions}." * study.provenance.startswith(importing.PROVENANCE)
     return _result(study, summary + study.provenance.removeprefix(importing.PROVENANCE), **counts)
 
 
@@ -157,5 +157,5 @@ def send_links(progress: Progress, study: int, reminders: bool, since: str = "")
 @task("studies.delete")
 def delete(progress: Progress, study: int) -> Result:
     if found := Study.objects.filter(pk=study).first():
-        deletion.delete_study(found)
+        delete_study(found)
     return {"message": "The study was deleted.", "url": reverse("studies:list"), "redirect": True}

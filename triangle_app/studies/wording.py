@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from evaluation.errors import Refusal
 from triangle_app.studies.models import Study
-from triangle_app.studies.protocols import protocol_of
+from triangle_app.studies.protocols import PROTOCOLS, protocol_of
 from triangle_app.studies.recipe import recipe_of
 from triangle_app.studies.services import changing
 
@@ -134,15 +134,9 @@ def words_for(study: Study, total: int | None = None) -> dict[str, str]:
 
 
 def keys_in_use(study: Study) -> list[str]:
-    protocol = protocol_of(study)
-    used = {
-        **dict.fromkeys(["choose", "keys"], not protocol.rates),
-        **dict.fromkeys(["rating", "lowest", "highest", "save"], protocol.rates),
-        "next_text": study.one_at_a_time,
-        "unsure": study.allow_unsure,
-        "neither": protocol.compares_links,
-        "whole": study.show == Study.Show.LEAD,
-    }
+    own, recipe = protocol_of(study).own_phrases, recipe_of(study)
+    used = {key: key in own for protocol in PROTOCOLS.values() for key in protocol.own_phrases}
+    used |= {"next_text": recipe.one_at_a_time, "unsure": recipe.allow_unsure, "whole": recipe.show == "lead"}
     return [key for key in PHRASES if used.get(key, True)]
 
 

@@ -1,7 +1,6 @@
 """Filters and tags that every template has."""
 
 import math
-import re
 import secrets
 import shutil
 from html import escape
@@ -13,23 +12,21 @@ from django.template.loader import render_to_string
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from triangle_app.files.values import paragraphs
 from triangle_app.jobs.selectors import a_worker_is_alive, just_committed
+from triangle_app.studies.protocols import kind_of
 
 register = template.Library()
 
 LOW_DISK_BYTES = 200 * 2**20
 
+register.filter(kind_of)
+register.filter(paragraphs)
+
 
 @register.filter
 def percent(share: float | None, digits: int = 0) -> str:
     return f"{100 * share:.{digits}f}%" if isinstance(share, int | float) and math.isfinite(share) else "–"
-
-
-@register.filter
-def paragraphs(text: str) -> list[str]:
-    """Split at blank lines where a text has them, since single breaks are then only line wrapping."""
-    parts = re.split(r"\n\s*\n", text.strip())
-    return [part for part in (parts if len(parts) > 1 else text.splitlines()) if part.strip()]
 
 
 @register.filter

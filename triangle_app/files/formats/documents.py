@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from triangle_app.files.cleaning import clean_text
 from triangle_app.files.file import TEXT_SUFFIXES, File
 from triangle_app.files.options import Ambiguity, Choice, shortened
 from triangle_app.files.records import Batch, batched, filled_row
+from triangle_app.files.values import clean_text
 from triangle_app.files.word import LINE_BREAK
 
 SUFFIXES = TEXT_SUFFIXES | {".docx", ".rtf"}

@@ -8,10 +8,10 @@ from typing import IO, Any
 
 from evaluation.errors import Refusal
 from triangle_app.files import limits
-from triangle_app.files.cleaning import clean_text, clean_value
 from triangle_app.files.columns import Names
 from triangle_app.files.file import File
 from triangle_app.files.records import Batch, Row, batched
+from triangle_app.files.values import clean_text, clean_value
 
 SUFFIXES = {".json", ".jsonl", ".ndjson"}
 BLOCK_CHARACTERS = 2**20

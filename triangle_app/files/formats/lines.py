@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from triangle_app.files.cleaning import clean_text
 from triangle_app.files.file import TEXT_SUFFIXES, File
 from triangle_app.files.options import Ambiguity, Choice, shortened
 from triangle_app.files.records import Batch, Row, batched
+from triangle_app.files.values import clean_text
 
 SUFFIXES: set[str] = set()
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from evaluation.errors import Refusal
 from triangle_app.files import limits
-from triangle_app.files.cleaning import clean_value
 from triangle_app.files.file import File
 from triangle_app.files.records import Batch
 from triangle_app.files.tables import BATCH_CHARACTERS
+from triangle_app.files.values import clean_value
 
 SUFFIXES = {".parquet", ".pq"}
 

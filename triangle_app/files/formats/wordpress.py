@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from triangle_app.files.cleaning import clean_value
 from triangle_app.files.file import File
 from triangle_app.files.markup import html_to_text
 from triangle_app.files.records import Batch, Row, batched
+from triangle_app.files.values import clean_value
 from triangle_app.files.xml_items import xml_items
 
 SUFFIXES = {".xml", ".wxr"}

@@ -7,7 +7,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.management.output import Output
 from triangle_app.management.signatures import WantsJson
 from triangle_app.names import first_few
-from triangle_app.spaces import freshness, inspecting, presenting
+from triangle_app.spaces import freshness, inspecting, mapping, presenting
 from triangle_app.spaces.models import Space
 from triangle_app.spaces.selectors import (
     anchor_ids,
@@ -83,7 +83,6 @@ class Inspecting:
 
     def map(self, model: Space, *, study: Study | None = None) -> Output:
         """List the regions of the corpus's map, with a study's anchors in each; --json adds every place."""
-        from triangle_app.spaces import mapping
 
         space = main_model(model)
         if study and study.corpus_id != space.corpus_id:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from evaluation.errors import Refusal
 from triangle_app.corpora import search_index
-from triangle_app.corpora.conflicts import OnConflict
 from triangle_app.corpora.deletion import refuse_if_used
 from triangle_app.corpora.exporting import export_chunks
+from triangle_app.corpora.merging import OnConflict
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.search import search
 from triangle_app.corpora.selectors import visible_corpora, withdrawn_revisions

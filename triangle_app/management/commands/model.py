@@ -13,6 +13,7 @@ from triangle_app.management.output import Output
 from triangle_app.management.signatures import Argument, NameList, options_of, reading
 from triangle_app.results.models import Tuning
 from triangle_app.spaces import job_requests, retraining, services
+from triangle_app.spaces.exporting import VectorExport
 from triangle_app.spaces.models import Space
 from triangle_app.storage import command_file
 from triangle_app.studies.analysis.formats import share
@@ -65,7 +66,6 @@ class Command(Inspecting, TriangleCommand):
 
     def export(self, model: Space, out: Path) -> Output:
         """Write a model's vectors as .npz, or as CSV if OUT ends in .csv."""
-        from triangle_app.spaces.exporting import VectorExport
 
         export = VectorExport.of(model)
         write_chunks(out, export.csv() if out.suffix.lower() == ".csv" else export.npz())

@@ -9,7 +9,7 @@ from triangle_app.management.commands._study_design import Designing
 from triangle_app.management.commands._study_running import Running
 from triangle_app.management.output import Output
 from triangle_app.management.signatures import Argument
-from triangle_app.results import downloads
+from triangle_app.results import rendering
 from triangle_app.results.services import current_results
 from triangle_app.studies.models import Study
 from triangle_app.tables import Table
@@ -62,16 +62,16 @@ class Command(Running, Designing, TriangleCommand):
 
     def report(self, study: Study, out: Path) -> Output:
         """Write the report, as one HTML page."""
-        return _saved(out, downloads.report_page(study).encode(), "the report")
+        return _saved(out, rendering.report_page(study).encode(), "the report")
 
     def chart(self, study: Study, out: Path, *, chart: Annotated[str, _CHARTS] = "") -> Output:
         """Save a chart as SVG, PNG or PDF."""
-        content = downloads.chart_bytes(study, chart, out.suffix[1:].lower())
+        content = rendering.chart_bytes(study, chart, out.suffix[1:].lower())
         return _saved(out, content, "the chart")
 
     def arrays(self, study: Study, out: Path) -> Output:
         """Save the choices as index arrays (.npz), for triplet-embedding libraries."""
-        content, count = downloads.index_arrays(study)
+        content, count = rendering.index_arrays(study)
         if not count:
             raise Refusal(f"“{study.name}” has no counted answers yet. Wait for some.")
         return _saved(out, content, f"{count:,} triplets")

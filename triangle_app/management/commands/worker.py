@@ -8,6 +8,7 @@ from evaluation.errors import Refusal
 from triangle_app.jobs.running import QUICK_JOBS_AT_ONCE
 from triangle_app.jobs.selectors import a_worker_is_alive
 from triangle_app.management.base import TriangleCommand
+from triangle_app.site.routines import start_routines
 
 
 class Command(TriangleCommand):
@@ -21,7 +22,6 @@ class Command(TriangleCommand):
                 "CELERY_BROKER_URL is not set. Set it, or just run “triangle serve”, which has its own worker."
             )
         from triangle_app.jobs.broker import app
-        from triangle_app.site.routines import start_routines
 
         start_routines()
         # Jobs get their own processes anyway. A thread for every slot means that none can block statistics.

@@ -17,9 +17,8 @@ from evaluation.statistics.predictions import credits
 from evaluation.statistics.verdict import Verdict
 from triangle_app.names import count_of
 from triangle_app.studies.analysis.base import BaseAnalysis, TextTally
-from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import Findings, ModelFigures
+from triangle_app.studies.analysis.findings import Chart, Estimate, Findings, ModelFigures, RowChart
 from triangle_app.studies.analysis.formats import p_value, points, points_range, share
 from triangle_app.studies.analysis.loading import revision_column
 from triangle_app.studies.analysis.planning import next_step

@@ -17,6 +17,7 @@ from triangle_app.studies.models import Study
 LEAST_COVERAGE = 0.9
 # Without a pool, agreeing on fewer questions than this may be luck, which is no ground for merging two models.
 QUESTIONS_TO_SHOW_IDENTITY = 100
+DERIVED = "These choices are derived from ratings: of two candidates, a person is taken to choose the one rated higher."
 WHOLE_SPACE = (
     "This study measured the whole space, not the few links that readers see, and the two can disagree. "
     "Run a head-to-head before choosing a recommender."
@@ -33,7 +34,7 @@ class Choices:
     number: np.ndarray  # The number of the study's question that each comes from.
     distances: dict[str, np.ndarray]  # (n_questions, options), NaN where the model cannot judge.
     options: int = 2
-    remarks: tuple[str, ...] = ()
+    derived: bool = False  # From ratings.
 
     @staticmethod
     def as_asked(data: StudyData, excluded: np.ndarray, options: int) -> "Choices":
@@ -130,7 +131,7 @@ class Choices:
 
     @cached_property
     def verdict(self) -> Verdict:
-        notes = [*self.remarks, *self.data.caveats(len(self.answers))]
+        notes = [*[DERIVED] * self.derived, *self.data.caveats(len(self.answers))]
         notes += [
             f"{self.data.labels[name]} cannot judge {self.unjudged(name):,} of the answers, so it is not compared."
             for name in self.left_out

@@ -39,10 +39,6 @@ class Study(models.Model):
         FIXED = "fixed"
         SEQUENTIAL = "sequential"
 
-    class Show(models.TextChoices):
-        LEAD = "lead"
-        WHOLE = "whole"
-
     class Material(models.TextChoices):
         ARTICLES = "articles"
         # For these two, a candidate's category is the name of the system that wrote it.
@@ -65,15 +61,13 @@ class Study(models.Model):
     # The primary key of the last answer in the first verdict that could be read, if the study then went on.
     last_answer_read = models.BigIntegerField(null=True)
     close_when_decided = models.BooleanField(default=False)
-    # Head to head: the name of the judge that the others must beat, and how many of each judge's links count.
+    # Head to head: the name of the judge that the others must beat.
     baseline = models.CharField(max_length=MAX_NAME, blank=True)
-    top = models.PositiveSmallIntegerField(default=5)
-    show = models.CharField(max_length=8, choices=Show, default=Show.WHOLE)
     # Says where answers came from when nobody gave them here, and whether they were derived from ratings.
     provenance = models.TextField(blank=True)
 
     seed = models.BigIntegerField(default=0)
-    # The rest of what it takes to draw the study again; see Recipe.
+    # Its options, settled; see Recipe.
     recipe = models.JSONField(default=dict)
     # What the pool of triplets showed: "contested_share", "disagreement" (a matrix over the names in "judges") and
     # "identical" (groups of those names). Head to head: "judges", "identical", "overlap" (a matrix: the share of links
@@ -81,8 +75,6 @@ class Study(models.Model):
     pool = models.JSONField(default=dict)
 
     wording = models.JSONField(default=dict)
-    allow_unsure = models.BooleanField(default=False)
-    one_at_a_time = models.BooleanField(default=False)
     open_token = models.CharField(max_length=32, unique=True, default=new_token)
     participant_parameter = models.CharField(max_length=60, default="PROLIFIC_PID")
     completion_code = models.CharField(max_length=200, blank=True)
@@ -127,12 +119,6 @@ class Study(models.Model):
     def is_sequential(self) -> bool:
         """Also true of a fixed study that was stopped early, or continued after its verdict (optional stopping)."""
         return self.rule == Study.Rule.SEQUENTIAL or self.cut_short or self.reopened
-
-    @property
-    def kind_label(self) -> str:
-        from triangle_app.studies.protocols import PROTOCOLS
-
-        return f"{PROTOCOLS[self.protocol].label}, {self.get_design_display().lower()}"
 
 
 class StudyJudge(models.Model):

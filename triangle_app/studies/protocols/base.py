@@ -1,13 +1,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from evaluation.errors import OptionRefusal, Refusal
-from evaluation.progress import Progress, quietly
+from evaluation.progress import Progress
 from triangle_app.studies.judges import BaseJudge, measures_of
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ class Response:
 
 class Protocol:
     name: str
+    design = ""
     label: str
     summary: str  # When to use it, in one line.
     template: str
@@ -86,12 +88,16 @@ class Protocol:
     # What follows when a fixed study is stopped early, or continued after its verdict (optional stopping).
     after_optional_stopping = "the sequential rule decides, which needs stronger evidence to name a winner"
 
+    when_too_close = "Models that differ by so little are too close to matter here; compare their links head to head."
+    # The keys of the phrases that its screen uses, of those that not every screen does. "neither" makes that an answer.
+    own_phrases: tuple[str, ...] = ("choose", "keys")
     # What the rest of the app may ask, so that nothing tests for a protocol by name.
     shows_anchor = False
-    rates = False  # An answer is a rating of each text, not a choice.
     gives_triplets = False  # Answers say which of two candidates is closer, so a model can learn from them.
-    compares_links = False  # A question sets two judges' links against each other, and "neither" is an answer.
+    # A question sets two judges' links against each other, so no other judge can be scored on it.
+    compares_links = False
     needs_judges = True
+    has_gaps = False  # A judge that has no distance for some text of a question can still be scored on the others.
     takes_texts = False  # A file of questions may hold whole texts in place of ids.
 
     @property
@@ -111,33 +117,29 @@ class Protocol:
         if not any(judge.has_vectors for judge in judges):
             raise Refusal("Drawing questions takes at least one trained model. Add one, or upload your own questions.")
 
+    def next_pair(self, study: Study, rng: Random, exhausted: Collection[tuple[int, int]]) -> tuple[int, int] | None:
+        """Where questions belong to pairs of judges: the pair to ask about next, if any has questions left."""
+        return None
+
     def count_to_draw(self, recipe: Recipe, places: int) -> int:
         from evaluation.design.assignment import questions_to_draw
 
         return questions_to_draw(places, recipe.each, everyone_answers_all=bool(recipe.everyone_answers_all))
 
-    def draw(
-        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
-    ) -> Sheet:
+    def draw(self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator) -> Sheet:
         raise NotImplementedError
 
     def draw_further(
-        self,
-        eligible: EligibleArticles,
-        recipe: Recipe,
-        asked: Sheet,
-        count: int,
-        rng: np.random.Generator,
-        progress: Progress,
+        self, eligible: EligibleArticles, recipe: Recipe, asked: Sheet, count: int, rng: np.random.Generator
     ) -> Sheet:
-        drawn = self.draw(eligible, recipe, count + len(asked.texts), rng, progress)
+        drawn = self.draw(eligible, recipe, count + len(asked.texts), rng)
         return Sheet([]).add(drawn, drawn.unasked(asked)[:count])
 
     def replacements(
         self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, numbers: list[int], rng: np.random.Generator
     ) -> dict[int, list[int]]:
         """New texts for these questions of a draft, each of the same kind, as far as the corpus has any."""
-        drawn = self.draw(eligible, recipe, min(len(eligible.ids), len(sheet.texts) + len(numbers)), rng, quietly)
+        drawn = self.draw(eligible, recipe, min(len(eligible.ids), len(sheet.texts) + len(numbers)), rng)
         return {number: drawn.texts[fresh] for number, fresh in zip(numbers, drawn.unasked(sheet), strict=False)}
 
     def predictions(
@@ -199,7 +201,7 @@ class Protocol:
         place = self.places.index(posted[0])
         return Response(choice=int(arrangement[place]), place=place)
 
-    def screened_out(self, answers: Iterable[Any]) -> dict[int, str]:
+    def screened_out(self, study: Study) -> dict[int, str]:
         """The evaluators whom the protocol itself excludes, by primary key, and why."""
         return {}
 

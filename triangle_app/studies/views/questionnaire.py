@@ -110,9 +110,11 @@ class Pages:
             400 if incomplete else 200,
             anchor=texts[0] if protocol.shows_anchor else None,
             options=[option | {"article": texts[option["text"]]} for option in self._options(screen, words)],
-            offer_neither=protocol.compares_links,
+            offer_neither="neither" in protocol.own_phrases,
             incomplete=incomplete,
-            step=(int(step) if step in ("1", "2", "3") else 0) if study.one_at_a_time and not incomplete else None,
+            step=(int(step) if step in ("1", "2", "3") else 0)
+            if study.recipe.get("one_at_a_time") and not incomplete
+            else None,
             **context,
         )
 
@@ -124,7 +126,7 @@ class Pages:
         else:
             # Neutral codes, as in sensory testing: they suggest no order, and stay put on reload.
             labels = [str(code) for code in random.Random(screen.assignment_id).sample(range(100, 1000), 3)]
-            if self.study.one_at_a_time:
+            if self.study.recipe.get("one_at_a_time"):
                 # The texts are gone when the choice comes, and people remember an order better than a code.
                 labels = [f"{place} ({code})" for place, code in enumerate(labels, 1)]
         candidates = list(zip(protocol.places, map(int, screen.arrangement), strict=False))
@@ -237,8 +239,8 @@ def _response(request: HttpRequest, seat: Seat, screen: Screen) -> Response | No
         return Response(skip=Answer.Skip.BROKEN.value, note=request.POST.get("note", ""))
     choices, protocol = request.POST.getlist("choice"), protocol_of(seat.study)
     offered = {
-        Answer.Skip.UNSURE: seat.study.allow_unsure,
-        Answer.Skip.NEITHER: protocol.compares_links,
+        Answer.Skip.UNSURE: seat.study.recipe.get("allow_unsure"),
+        Answer.Skip.NEITHER: "neither" in protocol.own_phrases,
         Answer.Skip.WITHDRAWN: screen.question_id in seat.hidden,
     }
     if skips := [skip.value for skip in offered if offered[skip] and skip in choices]:

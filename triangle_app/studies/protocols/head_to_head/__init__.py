@@ -1,13 +1,14 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import combinations
+from random import Random
 from typing import TYPE_CHECKING
 
 from evaluation.errors import OptionRefusal, Refusal
-from evaluation.progress import Progress, quietly
+from evaluation.progress import Progress
 from triangle_app.studies.judges import BaseJudge
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols.base import PlanningInput, Sheet
@@ -29,7 +30,9 @@ class HeadToHead(Triplet):
     """A link that only one model would show, against a link that only another would. Counts are for each pair."""
 
     design = Study.Design.HEAD_TO_HEAD.value
-    compares_links = True
+    compares_links = has_gaps = True
+    own_phrases = (*Triplet.own_phrases, "neither")
+    when_too_close = "Models that differ by so little are too close to matter."
     defaults = {"rule": "sequential", "show": "lead", "gap": 0.3}
     phrases = {
         "welcome": "You will see an article and two others. Choose the one that makes the better link for somebody who "
@@ -52,18 +55,21 @@ class HeadToHead(Triplet):
                 f"A head-to-head study compares 2 to {MAX_MODELS} models, not {len(judges)}. Change the list."
             )
 
+    def next_pair(self, study: Study, rng: Random, exhausted: Collection[tuple[int, int]]) -> tuple[int, int] | None:
+        from triangle_app.studies.protocols.head_to_head.allocation import allocator
+
+        return allocator(study.pk, study.edition, study.open_token).next_pair(rng, exhausted)
+
     def count_to_draw(self, recipe: Recipe, places: int) -> int:
         """Nobody knows yet which pair will be the close race, so each must be able to take all the answers."""
         return places * recipe.each
 
-    def draw(
-        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
-    ) -> Sheet:
+    def draw(self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator) -> Sheet:
         from evaluation.design.head_to_head import draw_stock
 
         judges, names = eligible.judges, [judge.name for judge in eligible.judges]
         count = min(count, MAX_PER_PAIR, 2 * MAX_STOCK // (len(judges) * (len(judges) - 1)))
-        anchors, lists, coverage = _lists(eligible, recipe, count, rng, progress)
+        anchors, lists, coverage = _lists(eligible, recipe, count, rng)
         stock = draw_stock(anchors, lists, count, rng, baseline=names.index(recipe.baseline or names[0]))
         if (supply := len(set(stock.triplets[:, 0].tolist()))) < min(recipe.each, count):
             raise OptionRefusal(
@@ -83,16 +89,10 @@ class HeadToHead(Triplet):
         return Sheet(stock.triplets.tolist(), pool=pool, pairs=pairs)
 
     def draw_further(
-        self,
-        eligible: EligibleArticles,
-        recipe: Recipe,
-        asked: Sheet,
-        count: int,
-        rng: np.random.Generator,
-        progress: Progress,
+        self, eligible: EligibleArticles, recipe: Recipe, asked: Sheet, count: int, rng: np.random.Generator
     ) -> Sheet:
         stocked = Counter(asked.pairs.values())
-        drawn = self.draw(eligible, recipe, count + max(stocked.values()), rng, progress)
+        drawn = self.draw(eligible, recipe, count + max(stocked.values()), rng)
         fresh: dict[tuple[int, int], list[int]] = defaultdict(list)
         for number in drawn.unasked(asked):
             fresh[drawn.pairs[number]].append(number)
@@ -102,7 +102,7 @@ class HeadToHead(Triplet):
         self, eligible: EligibleArticles, recipe: Recipe, sheet: Sheet, numbers: list[int], rng: np.random.Generator
     ) -> dict[int, list[int]]:
         most = max(Counter(sheet.pairs[number] for number in numbers).values())
-        further = self.draw_further(eligible, recipe, sheet, most, rng, quietly)
+        further = self.draw_further(eligible, recipe, sheet, most, rng)
         found: dict[int, list[int]] = {}
         for pair in set(further.pairs.values()):
             wanted = (number for number in numbers if sheet.pairs[number] == pair)
@@ -115,7 +115,7 @@ class HeadToHead(Triplet):
 
         from evaluation.design.head_to_head import only_in, overlaps
 
-        _, lists, coverage = _lists(eligible, recipe, 0, rng, quietly, least=PLANNING_ANCHORS)
+        _, lists, coverage = _lists(eligible, recipe, 0, rng, least=PLANNING_ANCHORS)
         overlap = overlaps(lists)
         shares = overlap[np.triu_indices(len(overlap), 1)]
         shared = " to ".join(dict.fromkeys([f"{shares.min():.0%}", f"{shares.max():.0%}"]))
@@ -145,12 +145,12 @@ class HeadToHead(Triplet):
 
 
 def _lists(
-    eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress, **size: int
+    eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, **size: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
     from evaluation.design.head_to_head import sample_lists
 
     # Imported lists go first: they are quick to read, and may rule out most anchors.
     in_turn = sorted(eligible.judges, key=lambda judge: judge.has_vectors)
     listers = [partial(eligible.links, judge, recipe.top) for judge in in_turn]
-    anchors, lists, coverage = sample_lists(listers, eligible.anchors, count, rng, progress, **size)
+    anchors, lists, coverage = sample_lists(listers, eligible.anchors, count, rng, eligible.progress, **size)
     return anchors, lists[[in_turn.index(judge) for judge in eligible.judges]], coverage

@@ -12,19 +12,18 @@ from evaluation.statistics.answers import Answers
 from evaluation.statistics.head_to_head import DuelResults, DuelVerdict, analyse_duels
 from evaluation.statistics.race import Duels
 from evaluation.statistics.verdict import Comparison
-from triangle_app.studies.analysis.allocation import contenders
 from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, TextTally
-from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choice_analysis import COUNTING, MAX_CONTRADICTED, voted_options
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import Findings, ModelFigures
+from triangle_app.studies.analysis.findings import Chart, Estimate, Findings, ModelFigures, RowChart
 from triangle_app.studies.analysis.formats import p_value, share, share_range
 from triangle_app.studies.analysis.loading import SKIP_CODES, TextLabel, describe_texts
 from triangle_app.studies.analysis.planning import PlanProgress, next_round, plan_progress
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.judging import triplet_distances
 from triangle_app.studies.models import Answer, Question, Study, StudyJudge
-from triangle_app.studies.protocols import PROTOCOLS
+from triangle_app.studies.protocols.head_to_head.allocation import contenders
+from triangle_app.studies.protocols.triplet.analysis import Analysis as TripletAnalysis
 from triangle_app.tables import Table
 
 LOST_LINKS = 5  # Listed for each model.
@@ -208,7 +207,7 @@ class Analysis(BaseAnalysis):
             e_value_needed=results.race.e_value_needed if self.data.rule == "sequential" else None,
             contradicted=self._contradicted(),
             baseline=study.baseline or None,
-            top=None if study.design == Study.Design.IMPORTED else study.top,
+            top=None if study.design == Study.Design.IMPORTED else study.recipe["top"],
             coverage=study.pool.get("coverage"),
             neither=_neither(self._votes),
             lost_links=self._lost_links(),
@@ -307,7 +306,7 @@ class Analysis(BaseAnalysis):
     @staticmethod
     def breakdown(study: Study, question: Question, tally: np.ndarray, distances: dict[str, np.ndarray]) -> Breakdown:
         if question.is_check:
-            return PROTOCOLS[study.protocol].analysis.breakdown(study, question, tally[:2], {})
+            return TripletAnalysis.breakdown(study, question, tally[:2], {})
         anchor, *links = question.text_ids
         options, _ = voted_options(links, ["A", "B"], tally, {})
         shown_by = [study.pool["judges"][judge] for judge in (question.judge_a, question.judge_b)]

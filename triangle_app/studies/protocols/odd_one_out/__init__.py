@@ -2,7 +2,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from evaluation.progress import Progress
 from triangle_app.studies.protocols.base import Protocol, Sheet
 
 if TYPE_CHECKING:
@@ -36,12 +35,12 @@ class OddOneOut(Protocol):
         "keys": "You can also press 1, 2 or 3.",
     }
 
-    def draw(
-        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
-    ) -> Sheet:
+    def draw(self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator) -> Sheet:
         from evaluation.design.pairs import draw_pairs
 
-        return Sheet(eligible.ids[draw_pairs(eligible.geometries, eligible.sections, count, rng, progress)].tolist())
+        return Sheet(
+            eligible.ids[draw_pairs(eligible.geometries, eligible.sections, count, rng, eligible.progress)].tolist()
+        )
 
     def advice(self) -> tuple[str, int | None]:
         from evaluation.design.planning import odd_one_out_people

@@ -12,8 +12,7 @@ from evaluation.statistics.discrimination import HALFWAY, discrimination_thresho
 from evaluation.statistics.odd_one_out import CHANCE, TriangleTest, triangle_test
 from evaluation.statistics.verdict import Verdict
 from triangle_app.studies.analysis.base import BaseAnalysis, Breakdown, TextTally
-from triangle_app.studies.analysis.charts import Chart, RowChart
-from triangle_app.studies.analysis.findings import Agreement, Findings
+from triangle_app.studies.analysis.findings import Agreement, Chart, Findings, RowChart
 from triangle_app.studies.analysis.formats import number, p_equals, p_value, share
 from triangle_app.studies.analysis.loading import AnswerRows, revision_column
 from triangle_app.studies.models import Question, Study

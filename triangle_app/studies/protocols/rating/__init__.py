@@ -1,9 +1,9 @@
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from evaluation.progress import Progress
+from triangle_app.studies.models import Study
 from triangle_app.studies.protocols.base import Protocol, Response, Sheet
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ class Rating(Protocol):
     columns = ()
     places = tuple("ABCDEFGHIJ")
     shows_anchor = True
-    rates = True
+    has_gaps = True
+    own_phrases = ("rating", "lowest", "highest", "save")
     gives_triplets = True
     options = frozenset({"allow_unsure", "candidates"})
     phrases = {
@@ -34,15 +35,13 @@ class Rating(Protocol):
         "anchor": "The reference",
     }
 
-    def draw(
-        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
-    ) -> Sheet:
+    def draw(self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator) -> Sheet:
         import numpy as np
 
         from evaluation.design.screens import draw_screens
 
         drawn = draw_screens(
-            eligible.geometries, eligible.sections, count, rng, candidates=recipe.candidates, progress=progress
+            eligible.geometries, eligible.sections, count, rng, candidates=recipe.candidates, progress=eligible.progress
         )
         return Sheet(eligible.ids[np.column_stack([drawn.references, drawn.candidates, drawn.low_anchors])].tolist())
 
@@ -69,21 +68,11 @@ class Rating(Protocol):
             return None
         return Response(ratings=[by_text[text] for text in sorted(by_text)])
 
-    def screened_out(self, answers: Iterable[Any]) -> dict[int, str]:
-        from evaluation.statistics.ratings import HIDDEN_REFERENCE, LOW_ANCHOR, Ratings, screen_evaluators
+    def screened_out(self, study: Study) -> dict[int, str]:
+        from triangle_app.studies.analysis.loading import load_study
 
-        controls = [
-            (answer.evaluator, answer.question__number, answer.ratings[text], role)
-            for answer in answers
-            if answer.arrangement and answer.ratings
-            for text, role in ((0, HIDDEN_REFERENCE), (-1, LOW_ANCHOR))
-        ]
-        if not controls:
-            return {}
-        columns: list[Any] = list(zip(*controls, strict=True))
-        evaluator, screen, value, role = columns
-        found = screen_evaluators(Ratings(evaluator=evaluator, screen=screen, candidate=role, value=value, role=role))
-        return {person: record.reason for person, record in found.items() if record.reason}
+        analysis = self.analysis(load_study(study, self.analysis.detail))
+        return {analysis.data.evaluators[person].pk: reason for person, reason in analysis.screened.items()}
 
     @property
     def export_columns(self) -> tuple[str, ...]:

@@ -23,17 +23,15 @@ from evaluation.statistics.ratings import (
     top_pick_ratings,
 )
 from triangle_app.studies.analysis.base import Breakdown, TextTally
-from triangle_app.studies.analysis.charts import Chart, Estimate, RowChart
 from triangle_app.studies.analysis.choice_analysis import ChoiceAnalysis, ChoiceFindings
 from triangle_app.studies.analysis.choices import Choices
-from triangle_app.studies.analysis.findings import ModelFigures
+from triangle_app.studies.analysis.findings import Chart, Estimate, ModelFigures, RowChart
 from triangle_app.studies.analysis.formats import number, number_range
 from triangle_app.studies.analysis.loading import revision_column
 from triangle_app.studies.models import Question, Study
 from triangle_app.tables import Table
 
 TOP = 5
-DERIVED = "These choices are derived from ratings: of two candidates, a person is taken to choose the one rated higher."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,7 +171,7 @@ class Analysis(ChoiceAnalysis):
             texts=np.column_stack([anchors, self.texts[screen[:, None], ratings.candidate[derived.rows]]]),
             number=screen,
             distances={name: derived.distances(self._distances(ratings, name)) for name in self.data.distances},
-            remarks=(DERIVED,),
+            derived=True,
         )
 
     def triplets(self) -> Choices:

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from evaluation.errors import Refusal
-from evaluation.progress import Progress
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols.base import PlanningInput, Protocol, Sheet
 
@@ -27,17 +26,15 @@ class Triplet(Protocol):
     gives_triplets = True
     options = frozenset({"allow_unsure", "design", "show", "rule", "gap", "repeats", "attention_checks"})
 
-    def draw(
-        self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator, progress: Progress
-    ) -> Sheet:
+    def draw(self, eligible: EligibleArticles, recipe: Recipe, count: int, rng: np.random.Generator) -> Sheet:
         from evaluation.design.triplets import draw_contested, draw_graded
 
         names, source = [model.name for model in eligible.models], (eligible.geometries, eligible.sections, count, rng)
         if recipe.design == Study.Design.CONTESTED:
             names += [judge.name for judge in eligible.others]
-            drawn = draw_contested(*source, progress=progress, others=eligible.other_distances)
+            drawn = draw_contested(*source, progress=eligible.progress, others=eligible.other_distances)
         else:
-            drawn = draw_graded(*source, progress=progress)
+            drawn = draw_graded(*source, progress=eligible.progress)
         pool = {
             "judges": names,
             "contested_share": drawn.contested_share,

@@ -19,11 +19,6 @@ from triangle_app.studies.models import Assignment, Study
 REST_FACTOR = 25
 
 
-def next_pair(study: Study, rng: Chance, exhausted: Collection[Pair] = ()) -> Pair | None:
-    """A question's ``judge_a`` and ``judge_b``, or None if every pair is among those that have run out of questions."""
-    return _allocator(study.pk, study.edition, study.open_token).next_pair(rng, exhausted)
-
-
 def contenders(study: Study) -> list[int]:
     """The indexes into the pool's judges of those that have questions. The rest show the same links as one."""
     merged = {name for _, *others in study.pool.get("identical") or [] for name in others}
@@ -71,6 +66,6 @@ class Allocator:
 
 
 @lru_cache(maxsize=64)
-def _allocator(pk: int, edition: int, open_token: str) -> Allocator:
+def allocator(pk: int, edition: int, open_token: str) -> Allocator:
     """An exclusion raises the edition, and the token tells apart two studies that had one id."""
     return Allocator(Study.objects.get(pk=pk))
