@@ -1,12 +1,13 @@
 import pytest
+from django.db import connection
 
 from tests.corpora.stored import revision
 from triangle_app.corpora import search as searching
-from triangle_app.corpora import search_index
 from triangle_app.corpora.search import excerpt, search, search_headlines, terms_of
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.corpora.services import edit_article, store_articles
 from triangle_app.corpora.tasks import enqueue_maintenance
+from triangle_app.database import fetch_rows
 from triangle_app.files.articles import ArticleRecord
 
 # A text, what people type to find it, and what is then marked in it.
@@ -52,6 +53,19 @@ def test_results_are_counted_paged_and_kept_to_their_corpus_and_category(put, ad
     assert (str(found), [row.article_id for row in found.articles]) == ("More than 10 articles found.", ["a27", "a26"])
 
 
+def entries_with(word):
+    table = "triangle_app_searchentry"
+    condition = "words @@ %s::tsquery" if connection.vendor == "postgresql" else f"{table} MATCH %s"
+    return len(fetch_rows(f"SELECT rowid FROM {table} WHERE {condition}", [word]))
+
+
+def test_the_newest_matches_of_a_common_phrase_have_its_words_in_order(put, monkeypatch):
+    put([{"id": f"a{n}", "text": f"{'Heavy rain' if n % 3 else 'Rain heavy'} {n}"} for n in range(30)])
+    monkeypatch.setattr(searching, "MOST_COUNTED_OF_A_PHRASE", 5)
+    found = search(corpus_named("c"), '"heavy rain"', limit=4)
+    assert found.there_are_more and [row.article_id for row in found.articles] == ["a29", "a28", "a26", "a25"]
+
+
 def test_it_follows_edits_withdrawals_pruning_and_deletion(put, triangle):
     put([{"id": "a", "text": "Rain"}, {"id": "b", "text": "Rain again"}])
     assert ids("rain") == ["b", "a"]
@@ -59,10 +73,10 @@ def test_it_follows_edits_withdrawals_pruning_and_deletion(put, triangle):
     triangle("corpus", "withdraw", "c", "b")
     assert (ids("rain"), ids("snow")) == ([], ["a"])
     put([{"id": "a", "tags": ["cold"]}], "--update")
-    corpus = corpus_named("c")
-    assert ids("snow") == ["a"] and search_index.matching(corpus, [search_index.Phrase(["rain"])]).count() == 1
+    of_corpus = f"¶{corpus_named('c').pk}"
+    assert ids("snow") == ["a"] and entries_with("rain") == 1 and entries_with(of_corpus)
     triangle("corpus", "delete", "c", "--yes")
-    assert not search_index.matching(corpus, []).exists()
+    assert not entries_with(of_corpus)
 
 
 def test_a_large_import_is_indexed_by_a_worker_and_the_page_says_so_until_then(put, admin, run_jobs, monkeypatch):

@@ -36,7 +36,12 @@ def questions_of(study):
 
 def test_each_link_is_one_that_only_its_own_model_serves(triangle, make_study):
     study = make_study("--top", 3, "--evaluators", 3, "--questions", 4)
-    assert (study.design, study.rule, study.recipe["show"], study.questions.count()) == ("head-to-head", "sequential", "lead", 12)
+    assert (study.design, study.rule, study.recipe["show"], study.questions.count()) == (
+        "head-to-head",
+        "sequential",
+        "lead",
+        12,
+    )
     for models, (anchor, a, b) in questions_of(study):
         first, second = (
             [link["id"] for link in triangle("recommend", model, anchor, "-n", 3)["recommendations"]]

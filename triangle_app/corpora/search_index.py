@@ -2,19 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import BooleanField, OuterRef, QuerySet, Subquery
-from django.db.models.expressions import RawSQL
+from django.db.models import QuerySet
 from django.db.models.functions import Length
-from django.db.models.lookups import IsNull
 
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora.models import Corpus, Revision, SearchEntry
 from triangle_app.corpora.words import split_words
-from triangle_app.database import bulk_transaction
+from triangle_app.database import bulk_transaction, fetch_rows
 
 # Whichever comes first keeps a batch under 200 ms.
 BATCH_REVISIONS = 400
@@ -39,44 +36,41 @@ class Phrase(NamedTuple):
     is_prefix: bool = False
 
 
-def matching(corpus: Corpus, phrases: Sequence[Phrase]) -> QuerySet[SearchEntry]:
-    """The entries that hold every phrase. Words have only letters, digits and marks, so they need no escaping."""
-    phrases = [*phrases, Phrase([f"{_CORPUS}{corpus.pk}"])]
-    if connection.vendor == "postgresql":
-        terms = [" <-> ".join(f"'{word}'" for word in words) + ":*" * is_prefix for words, is_prefix in phrases]
-        sql, query = "words @@ %s::tsquery", " & ".join(terms)
-    else:
-        terms = [f'"{" ".join(words)}"' + "*" * is_prefix for words, is_prefix in phrases]
-        sql, query = f"{_TABLE} MATCH %s", " AND ".join(terms)
-    return SearchEntry.objects.filter(RawSQL(sql, [query], output_field=BooleanField()))
-
-
 def newest(
     corpus: Corpus, phrases: Sequence[Phrase], among: QuerySet[Revision], most: int, enough: int
 ) -> tuple[list[int], bool]:
     """The keys of all the matches, newest first, and False; or, if there are over ``most``, ``enough`` and True."""
     if not phrases:
         return [], False
+    phrases, enough = [*phrases, Phrase([f"{_CORPUS}{corpus.pk}"])], min(most, enough)
+    revisions, parameters = among.order_by().values("pk").query.sql_with_params()
     # Postgres would turn EXISTS into a join, and might then go through the revisions instead of using the index.
-    wanted = IsNull(Subquery(among.filter(pk=OuterRef("pk")).values("pk")), False)
-    keys = matching(corpus, phrases).filter(wanted).values_list("pk", flat=True)
-    with _planned_for_search():
-        # Asked for the newest, Postgres may read entries backwards until it has them. That is quick only if many match.
-        if len(some := sorted(keys[: most + 1], reverse=True)) <= most:
-            return some, False
-        # The newest are no older than the newest of those just found, which spares a pass over every match of a phrase.
-        enough = min(most, enough)
-        return list(keys.filter(pk__gte=some[enough]).order_by("-pk")[:enough]), True
+    is_wanted = f"(SELECT pk FROM ({revisions}) wanted WHERE pk = {_TABLE}.rowid) IS NOT NULL"
 
+    def keys(matches: str, queries: list[str], ending: str) -> list[int]:
+        sql = f"SELECT rowid FROM {matches} AND {is_wanted} {ending}"
+        return [key for (key,) in fetch_rows(sql, [*queries, *parameters])]
 
-@contextmanager
-def _planned_for_search() -> Iterator[None]:
     if connection.vendor != "postgresql":
-        yield
-        return
+        # Words have only letters, digits and marks, so they need no escaping.
+        query = " AND ".join(f'"{" ".join(words)}"' + "*" * is_prefix for words, is_prefix in phrases)
+        found = keys(f"{_TABLE} WHERE {_TABLE} MATCH %s", [query], f"ORDER BY rowid DESC LIMIT {most + 1}")
+        return (found, False) if len(found) <= most else (found[:enough], True)
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(_FOR_SEARCHING)
-        yield
+        in_order, in_any_order = _tsquery(phrases, " <-> "), _tsquery(phrases, " & ")
+        # Asked for the newest, Postgres may read entries backwards until it has them. That is quick only if many match.
+        if len(found := keys(f"{_TABLE} WHERE words @@ %s::tsquery", [in_order], f"LIMIT {most + 1}")) <= most:
+            return sorted(found, reverse=True), False
+        # The index knows no positions. Sorting first means that only the newest entries are unpacked to check them.
+        candidates = f"(SELECT * FROM {_TABLE} WHERE words @@ %s::tsquery ORDER BY rowid DESC OFFSET 0) {_TABLE}"
+        # This is @@ by its function's name. With the operator, the planner expects too few matches and sorts them all.
+        matches = f"{candidates} WHERE ts_match_vq(words, %s::tsquery)"
+        return keys(matches, [in_any_order, in_order], f"LIMIT {enough}"), True
+
+
+def _tsquery(phrases: Sequence[Phrase], joint: str) -> str:
+    return " & ".join(joint.join(f"'{word}'" for word in words) + ":*" * is_prefix for words, is_prefix in phrases)
 
 
 def waiting(corpus: Corpus) -> QuerySet[Revision]:
