@@ -5,6 +5,7 @@ ranking. The product's rounding error is bounded, which lets `exact_top` use it 
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Any, Protocol, TypeAlias
 
@@ -13,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from evaluation.distance_names import DISTANCES, DISTRIBUTION_DISTANCES
 from evaluation.errors import Refusal
+from evaluation.threads import thread_count
 
 # A dense ndarray or a scipy csr_array, one row per article. Naming the second would mean importing scipy.
 Vectors: TypeAlias = Any
@@ -113,8 +115,13 @@ class Points:
     def between(self, anchors: ArrayLike, candidates: ArrayLike) -> np.ndarray:
         first, second = np.broadcast_arrays(np.asarray(anchors, dtype=np.intp), np.asarray(candidates, dtype=np.intp))
         left, right, distances = first.ravel(), second.ravel(), np.empty(first.size)
-        for block in self._blocks(first.size):
+
+        def measure(block: slice) -> None:
             distances[block] = self._exact(self.vectors[left[block]], self.vectors[right[block]])
+
+        blocks = list(self._blocks(first.size))
+        with ThreadPoolExecutor(thread_count()) as threads:
+            list((threads.map if len(blocks) > 1 else map)(measure, blocks))
         return distances.reshape(first.shape)
 
     def exact_for(self, query_vector: Vectors, rows: ArrayLike) -> np.ndarray:

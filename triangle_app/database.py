@@ -24,6 +24,7 @@ Item = TypeVar("Item")
 
 BATCH_ROWS = 4000
 ROWS_PER_STATEMENT = 250
+MOST_VALUES_IN_A_STATEMENT = 30_000
 KEYS_PER_QUERY = 900
 # While people are answering, bulk work takes at most a quarter of the writer's time.
 PAUSE_FACTOR = 3
@@ -156,22 +157,29 @@ def among(rows: Any, field: str, keys: Iterable[Any]) -> Iterator[Any]:
 
 
 def insert_rows(
-    model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]], size: int = BATCH_ROWS
+    model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[Any]], size: int = BATCH_ROWS, **same: Any
 ) -> None:
-    """Insert rows of database-ready values in bulk batches, several times faster than building model instances."""
+    """Insert rows of database-ready values in bulk batches, several times faster than building model instances.
+
+    ``same`` gives the fields that have one value in all of them.
+    """
     quote = connection.ops.quote_name
     column_of = {field.name: str(field.column) for field in model._meta.concrete_fields}
-    table = f"{table_name(model)} ({', '.join(quote(column_of[name]) for name in fields)})"
+    table = f"{table_name(model)} ({', '.join(quote(column_of[name]) for name in (*same, *fields))})"
     for batch in batches(rows, size):
         with bulk_transaction(), connection.cursor() as cursor, connection.wrap_database_errors:
             if connection.vendor == "postgresql":
-                lines = "".join([",".join(map(_for_copy, row)) + "\n" for row in batch])
+                start = "".join(f"{_for_copy(value)}," for value in same.values())
+                lines = "".join([start + ",".join(map(_for_copy, row)) + "\n" for row in batch])
                 cursor.copy_expert(f"COPY {table} FROM STDIN (FORMAT csv)", io.BytesIO(lines.encode()), 2**20)
             else:
                 # Many rows to a statement, so that other threads run for all of it instead of between rows.
-                for part in batches(batch, ROWS_PER_STATEMENT):
+                # Each statement saves a copy of every index page that it changes, so a large batch takes few.
+                step = MOST_VALUES_IN_A_STATEMENT // len(fields) if len(batch) > BATCH_ROWS else ROWS_PER_STATEMENT
+                for part in batches(batch, step):
                     marks = ",".join([f"({','.join('?' * len(fields))})"] * len(part))
-                    connection.connection.execute(f"INSERT INTO {table} VALUES {marks}", list(chain(*part)))
+                    sql = f"INSERT INTO {table} SELECT {'?, ' * len(same)}* FROM (VALUES {marks})"
+                    connection.connection.execute(sql, list(chain(same.values(), *part)))
 
 
 def _for_copy(value: Any) -> str:

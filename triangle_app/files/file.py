@@ -6,6 +6,7 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from itertools import chain
 from typing import IO
 
 from evaluation.errors import OptionRefusal
@@ -125,14 +126,18 @@ class File:
                 raise OptionRefusal(f"{self.name} is not in {encoding}; name another encoding.", "encoding") from error
 
     def lines(self) -> Iterator[str]:
+        return chain.from_iterable(self._blocks_of_lines())
+
+    def _blocks_of_lines(self) -> Iterator[list[str]]:
         longest = limits.MAX_WHOLE_BYTES // 4
         with self.text() as text:
-            line = text.readline(longest).removeprefix("\ufeff")
-            while line:
-                if len(line) >= longest - 1:
-                    limits.check_size(f"A line of {self.name}", longest + 1, longest)
-                yield line
-                line = text.readline(longest)
+            block = text.read(2**16).removeprefix("\ufeff")
+            while lines := io.StringIO(block).readlines():
+                if not lines[-1].endswith("\n"):
+                    lines[-1] += text.readline(longest + 1)
+                limits.check_size(f"A line of {self.name}", len(lines[-1]), longest)
+                yield lines
+                block = text.read(2**16)
 
     @cached_property
     def whole_text(self) -> str:

@@ -70,8 +70,8 @@ def save_rows(space: Space, rows: Sequence[PackedVector], *, replace: bool = Fal
     if replace:
         space.placements.filter(revision__in=revision_ids).delete()
     placed = stored_empty(space, revision_ids)
-    new = [(space.pk, edition, *row) for row in rows if row.revision not in placed]
-    insert_rows(Placement, ("space", "edition", *PackedVector._fields), new)
+    new = [row for row in rows if row.revision not in placed]
+    insert_rows(Placement, PackedVector._fields, new, space=space.pk, edition=edition)
     return len(new)
 
 

@@ -80,7 +80,6 @@ def write_questions(study: Study, sheet: Sheet, first_number: int = 0) -> list[i
     """Store a sheet, and return its questions' primary keys in order."""
     rows = (
         (
-            study.pk,
             first_number + number,
             *[*texts, None][:3],
             json.dumps(texts[3:]) if texts[3:] else None,
@@ -90,7 +89,7 @@ def write_questions(study: Study, sheet: Sheet, first_number: int = 0) -> list[i
         )
         for number, texts in enumerate(sheet.texts)
     )
-    insert_rows(Question, ["study", *COLUMNS], rows, QUESTIONS_PER_BATCH)
+    insert_rows(Question, COLUMNS, rows, QUESTIONS_PER_BATCH, study=study.pk)
     return list(study.questions.filter(number__gte=first_number).order_by("number").values_list("pk", flat=True))
 
 

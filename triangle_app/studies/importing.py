@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -84,8 +83,8 @@ class _Import:
             for start in range(0, len(questions), ROWS_PER_BATCH):
                 progress("Saving the answers", start, len(questions))
                 values = [column[start : start + ROWS_PER_BATCH].tolist() for column in columns.values()]
-                rows = zip(repeat(self.study.pk), repeat(now), *values)
-                insert_rows(Answer, ["study", "created_at", *columns], rows, ROWS_PER_BATCH)
+                rows = zip(*values, strict=True)
+                insert_rows(Answer, list(columns), rows, ROWS_PER_BATCH, study=self.study.pk, created_at=now)
         return self.study
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from itertools import chain, count, filterfalse, islice
 
 from evaluation.errors import OptionRefusal, Refusal
 from triangle_app.files import limits
@@ -195,15 +195,10 @@ def _grid(file: File, dialect: Dialect) -> Iterator[list[str]]:
     again = [line for line in islice(lines, 1) if not _STATED_SEPARATOR.match(line)]
     held: list[str] = []  # The lines of the row that is being read.
     number = 0
-
-    def holding(lines: Iterable[str]) -> Iterator[str]:
-        for line in lines:
-            held.append(line)
-            yield line
-
     for mends in count():
         try:
-            for cells in dialect.reader(holding(chain(again, lines))):
+            # append returns None, so every line passes.
+            for cells in dialect.reader(filterfalse(held.append, chain(again, lines))):
                 number += 1
                 held.clear()
                 yield cells
