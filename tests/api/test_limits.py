@@ -70,3 +70,10 @@ def test_each_token_has_its_own_allowance_each_minute(spaces, reader, writer, se
     assert responses[-1]["Retry-After"] == "15" and writer("GET", path)
     monkeypatch.setattr(time, "time", lambda: minute + 60)
     assert reader("GET", path)
+
+
+def test_a_refused_recommendation_counts_once_against_the_allowance(spaces, reader, settings, monkeypatch):
+    settings.TOKEN_REQUESTS_PER_MINUTE, now = 3, time.time()
+    monkeypatch.setattr(time, "time", lambda: now)
+    path = "/api/models/lda-3/recommendations?article=unknown"
+    assert [reader.client.get(path).status_code for _ in range(4)] == [404, 404, 404, 429]

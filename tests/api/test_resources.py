@@ -1,4 +1,7 @@
 import json
+import re
+
+import pytest
 
 from tests.support import news
 from triangle_app.studies.models import Evaluator
@@ -79,3 +82,33 @@ def test_answers_and_results_hide_addresses_from_a_read_only_token(triangle, spa
     seen = json.dumps([reader("GET", f"studies{path}") for path in ("", "/s", "/s/answers", "/s/results")])
     assert "example.org" not in seen and "evaluator-" in seen
     assert not any(token in seen for token in Evaluator.objects.values_list("token", flat=True))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [
+            "evaluator,anchor,a,b,choice,model_a,model_b",
+            "ada,n0-000,secret,n0-006,n0-006,lda-3,lda-8",
+            "ada,n0-001,n0-007,retracted,n0-007,lda-3,lda-8",
+        ],
+        ["evaluator,a,b,rating", "ada,n0-000,secret,1", "ada,n0-000,retracted,2", "ada,n0-000,n0-006,5"],
+    ],
+)
+def test_a_study_shows_a_read_only_token_nothing_that_readers_may_not_see(
+    triangle, spaces, reader, writer, tmp_path, lines
+):
+    text = writer("GET", "corpora/news/articles/n0-002")["text"]
+    secret = {"id": "secret", "title": "Merger agreed", "text": f"{text} One.", "published": "2999-01-01"}
+    writer("POST", "corpora/news/articles", [secret, {"id": "retracted", "title": "Libel", "text": f"{text} Two."}])
+    (tmp_path / "answers.csv").write_text("\n".join(lines))
+    triangle("study", "import", "s", tmp_path / "answers.csv", "--corpus", "news", "--models", "lda-3,lda-8")
+    writer("DELETE", "corpora/news/articles/retracted")
+
+    whole, seen = (
+        json.dumps([who("GET", f"studies/s/{p}") for p in ("answers", "results")]) for who in (writer, reader)
+    )
+    assert "secret" in whole and ("rating" in lines[0] or ("Merger" in whole and "Libel" in whole))
+    assert not any(word in seen for word in ("secret", "Merger", "Libel"))
+    assert len(set(re.findall(r"hidden-\w+", seen))) == 1 and seen.count("retracted") == whole.count("retracted")
+    assert [who("GET", "corpora/news")["articles"] for who in (writer, reader)] == [121, 120]

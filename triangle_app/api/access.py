@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
+from triangle_app.api.express import COUNTED
 from triangle_app.tokens.models import Token
 from triangle_app.tokens.services import token_for
 from triangle_app.web.rates import over_limit
@@ -13,7 +14,8 @@ from triangle_app.web.rates import over_limit
 class AnyToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Token | None:
         found = token_for(token.strip())
-        if found and over_limit(found.digest, most := settings.TOKEN_REQUESTS_PER_MINUTE):
+        most = settings.TOKEN_REQUESTS_PER_MINUTE
+        if found and COUNTED not in request.META and over_limit(found.digest, most):
             raise HttpError(429, f"The token “{found.name}” may make {most:,} requests a minute. Wait, then try again.")
         return found
 

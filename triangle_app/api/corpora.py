@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -88,9 +89,13 @@ def _corpora() -> QuerySet[Corpus]:
     return visible_corpora().select_related("serving__live")
 
 
-def _corpus_facts(corpus: Corpus) -> dict[str, Any]:
+def _count_articles(request: HttpRequest, corpus: Corpus) -> int:
+    return corpus.article_count if token_of(request).can_write else showable_revisions(corpus).count()
+
+
+def _corpus_facts(request: HttpRequest, corpus: Corpus) -> dict[str, Any]:
     live = corpus.serving.live if hasattr(corpus, "serving") else None
-    facts = {"name": corpus.name, "articles": corpus.article_count, "version": corpus.version}
+    facts = {"name": corpus.name, "articles": _count_articles(request, corpus), "version": corpus.version}
     return facts | {"live_model": live.name if live else None}
 
 
@@ -120,22 +125,21 @@ def _check_known(corpus: Corpus, article: str) -> None:
 
 @router.get("/corpora", response=Page[CorpusFacts], summary="List the corpora")
 def list_corpora(request: HttpRequest, paging: Query[Paging]) -> dict[str, Any]:
-    return page(request, paging, _corpora(), _corpus_facts)
+    return page(request, paging, _corpora(), partial(_corpus_facts, request))
 
 
 @router.get("/corpora/{corpus}", response=CorpusFacts, summary="One corpus")
 def get_corpus(request: HttpRequest, corpus: str) -> dict[str, Any]:
-    return _corpus_facts(corpus_named(corpus))
+    return _corpus_facts(request, corpus_named(corpus))
 
 
 @router.get("/corpora/{corpus}/articles", response=Page[ArticleFacts], summary="List the articles, without their text")
 def list_articles(request: HttpRequest, corpus: str, paging: Query[Paging]) -> dict[str, Any]:
     found = corpus_named(corpus)
-    count = found.article_count if token_of(request).can_write else showable_revisions(found).count()
     # Put this way, the database walks the keys in order. Otherwise it sorts the whole corpus for every page.
     # The base manager does not load the texts.
     rows = Revision._base_manager.filter(Exists(_readable(request, found).filter(pk=OuterRef("pk"))))
-    return page(request, paging, rows, _article_facts, count)
+    return page(request, paging, rows, _article_facts, _count_articles(request, found))
 
 
 @router.post(

@@ -22,6 +22,8 @@ from triangle_app.web.rates import over_limit
 
 _PATH = re.compile(r"/api/(models|corpora)/([^/\0]+)/recommendations")
 _PARAMETERS = {"article", "exclude", "category"}
+# Marks a request that has been counted against its token's rate limit. Headers all start with HTTP_.
+COUNTED = "triangle.counted"
 _BEARER = "Bearer "
 # For each model in each process: at most 32 MB, and usually half that.
 _MOST_REMEMBERED = 4096
@@ -59,6 +61,7 @@ def _answer(request: HttpRequest, collection: str, name: str) -> bytes | None:
     stamp = stamp_for_token(collection, name, digest)
     if not stamp or over_limit(digest, settings.TOKEN_REQUESTS_PER_MINUTE):
         return None
+    request.META[COUNTED] = True
     from triangle_app.recommendations.recommender import recommender_at
 
     recommender = recommender_at(stamp)
