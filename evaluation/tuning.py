@@ -21,7 +21,7 @@ NOTABLE_DROP = 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tuning:
+class Fit:
     """Weights fitted to all the answers, with figures only from answers that the fit had not seen."""
 
     model_weights: dict[str, float]  # For `Blend`. Empty if only topics were weighted.
@@ -71,7 +71,7 @@ def tune(
     blend: bool = True,
     triplets: np.ndarray | None = None,
     progress: Progress = quietly,
-) -> Tuning:
+) -> Fit:
     """Fit non-negative weights, and measure them on anchors that were held out.
 
     Parameters
@@ -120,7 +120,7 @@ def tune(
     parts = np.split(fitted, np.cumsum([values.shape[1] for _, values in terms])[:-1])
     owners = np.concatenate([[name] * values.shape[1] for name, values in terms])
     influence = fitted * scales / (fitted @ scales)
-    return Tuning(
+    return Fit(
         model_weights={judge.name: part.item() for judge, part in zip(judges, parts, strict=False) if blend},
         topic_weights=dict(zip(topics, parts[len(parts) - len(topics) :], strict=True)),
         influence={name: float(influence[owners == name].sum()) for name, _ in terms},

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from evaluation.design import REPEAT_DISTANCE
 from evaluation.errors import Refusal
 from evaluation.statistics.grouping import shuffled_groups
 
 SECOND_OPINIONS = 0.1  # The share of questions that a second person sees, to measure agreement between people.
-REPEAT_DISTANCE = 10
 FREE = -1
 
 

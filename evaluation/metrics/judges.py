@@ -17,20 +17,20 @@ _ROUGE_TYPES = ("rouge1", "rouge2", "rougeL", "rougeLsum", "rougeW", "rougeS4", 
 _PARTS = {"precision": 0, "recall": 1, "": 2}
 
 
-class MetricJudge(NamedTuple):
+class TextMetric(NamedTuple):
     label: str
     keyphrases: bool  # Otherwise it judges summaries and articles.
     default: bool = True  # Whether forms offer it.
 
 
 METRIC_JUDGES = {
-    **{name: MetricJudge(type_label(name), keyphrases=False) for name in _ROUGE_TYPES},
+    **{name: TextMetric(type_label(name), keyphrases=False) for name in _ROUGE_TYPES},
     **{
-        f"{name}-{part}": MetricJudge(f"{type_label(name)} {part}", keyphrases=False, default=False)
+        f"{name}-{part}": TextMetric(f"{type_label(name)} {part}", keyphrases=False, default=False)
         for name in _ROUGE_TYPES
         for part in ("precision", "recall")
     },
-    **{name: MetricJudge(label, keyphrases=True) for name, label in KEYPHRASE_METRICS.items()},
+    **{name: TextMetric(label, keyphrases=True) for name, label in KEYPHRASE_METRICS.items()},
 }
 
 

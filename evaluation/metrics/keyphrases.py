@@ -97,7 +97,7 @@ class KeyphraseResult:
         return None if ends is None else dict(zip(self.scores, zip(*ends.tolist(), strict=True), strict=True))
 
 
-class Lists(NamedTuple):
+class PhraseLists(NamedTuple):
     """One item's cleaned phrases, in order, by key."""
 
     predictions: dict[str, str]
@@ -170,7 +170,7 @@ def score_keyphrases(
     )
 
 
-def _cleaned_lists(predictions: Iterable, references: Iterable, language: str) -> list[Lists]:
+def _cleaned_lists(predictions: Iterable, references: Iterable, language: str) -> list[PhraseLists]:
     """Check every item, and drop its wordless and repeated phrases."""
     check_language(language)
     predictions, references = as_items(predictions, "predictions"), as_items(references, "references")
@@ -183,10 +183,13 @@ def _cleaned_lists(predictions: Iterable, references: Iterable, language: str) -
                 item, f"has too long a list: keep to {MOST_PHRASES:,} phrases and {MOST_CHARACTERS:,} characters."
             )
     keys = phrase_keys(chain.from_iterable(lists), language)
-    return [Lists(clean(ours, keys), clean(theirs, keys)) for ours, theirs in zip(lists[::2], lists[1::2], strict=True)]
+    return [
+        PhraseLists(clean(ours, keys), clean(theirs, keys))
+        for ours, theirs in zip(lists[::2], lists[1::2], strict=True)
+    ]
 
 
-def _cosines(items: list[Lists], encoder: Encoder, progress: Progress) -> Iterable[np.ndarray]:
+def _cosines(items: list[PhraseLists], encoder: Encoder, progress: Progress) -> Iterable[np.ndarray]:
     """Each item's cosines, of shape (n_predictions, n_references). Each distinct phrase is embedded once."""
     phrases = Vocabulary()
     rows = [[phrases.add(list(side.values())) for side in item] for item in items]
@@ -216,7 +219,7 @@ def bertscore(prediction: TokenVectors, reference: TokenVectors) -> tuple[float,
     return float(precision), float(recall), float(f_score(precision, recall))
 
 
-def _lexical(item: Lists) -> tuple[float, ...]:
+def _lexical(item: PhraseLists) -> tuple[float, ...]:
     exact, wanted = item.exact, len(item.references)
     ranks = np.flatnonzero(exact) + 1
     return (
@@ -227,7 +230,7 @@ def _lexical(item: Lists) -> tuple[float, ...]:
     )
 
 
-def _semantic(item: Lists, cosines: np.ndarray, ks: list[int]) -> list:
+def _semantic(item: PhraseLists, cosines: np.ndarray, ks: list[int]) -> list:
     exact, found = item.exact, [key in item.predictions for key in item.references]
     precision = np.where(exact, 1, cosines.max(axis=1).clip(0)).mean()
     recall = np.where(found, 1, cosines.max(axis=0).clip(0)).mean()
@@ -235,7 +238,7 @@ def _semantic(item: Lists, cosines: np.ndarray, ks: list[int]) -> list:
     return [precision, recall, f_score(precision, recall), *semrp]
 
 
-def _matches(item: Lists, cosines: np.ndarray | None, k: int) -> list[PhraseMatch]:
+def _matches(item: PhraseLists, cosines: np.ndarray | None, k: int) -> list[PhraseMatch]:
     references = list(item.references.values())
     credits = {} if cosines is None else dict(enumerate(_semrp_credits(item.exact, cosines, k).tolist()))
     matches = []
@@ -249,7 +252,7 @@ def _matches(item: Lists, cosines: np.ndarray | None, k: int) -> list[PhraseMatc
     return matches
 
 
-def _bertscores(items: list[Lists], encoder: Encoder, progress: Progress) -> list:
+def _bertscores(items: list[PhraseLists], encoder: Encoder, progress: Progress) -> list:
     joined = [(", ".join(item.predictions.values()), ", ".join(item.references.values())) for item in items]
     # Token vectors are too large to keep. Sorting gathers the items that share references, to encode those once.
     waiting = sorted(set(joined), key=lambda pair: (len(pair[1]), pair[1], pair[0]))

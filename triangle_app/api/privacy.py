@@ -32,7 +32,7 @@ def _without_hidden_articles(corpus: Corpus, document: Any) -> Any:
     known = known_articles(corpus.pk, corpus.version, hidden)
     stand_ins = {id: f"hidden-{salted_hmac('article', id).hexdigest()[:12]}" for id in hidden if known.get(id)}
     for holder in _objects(document) if hidden else ():
-        if "headline" in holder and holder["id"] in hidden:
+        if "headline" in holder and holder.get("id") in hidden:
             holder.update(headline="", title="", category="")
         for key in _ID_KEYS & holder.keys():
             if ids := [stand_ins.get(id, id) for id in _ids(holder[key])]:

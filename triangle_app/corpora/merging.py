@@ -98,7 +98,7 @@ def _around_difference(now: Any, then: Any) -> list[str]:
 
 
 @dataclass
-class Stored:
+class ImportCounts:
     corpus: Corpus
     added: int = 0
     updated: int = 0
@@ -122,7 +122,7 @@ class Stored:
 class NeedsDecision(Refusal):
     """The import would replace something, and has not been told to."""
 
-    def __init__(self, conflicts: Conflicts, stored: Stored, version: int) -> None:
+    def __init__(self, conflicts: Conflicts, stored: ImportCounts, version: int) -> None:
         super().__init__(f"{conflicts} {conflicts.first} Nothing was imported.")
         self.conflicts, self.stored, self.version = conflicts, stored, version
 
@@ -162,7 +162,7 @@ class Merge:
     """
 
     writer: Writer
-    stored: Stored
+    stored: ImportCounts
     on_conflict: OnConflict
     seen_version: int
     strict: bool

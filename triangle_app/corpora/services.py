@@ -7,12 +7,12 @@ from typing import Any
 
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.progress import Progress, quietly
-from triangle_app.corpora.merging import Merge, OnConflict, Stored, in_batches, one_ahead
+from triangle_app.corpora.merging import ImportCounts, Merge, OnConflict, in_batches, one_ahead
 from triangle_app.corpora.models import Corpus, Revision
 from triangle_app.corpora.selectors import is_storable, latest_revisions
 from triangle_app.corpora.storing import FIELDS, Draft, Writer
-from triangle_app.corpora.versions import KEYS_AT_ONCE, large_change, lock, small_change
-from triangle_app.database import batches, bulk_transaction, interactive_transaction
+from triangle_app.corpora.versions import large_change, lock, small_change
+from triangle_app.database import KEYS_PER_QUERY, batches, bulk_transaction, interactive_transaction
 from triangle_app.files.articles import ArticleRecord, articles_from_objects
 from triangle_app.files.options import ReadOptions, shortened
 from triangle_app.files.records import Report
@@ -30,7 +30,7 @@ def store_articles(
     remarks: Report | None = None,
     read_ahead: bool = False,
     progress: Progress = quietly,
-) -> Stored:
+) -> ImportCounts:
     """Add articles to a corpus, or to the one of that name, which is made if it is new. See `Merge` for the options.
 
     With ``read_ahead``, ``articles`` is drawn from on another thread, so it must not use the database.
@@ -38,7 +38,7 @@ def store_articles(
     batched = one_ahead(in_batches(articles)) if read_ahead else in_batches(articles)
     first = list(islice(batched, 2))
     corpus = _get_or_create(corpus, listed) if isinstance(corpus, str) else corpus
-    stored = Stored(corpus, remarks=remarks or Report())
+    stored = ImportCounts(corpus, remarks=remarks or Report())
     with small_change(corpus) if len(first) < 2 else large_change(corpus, progress) as version:
         writer = Writer(corpus, version)
         merge = Merge(writer, stored, on_conflict, corpus.version if seen_version is None else seen_version, strict)
@@ -123,7 +123,7 @@ def restore_articles(corpus: Corpus, article_ids: Iterable[str]) -> int:
 
 
 def _known_batches(corpus: Corpus, article_ids: Iterable[str], outcome: str) -> Iterable[list[str]]:
-    for batch in batches(dict.fromkeys(article_ids), KEYS_AT_ONCE):
+    for batch in batches(dict.fromkeys(article_ids), KEYS_PER_QUERY):
         known = latest_revisions(corpus).filter(article_id__in=list(filter(is_storable, batch)))
         if missing := set(batch) - set(known.values_list("article_id", flat=True)):
             raise UnknownName(f"“{corpus.name}” has no article “{shortened(min(missing))}”, so none was {outcome}.")

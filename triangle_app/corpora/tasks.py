@@ -7,7 +7,7 @@ from django.urls import reverse
 from evaluation.progress import Progress
 from triangle_app.corpora import search_index
 from triangle_app.corpora.deletion import delete_corpus, long_jobs_run, prune, tidy, untidy_corpora
-from triangle_app.corpora.merging import NeedsDecision, OnConflict, Stored
+from triangle_app.corpora.merging import ImportCounts, NeedsDecision, OnConflict
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.corpora.services import store_articles
@@ -102,7 +102,7 @@ def _question(needed: NeedsDecision) -> NeedsReply:
     )
 
 
-def _summary(stored: Stored) -> str:
+def _summary(stored: ImportCounts) -> str:
     added = f"Added {count_of(stored.added, 'article')}; “{stored.corpus.name}” now has {stored.articles:,}."
     return " ".join([added, *(f"{label}: {n:,}." for name, label in COUNTS.items() if (n := getattr(stored, name)))])
 

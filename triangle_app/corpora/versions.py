@@ -20,7 +20,7 @@ from evaluation.progress import Progress, quietly
 from triangle_app.corpora import hooks, search_index
 from triangle_app.corpora.models import Body, Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, revisions_to_look_up
-from triangle_app.database import batches, bulk_transaction, exclusively, interactive_transaction
+from triangle_app.database import KEYS_PER_QUERY, batches, bulk_transaction, exclusively, interactive_transaction
 from triangle_app.jobs.commit import committing
 
 # How many small changes fit before the version that an import reserves.
@@ -29,7 +29,6 @@ VERSIONS_AHEAD = 10_000
 PRUNE_DELAY = timedelta(hours=1)
 # No real name has a slash.
 DELETED = "deleted/"
-KEYS_AT_ONCE = 500
 
 # An advisory lock goes to whoever has waited longest. An import's next batch could take a row's lock first, every time.
 # A growing table looks small to Postgres, which would scan it for each batch; and its default compression is slow.
@@ -128,7 +127,7 @@ def drop_abandoned_import(corpus: Corpus) -> None:
 
 def delete_revisions(revisions: QuerySet[Revision]) -> None:
     """In batches, with their vectors, their words in the search index, and the texts that no other revision has."""
-    for keys in batches(_column(revisions, "pk"), KEYS_AT_ONCE):
+    for keys in batches(_column(revisions, "pk"), KEYS_PER_QUERY):
         with bulk_transaction():
             rows = Revision.objects.filter(pk__in=keys)
             bodies = _column(rows.select_for_update(), "body")
@@ -163,13 +162,13 @@ def _publish(corpus: Corpus, version: int) -> None:
 
 
 def _overrule_import(corpus: Corpus, pending: int, article_ids: Iterable[str]) -> None:
-    for batch in batches(set(article_ids), KEYS_AT_ONCE):
+    for batch in batches(set(article_ids), KEYS_PER_QUERY):
         delete_revisions(revisions_to_look_up(corpus.pk).filter(article_id__in=batch, added_in=pending))
 
 
 def _flag_copies(corpus: Corpus, digests: Iterable[int]) -> None:
     """Of the articles with each of these texts, one is the original and the others are copies."""
-    for batch in batches(set(digests), KEYS_AT_ONCE):
+    for batch in batches(set(digests), KEYS_PER_QUERY):
         twins = current_revisions(corpus, by_lookup=True).filter(digest__in=batch)
         originals: dict[int, int] = {}
         wrong: dict[bool, list[int]] = {True: [], False: []}
@@ -188,7 +187,7 @@ def _drop_unpublished(corpus: Corpus) -> None:
     if not (pending := row.values_list("pending_version", flat=True).first()):
         return
     delete_revisions(corpus.revisions.filter(added_in=pending))
-    for keys in batches(_column(corpus.revisions.filter(removed_in=pending), "pk"), KEYS_AT_ONCE):
+    for keys in batches(_column(corpus.revisions.filter(removed_in=pending), "pk"), KEYS_PER_QUERY):
         with bulk_transaction():
             Revision.objects.filter(pk__in=keys, removed_in=pending).update(removed_in=None)
     with bulk_transaction():

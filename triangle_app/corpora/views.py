@@ -12,7 +12,7 @@ from triangle_app.corpora.deletion import dependants
 from triangle_app.corpora.exporting import export_chunks
 from triangle_app.corpora.forms import ArticleForm, UploadForm
 from triangle_app.corpora.models import Corpus, Revision
-from triangle_app.corpora.search import excerpt, search, terms_of
+from triangle_app.corpora.search import excerpt, search, search_headlines, terms_of
 from triangle_app.corpora.selectors import (
     current_revisions,
     is_storable,
@@ -25,7 +25,7 @@ from triangle_app.jobs.views import start_job
 from triangle_app.names import clean_name
 from triangle_app.storage import save_upload
 from triangle_app.web.forms import refusals_shown_on
-from triangle_app.web.responses import download, page_of, render_form
+from triangle_app.web.responses import download, page_of, render_form, whole_number
 
 PAGE_SIZE = 25
 MOST_CATEGORIES = 300
@@ -53,7 +53,7 @@ def start_import(request: HttpRequest, name: str, files: list[Any], next_url: st
 def corpus_page(request: HttpRequest, pk: int) -> HttpResponse:
     corpus = get_object_or_404(visible_corpora(), pk=pk)
     query, category, page = (request.GET.get(key, "") for key in ("q", "category", "page"))
-    number = max(1, int(page)) if page.isdecimal() and len(page) < 8 else 1
+    number = whole_number(page) or 1
     only = ({"category": category} if category else {}) | ({"is_copy": True} if "copies" in request.GET else {})
     found = search(corpus, query, start=(number - 1) * PAGE_SIZE, limit=PAGE_SIZE, **only)
     categories, copies = _contents(corpus, corpus.version, corpus.created_at)
@@ -82,6 +82,12 @@ def _contents(corpus: Corpus, version: int, created_at: object) -> tuple[list[st
     )
     names = list(dict.fromkeys(name for name, _, _ in groups if name))
     return sorted(names[:MOST_CATEGORIES]), sum(size for _, is_copy, size in groups if is_copy)
+
+
+def suggest_headlines(request: HttpRequest, corpus: Corpus) -> HttpResponse:
+    """For the id field that is being typed in."""
+    typed = next(filter(None, request.GET.dict().values()), "")
+    return render(request, "corpora/headlines.html", {"articles": search_headlines(corpus, typed[:200])})
 
 
 def withdrawn_list(request: HttpRequest, pk: int) -> HttpResponse:

@@ -57,6 +57,11 @@ def as_id(value: Any) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
+def without_decimals(cell: str) -> str:
+    """The same for a cell that pandas wrote. Try the cell itself first, since an id may really be 12.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", cell)
+
+
 def as_text(value: Any, separator: str = ", ") -> str:
     """The text of a value that JSON may have given as a list of paragraphs, or of objects with names."""
     if isinstance(value, str):

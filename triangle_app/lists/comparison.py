@@ -34,7 +34,7 @@ class ModelScores:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Comparison:
+class ListScores:
     against: str
     top: int
     anchors: int
@@ -52,7 +52,7 @@ class Comparison:
         return f"{found}." + f" By nDCG it is ahead of {', '.join(rival.name for rival in rivals)}." * bool(rivals)
 
 
-def compare_against(spaces: Sequence[Space], against: Space, top: int, progress: Progress = quietly) -> Comparison:
+def compare_against(spaces: Sequence[Space], against: Space, top: int, progress: Progress = quietly) -> ListScores:
     """On the articles for which every model has a list. The corpus's rules apply to both sides; pins do not."""
     lists = stored_lists(against)
     articles = list(showable_revisions(against.corpus).order_by("pk").values_list("pk", "digest", "article_id"))
@@ -86,7 +86,7 @@ def compare_against(spaces: Sequence[Space], against: Space, top: int, progress:
         )
         for system in found.systems
     ]
-    return Comparison(
+    return ListScores(
         against=against.name,
         top=top,
         anchors=count,
@@ -96,7 +96,7 @@ def compare_against(spaces: Sequence[Space], against: Space, top: int, progress:
     )
 
 
-def sections(found: Comparison) -> list[Table]:
+def sections(found: ListScores) -> list[Table]:
     """For the page and the terminal alike."""
     left_out = f" Left out because a model has no list for them: {found.left_out:,}." if found.left_out else ""
     scores = Table(

@@ -27,7 +27,8 @@ FEW_PAIRS = 6  # With more, those without the leader are folded away.
 
 def sections_context(study: Study, document: dict[str, Any], charts: dict[str, str]) -> dict[str, Any]:
     leader = document["verdict"]["leader"]
-    models = [model | {"chart": f"threshold-{number}"} for number, model in enumerate(document["models"], start=1)]
+    models = document["models"]
+    curves = {f"threshold-{number}": model for number, model in enumerate(models, start=1)}
     scored = [model for model in models if model["per_evaluator"]]
     people = document["people"]
     comparisons = sorted(map(_higher_first, document["comparisons"]), key=lambda pair: not _involves(pair, leader))
@@ -44,7 +45,7 @@ def sections_context(study: Study, document: dict[str, Any], charts: dict[str, s
         "max_rows": MAX_ROWS,
         "models": models,
         "scored": scored,
-        "thresholds": [model for model in models if model["chart"] in charts and not model["same_as"]],
+        "thresholds": [(name, model) for name, model in curves.items() if name in charts and not model["same_as"]],
         "per_evaluator": [
             {"name": name, "scores": [model["per_evaluator"].get(name) for model in scored]}
             for name in list(dict.fromkeys(name for model in scored for name in model["per_evaluator"]))[:MAX_ROWS]

@@ -12,7 +12,7 @@ from triangle_app.names import count_of
 from triangle_app.results.decisions import SelfClosing, self_closing
 from triangle_app.results.leakage import tuned_judges
 from triangle_app.results.selectors import describe_tunings, require_launched
-from triangle_app.studies.analysis.base import BaseAnalysis, Person
+from triangle_app.studies.analysis.base import BaseAnalysis, PersonFigures
 from triangle_app.studies.analysis.findings import Chart, Findings
 from triangle_app.studies.analysis.loading import SKIP_CODES, load_study
 from triangle_app.studies.analysis.planning import PlanProgress
@@ -37,7 +37,7 @@ SOURCES: dict[str, str] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Progress:
+class StudyProgress:
     recorded: int
     awaited: int
     expected: int
@@ -72,8 +72,8 @@ class StudyResult:
     reported_broken: list[int]
     excluded_answers: int
     late_answers: int
-    progress: Progress
-    people: list[Person]
+    progress: StudyProgress
+    people: list[PersonFigures]
     tunings: list[dict[str, Any]]  # As they were stored.
     decision: SelfClosing | None
 
@@ -145,7 +145,7 @@ def compute_result(analysis: BaseAnalysis) -> StudyResult:
         reported_broken=(np.unique(data.answers.question[broken]) + 1).tolist(),
         excluded_answers=excluded_answers,
         late_answers=int(np.count_nonzero(data.answers.is_late)),
-        progress=Progress(
+        progress=StudyProgress(
             recorded=len(data.answers),
             awaited=awaited,
             expected=len(data.answers) + awaited,

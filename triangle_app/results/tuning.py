@@ -7,8 +7,7 @@ import numpy as np
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
-from evaluation.tuning import Tuning as Fit
-from evaluation.tuning import topic_margins, tune
+from evaluation.tuning import Fit, topic_margins, tune
 from triangle_app.results.leakage import pair_keys, record_training_pairs
 from triangle_app.results.models import Tuning
 from triangle_app.results.result import load_analysis

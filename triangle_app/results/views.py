@@ -119,15 +119,13 @@ def question(request: HttpRequest, study: Study, snapshot: Snapshot, number: int
     if not 1 <= number <= len(tallies):
         raise Http404
     (shown,) = describe_questions(study, [number], tallies)
-    options = list(filter(None, [shown["anchor"], *shown["options"]]))
-    revisions = Revision.objects.in_bulk([option["revision"] for option in options])
-    for option in options:
-        revision = revisions[option["revision"]]
-        option |= {"text": revision.text, "references": revision.extra.get("references")}
+    revisions = Revision.objects.in_bulk([option.revision for option in (shown.anchor, *shown.options) if option])
     asked = protocol_of(study).analysis.asked(tallies)
     before, after = bisect_left(asked, number), bisect_right(asked, number)
     return {
         "question": shown,
+        "anchor_text": shown.anchor and revisions[shown.anchor.revision],
+        "options": [(option, revisions[option.revision]) for option in shown.options],
         "previous": asked[before - 1] if before else None,
         "next": asked[after] if after < len(asked) else None,
     }

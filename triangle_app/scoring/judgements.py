@@ -27,13 +27,13 @@ from triangle_app.scoring.items import (
     references_of,
     spelled_list,
 )
+from triangle_app.studies.uploads import PEOPLE
 
-_PEOPLE = ("evaluator", "annotator", "rater", "worker", "judge", "participant", "person", "user")
 _ABOUT_THE_DOCUMENT = [
     Column("article", ("source", "source text", "text", "body", "abstract"), required=False),
     Column(REFERENCES.name, REFERENCES.synonyms, required=False),
     DOCUMENT,
-    Column("evaluator", [f"{who}{suffix}" for who in _PEOPLE for suffix in ("", " id", " name")], required=False),
+    Column("evaluator", [f"{who}{suffix}" for who in PEOPLE for suffix in ("", " id", " name")], required=False),
 ]
 _SIDE_NAMES = ("summary", "candidate", "output", "predictions", "keyphrases")
 PAIR_COLUMNS = [

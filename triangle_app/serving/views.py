@@ -14,8 +14,8 @@ from django.views.decorators.http import require_POST
 from evaluation.errors import Refusal
 from triangle_app.accounts.access import signed_in
 from triangle_app.addresses import site_url
-from triangle_app.corpora.search import search_headlines
 from triangle_app.corpora.selectors import visible_corpora
+from triangle_app.corpora.views import suggest_headlines
 from triangle_app.jobs.views import start_job
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion, Serving
@@ -27,7 +27,7 @@ from triangle_app.spaces.selectors import parts_of, vector_spaces
 from triangle_app.studies.models import Study
 from triangle_app.studies.protocols import protocol_of
 from triangle_app.web.forms import refusals_shown_on
-from triangle_app.web.responses import page_of, render_form
+from triangle_app.web.responses import page_of, render_form, whole_number
 
 
 def _serving(pk: int) -> Serving:
@@ -36,10 +36,6 @@ def _serving(pk: int) -> Serving:
 
 def _frame(serving: Serving) -> dict[str, Any]:
     return {"serving": serving, "corpus": serving.corpus, "models": list(vector_spaces().filter(corpus=serving.pk))}
-
-
-def _posted_key(request: HttpRequest, name: str) -> int | None:
-    return int(value) if (value := request.POST.get(name, "")[:18]).isdecimal() else None
 
 
 def _switched(request: HttpRequest, switch: Promotion) -> HttpResponse:
@@ -116,13 +112,13 @@ def _head_to_head_address(space: Space, study: Study, live: Space | None) -> str
 
 @require_POST
 def roll_back(request: HttpRequest, pk: int) -> HttpResponse:
-    who, undoing = signed_in(request).username, _posted_key(request, "undoing")
+    who, undoing = signed_in(request).username, whole_number(request.POST.get("undoing"))
     return _switched(request, promotion.roll_back(_serving(pk).corpus, who=who, undoing=undoing))
 
 
 @require_POST
 def stop(request: HttpRequest, pk: int) -> HttpResponse:
-    who, replacing = signed_in(request).username, _posted_key(request, "replacing")
+    who, replacing = signed_in(request).username, whole_number(request.POST.get("replacing"))
     return _switched(request, promotion.stop_serving(_serving(pk).corpus, who=who, replacing=replacing))
 
 
@@ -211,9 +207,7 @@ def pin(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def headlines(request: HttpRequest, pk: int) -> HttpResponse:
-    """Suggestions for the id field that is being typed in."""
-    typed = next(iter(request.GET.dict().values()), "")
-    return render(request, "corpora/headlines.html", {"articles": search_headlines(_serving(pk).corpus, typed[:200])})
+    return suggest_headlines(request, _serving(pk).corpus)
 
 
 def export(request: HttpRequest, pk: int) -> HttpResponse:

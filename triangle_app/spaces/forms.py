@@ -64,7 +64,7 @@ class TrainForm(OptionsForm):
         return job_requests.wanted_models(self.cleaned_data["name"], values, is_admin=is_admin)
 
 
-class ImportForm(OptionsForm):
+class ModelFileForm(OptionsForm):
     schemas = (job_requests.VectorImport,)
 
     corpus = CorpusField()

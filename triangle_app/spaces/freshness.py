@@ -19,7 +19,7 @@ _ARTICLES, _OPENING = 200, 800
 _FEWEST_ARTICLES = 20
 
 
-class Freshness(NamedTuple):
+class UnknownWords(NamedTuple):
     share: float  # Of the words that open the newest articles, those that the model does not know.
     at_training: float  # What that share would have been for new articles when the model was trained.
     articles: int
@@ -31,10 +31,10 @@ class Freshness(NamedTuple):
         return self.articles >= _FEWEST_ARTICLES and self.share > self.at_training + margin
 
 
-def unknown_share(space: Space) -> Freshness | None:
+def unknown_share(space: Space) -> UnknownWords | None:
     """None if no article has come since training, or the model has no vocabulary. A blend gives its stalest part's."""
     found = [
-        Freshness(_unknown(part.space, recent, 0), _at_training(part.space, part.space.folder), len(recent))
+        UnknownWords(_unknown(part.space, recent, 0), _at_training(part.space, part.space.folder), len(recent))
         for part in parts_of(space)
         if part.space.traits.counts_words and (recent := _recent(part.space))
     ]

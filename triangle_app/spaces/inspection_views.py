@@ -8,24 +8,22 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from triangle_app.corpora.search import search_headlines
 from triangle_app.corpora.selectors import published_revisions
+from triangle_app.corpora.views import suggest_headlines
 from triangle_app.spaces import presenting
 from triangle_app.spaces.forms import PairForm
 from triangle_app.spaces.models import BLEND
 from triangle_app.spaces.selectors import anchor_ids, article_matching, main_model, studies_of, vector_spaces
 from triangle_app.web.forms import refusals_shown_on
-from triangle_app.web.responses import page_of, render_form
+from triangle_app.web.responses import page_of, render_form, whole_number
 
 Row = TypeVar("Row", bound=Model)
 
 
 def _number(request: HttpRequest, parameter: str) -> int | None:
-    if not (value := request.GET.get(parameter)):
-        return None
-    if not value.isdecimal() or len(value) > 18:
+    if (number := whole_number(value := request.GET.get(parameter))) is None and value:
         raise Http404
-    return int(value)
+    return number
 
 
 def _chosen(request: HttpRequest, parameter: str, rows: QuerySet[Row]) -> Row | None:
@@ -113,14 +111,8 @@ def why(request: HttpRequest, pk: int) -> HttpResponse:
     return render_form(request, "spaces/why.html", form, **context)
 
 
-@require_safe
 def headlines(request: HttpRequest, pk: int) -> HttpResponse:
-    """Suggestions for the id field that is being typed in."""
-    corpus, typed = (
-        get_object_or_404(vector_spaces(), pk=pk).corpus,
-        request.GET.get("first") or request.GET.get("second", ""),
-    )
-    return render(request, "corpora/headlines.html", {"articles": search_headlines(corpus, typed[:200])})
+    return suggest_headlines(request, get_object_or_404(vector_spaces(), pk=pk).corpus)
 
 
 @require_safe

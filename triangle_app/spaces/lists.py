@@ -20,6 +20,7 @@ from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import current_revisions, known_articles, revision_column
 from triangle_app.files.options import Upload, shortened
 from triangle_app.files.reading import read_records
+from triangle_app.files.values import without_decimals
 from triangle_app.files.vectors import VECTOR_COLUMNS
 from triangle_app.spaces import stored
 from triangle_app.spaces.list_files import looks_like_lists, read_lists
@@ -53,8 +54,7 @@ class ArticleLookup:
             return spelled
         if "/" in spelled:
             return self._by_url.get(url_digest(spelled))
-        # A column with a gap in it comes out of pandas with 12 as 12.0.
-        return spelled[:-2] if spelled.endswith(".0") and spelled[:-2] in self.urls else None
+        return whole if (whole := without_decimals(spelled)) in self.urls else None
 
 
 def import_lists(corpus: Corpus, name: str, upload: Upload, ticket: str, progress: Progress) -> Space:

@@ -11,7 +11,7 @@ from triangle_app.accounts.access import signed_in
 from triangle_app.corpora.selectors import visible_corpora
 from triangle_app.jobs.views import start_job
 from triangle_app.spaces import job_requests, presenting, retraining, services
-from triangle_app.spaces.forms import ImportForm, RetrainForm, SuggestedForm, TrainForm
+from triangle_app.spaces.forms import ModelFileForm, RetrainForm, SuggestedForm, TrainForm
 from triangle_app.spaces.selectors import making_jobs, names_in_the_making, parts_of, ready_spaces
 from triangle_app.spaces.usage import uses_of
 from triangle_app.storage import save_upload
@@ -59,7 +59,7 @@ def train(request: HttpRequest) -> HttpResponse:
 
 @form_page
 def import_vectors(request: HttpRequest) -> HttpResponse:
-    form = ImportForm(request.POST or None, request.FILES or None, initial={"corpus": request.GET.get("corpus")})
+    form = ModelFileForm(request.POST or None, request.FILES or None, initial={"corpus": request.GET.get("corpus")})
     if form.is_valid():
         with refusals_shown_on(form):
             data = form.cleaned_data

@@ -13,9 +13,9 @@ from django.db import connection
 from django.db.models import Count, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 
+from evaluation.design import REPEAT_DISTANCE
 from triangle_app.studies.models import Assignment, Question, Study
 from triangle_app.studies.protocols import protocol_of
-from triangle_app.studies.recipe import REPEAT_DISTANCE
 
 LEAST_USED = """
     SELECT q.id, q.uses FROM triangle_app_question q WHERE q.study_id = %(study)s AND NOT q.is_check AND {which}

@@ -84,7 +84,7 @@ class StudyForm(JudgesForm, OptionsForm):
         return any(name in self.errors for name in ("file", "metrics", *(one.name for one in self.advanced_fields())))
 
 
-class ImportForm(JudgesForm):
+class AnswersFileForm(JudgesForm):
     file = forms.FileField(
         label="File of answers",
         help_text="Choices have the columns evaluator, anchor, a, b and choice. Ratings of pairs have evaluator, a, b "

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
+from evaluation.design import REPEAT_DISTANCE
 from evaluation.errors import OptionRefusal, Refusal
 from evaluation.options import Options, advanced_option, option
 from triangle_app.studies.judges import BaseJudge
@@ -17,8 +18,6 @@ MAX_EVALUATORS = 10_000
 MAX_SCREENS = 2_000_000
 MAX_JUDGES = 30
 MAX_GIVEN = 100_000
-# A repeat comes at least this many screens after its original.
-REPEAT_DISTANCE = 10
 
 HEAD_TO_HEAD, CONTESTED, GRADED = "head-to-head", "contested", "graded"
 AUTOMATIC = {"": "Automatic."}

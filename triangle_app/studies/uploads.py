@@ -1,7 +1,6 @@
 """The files that studies take (answers, ratings, questions and people): their columns, and the articles they name."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from triangle_app.files.columns import plain_name
 from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, Upload, shortened
 from triangle_app.files.reading import read_batches, read_records
 from triangle_app.files.records import Batch, Column, Record
-from triangle_app.files.values import as_id
+from triangle_app.files.values import as_id, without_decimals
 from triangle_app.studies.protocols.base import Protocol
 from triangle_app.studies.recruiting import Person
 
@@ -29,8 +28,8 @@ def _column(name: str, *synonyms: str, required: bool = True) -> Column:
     return Column(name, (*synonyms, *batch_names), required)
 
 
-_PEOPLE = ("evaluator", "rater", "annotator", "participant", "worker", "judge", "person", "user")
-EVALUATOR = Column("evaluator", (*_PEOPLE, "name", *(f"{who}_id" for who in _PEOPLE), "prolific_pid", "puid"))
+PEOPLE = ("evaluator", "rater", "annotator", "participant", "worker", "judge", "person", "user")
+EVALUATOR = Column("evaluator", (*PEOPLE, "name", *(f"{who}_id" for who in PEOPLE), "prolific_pid", "puid"))
 ANCHOR = _column("anchor", "anchor_id", "reference", "query", "head")
 A = _column("a", "doc_a", "article_a", "candidate_a", "text_a", "a_id", "original", "first")
 B = _column("b", "doc_b", "article_b", "candidate_b", "text_b", "b_id", "rewrite", "second")
@@ -182,8 +181,8 @@ class ArticleIndex:
         self.digests = {pk: digest for _, pk, digest in rows}
 
     def find(self, article_id: str) -> int:
-        """Its revision, or 0. In a column with a gap, pandas writes 105 as 105.0."""
-        return self.revisions.get(article_id) or self.revisions.get(re.sub(r"^(\d+)\.0+$", r"\1", article_id), 0)
+        """Its revision, or 0."""
+        return self.revisions.get(article_id) or self.revisions.get(without_decimals(article_id), 0)
 
     def revision(self, article_id: str, row: int) -> int:
         if found := self.find(article_id):

@@ -12,6 +12,11 @@ def render_form(request: HttpRequest, template: str, form: forms.BaseForm, **con
     return render(request, template, {"form": form, **context}, status=400 if form.errors else 200)
 
 
+def whole_number(text: str | None) -> int | None:
+    """From a request. None unless it is one that a database can hold."""
+    return int(text) if text and text.isdecimal() and len(text) < 16 else None
+
+
 def page_of(request: HttpRequest, rows: Any, size: int = 50) -> "Page[Any]":
     return Paginator(rows, size).get_page(request.GET.get("page"))
 

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -42,13 +43,13 @@ class Command(Running, Designing, TriangleCommand):
             return Output({"questions": []}, "There are none.")
         rows = []
         for question in questions:
-            anchor = question["anchor"]["id"] if question["anchor"] else ""
-            remarks = [question["remark"], *(f"Reported: {report['note']}" for report in question["reports"])]
-            for place, option in enumerate(question["options"]):
-                first = [question["number"], anchor, " ".join(remarks)] if place == 0 else ["", "", ""]
-                rows.append([*first[:2], option["id"], option["people"], ", ".join(option["models"]), first[2]])
+            anchor = question.anchor.id if question.anchor else ""
+            remarks = [question.remark, *(f"Reported: {report['note']}" for report in question.reports)]
+            for place, option in enumerate(question.options):
+                first = [question.number, anchor, " ".join(remarks)] if place == 0 else ["", "", ""]
+                rows.append([*first[:2], option.id, option.people, ", ".join(option.models), first[2]])
         headers = ["Question", "Anchor", "Text", "People", analysis.models_heading, "Remarks"]
-        return Output({"questions": questions}, Table(headers, rows))
+        return Output({"questions": list(map(asdict, questions))}, Table(headers, rows))
 
     def quality(self, study: Study) -> Output:
         """List who answered, with their flags and exclusions."""

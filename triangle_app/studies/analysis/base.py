@@ -39,7 +39,7 @@ class Breakdown:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Person:
+class PersonFigures:
     id: int
     name: str
     group: str
@@ -113,7 +113,7 @@ class BaseAnalysis(ABC):
             excluded[person] |= not self.data.evaluators[person].kept_despite_screening
         return excluded
 
-    def people(self) -> Iterator[Person]:
+    def people(self) -> Iterator[PersonFigures]:
         """Everybody who answered or is excluded. Nothing here depends on agreement with a model."""
         data = self.data
         rows = data.answers[data.answers.skip == 0]
@@ -132,7 +132,7 @@ class BaseAnalysis(ABC):
             record, excluded, screened = records.get(person), bool(self.excluded[person]), self.screened.get(person)
             reason = evaluator.exclusion_reason if evaluator.excluded_at else screened
             if answers[person] or excluded:
-                yield Person(
+                yield PersonFigures(
                     id=evaluator.pk,
                     name=evaluator.name,
                     group=evaluator.group,

@@ -145,6 +145,10 @@ class StudyData:
             why = "was ended well short of its planned answers" if self.study.cut_short else "went on past its verdict"
             yield f"This fixed-size study {why}, so {protocol_of(self.study).after_optional_stopping}."
 
+    def stopping_figures(self, e_value_needed: float | None) -> dict[str, Any]:
+        """For the findings. They apply only under the sequential rule."""
+        return {"stopping_p": self.stopping_p, "e_value_needed": e_value_needed} if self.rule == "sequential" else {}
+
     def rng(self) -> np.random.Generator:
         """The same answers always give the same intervals."""
         return np.random.default_rng(abs(self.study.seed))

@@ -18,7 +18,7 @@ from triangle_app.files.options import Upload
 from triangle_app.jobs.views import start_job
 from triangle_app.storage import save_upload
 from triangle_app.studies.building import free_name
-from triangle_app.studies.forms import ImportForm, StudyForm
+from triangle_app.studies.forms import AnswersFileForm, StudyForm
 from triangle_app.studies.job_requests import study_job
 from triangle_app.studies.judging import checked_recipe
 from triangle_app.studies.models import Answer
@@ -98,7 +98,7 @@ def published_study(request: HttpRequest) -> HttpResponse:
 def import_study(request: HttpRequest) -> HttpResponse:
     if (corpus := _chosen_corpus(request)) is None:
         return _ask_for_corpus(request, "Import answers")
-    form = ImportForm(request.POST or None, request.FILES or None, corpus=corpus)
+    form = AnswersFileForm(request.POST or None, request.FILES or None, corpus=corpus)
     if form.is_valid():
         with refusals_shown_on(form):
             name, owner = free_name(form.cleaned_data["name"]), signed_in(request)

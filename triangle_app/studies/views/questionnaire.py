@@ -27,6 +27,7 @@ from triangle_app.studies.selectors import visible_studies
 from triangle_app.studies.wording import fill, words_for
 from triangle_app.web.errors import explain_failure
 from triangle_app.web.rates import over_limit
+from triangle_app.web.responses import whole_number
 
 PLACE_COOKIE = "place"
 PLACE_COOKIE_SECONDS = 90 * 24 * 3600
@@ -59,7 +60,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         Pages(request, study, previewing=True),
         Assignment.objects.filter(evaluator=study.evaluators.first()),
     )
-    position = _position((request.POST if request.method == "POST" else request.GET).get("position", ""))
+    position = whole_number((request.POST if request.method == "POST" else request.GET).get("position")) or 0
     if request.method == "POST":
         return HttpResponseRedirect(f"{request.path}?position={position + 1}")
     if not position:
@@ -223,7 +224,7 @@ def _receive(pages: Pages, seat: Seat) -> HttpResponse:
             answering.start(seat)
     elif "position" in posted or "choice" in posted:
         # The form says which screen it answers, so a stale tab cannot answer the next one unseen.
-        if (screen := answering.screen_at(seat, _position(posted.get("position", "")))) is None:
+        if (screen := answering.screen_at(seat, whole_number(posted.get("position")) or 0)) is None:
             return pages.notice("no_question", 400)
         if (response := _response(pages.request, seat, screen)) is None:
             return pages.question(screen, seat.hidden, incomplete=True)
@@ -246,10 +247,6 @@ def _response(request: HttpRequest, seat: Seat, screen: Screen) -> Response | No
     if skips := [skip.value for skip in offered if offered[skip] and skip in choices]:
         return Response(skip=skips[0])
     return protocol.read(choices, screen.arrangement)
-
-
-def _position(text: str) -> int:
-    return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 
 def _seconds_since(shown: str) -> float | None:

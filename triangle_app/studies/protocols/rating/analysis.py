@@ -50,7 +50,7 @@ class CandidateMean(RoleMean):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Screen:
+class ScreenMeans:
     question: int  # From 1.
     reference: str
     candidates: list[CandidateMean]
@@ -72,7 +72,7 @@ class RatingFindings(ChoiceFindings):
     derived: bool = True
     derived_triplets: int
     roles: list[RoleMean]
-    screens: list[Screen]
+    screens: list[ScreenMeans]
     scale: Sequence[float]
     top_picks: list[TopPicks]  # The best first. Only imported ratings cover enough articles to have them.
 
@@ -239,13 +239,13 @@ class Analysis(ChoiceAnalysis):
             if (mean := mean_of(first[model], (low, high)))
         ]
 
-    def _screen_means(self) -> list[Screen]:
+    def _screen_means(self) -> list[ScreenMeans]:
         ids = revision_column("article_id", self.texts)
-        screens: dict[int, Screen] = {}
+        screens: dict[int, ScreenMeans] = {}
         for (row, column), mean in self.means.items():
             texts = self.screens[row]
             role = _roles(self.data.study, np.array(column), np.array(len(texts))).item()
-            screen = screens.setdefault(row, Screen(question=row + 1, reference=ids[texts[0]], candidates=[]))
+            screen = screens.setdefault(row, ScreenMeans(question=row + 1, reference=ids[texts[0]], candidates=[]))
             screen.candidates.append(CandidateMean(id=ids[texts[column]], role=role, **vars(mean)))
         return list(screens.values())
 
