@@ -154,3 +154,13 @@ def test_the_readers_import_nothing_heavy_until_a_file_needs_it():
     heavy = "{'numpy', 'django', 'openpyxl', 'feedparser', 'selectolax', 'dateutil', 'pyarrow', 'trafilatura', 'babel'}"
     script = f"import sys, triangle_app.files.articles; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("length", [65_524, 65_525, 65_526, 99_000])
+def test_lines_are_whole_across_blocks_and_one_past_the_limit_is_refused(saved, monkeypatch, length):
+    monkeypatch.setattr(limits, "MAX_WHOLE_BYTES", 4 * 100_000)
+    texts = ["x" * length, "after\u2028it"]
+    path = saved("long.csv", "id,text\r\n" + "".join(f"{n},{text}\r\n" for n, text in enumerate(texts * 2)))
+    assert [article.text for article in read_articles(path)] == texts * 2
+    with pytest.raises(Refusal, match=r"A line of longer\.csv is over the limit"):
+        list(read_articles(saved("longer.csv", f"id,text\n1,short\n2,{'x' * 200_000}\n")))

@@ -7,6 +7,7 @@ from scipy.special import rel_entr
 from evaluation.errors import Refusal
 from tests.support import news
 from tests.support.evaluators import answer_all
+from triangle_app.studies import judges, judging
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Assignment, Question, Study
 from triangle_app.studies.selectors import study_named
@@ -154,3 +155,27 @@ def test_deleting_a_study_with_answers_must_be_meant(triangle, study, client, li
     triangle("study", "delete", "study", "--yes")
     assert not Study.objects.exists()
     assert client.get(link).status_code == 404
+
+
+def test_a_new_kind_of_judge_takes_one_class(triangle, spaces, client, monkeypatch):
+    class Length(judges.BaseJudge):
+        kind = "length"
+
+        @classmethod
+        def claims(cls, name):
+            return name == "length"
+
+        def measure(self, study, progress, anchors, candidates):
+            length = {pk: len(text) for pk, text in study.corpus.revisions.values_list("pk", "text")}
+            return np.array([abs(length[a] - length[b]) for a, b in zip(anchors, candidates, strict=True)], float)
+
+    for module in (judges, judging):
+        monkeypatch.setattr(module, "JUDGES", {"length": Length, **judges.JUDGES})
+    triangle("study", "create", "s", "--corpus", "news", "--models", "lda-3,length", "--evaluators", 1)
+    study = study_named("s")
+    answer_all(client, study.evaluators.get().get_absolute_url())
+    first = study.questions.get(number=0)
+    expected = [abs(len(first.anchor.text) - len(other.text)) for other in (first.a, first.b)]
+    assert study.judges.get(name="length").distances[0].tolist() == expected
+    results = triangle("study", "results", "s")
+    assert {(pair["a"], pair["b"]) for pair in results["comparisons"]} == {("lda-3", "length")}
