@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from evaluation.progress import Progress
 from triangle_app.jobs.registry import task
-from triangle_app.names import get_or_refuse
+from triangle_app.names import count_of, get_or_refuse
 from triangle_app.spaces.selectors import ready_spaces
 from triangle_app.storage import UPLOADS
 
@@ -28,5 +28,5 @@ def export(progress: Progress, space_id: int, n: int, use_rules: bool) -> dict[s
     with tempfile.TemporaryFile(dir=settings.TRIANGLE_HOME) as draft:
         draft.writelines(rows.csv())
         default_storage.save(export_key(name), File(draft))
-    message = f"The recommendations for {rows.articles:,} articles are ready, and are kept for a week."
+    message = f"The recommendations for {count_of(rows.articles, 'article')} are ready, and are kept for a week."
     return {"message": message, "url": reverse("serving:exported", args=[name])}

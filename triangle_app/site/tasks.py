@@ -13,6 +13,7 @@ from triangle_app.accounts.services import job_owner
 from triangle_app.addresses import site_url
 from triangle_app.jobs.commit import committing, in_steps
 from triangle_app.jobs.registry import task
+from triangle_app.names import count_of
 from triangle_app.site.backups import restore_backup, write_backup
 from triangle_app.storage import job_file, save_upload
 
@@ -42,7 +43,7 @@ def backup(progress: Progress, path: str = "") -> dict[str, Any]:
         counts = write_backup(draft, progress)
         draft.flush()
         os.fsync(draft.fileno())
-        message = "The backup holds {rows:,} rows and {files:,} files.".format(**counts)
+        message = f"The backup holds {_in_words(counts)}."
         if path:
             with committing():
                 os.link(draft.name, whole := f"{draft.name}.zip")
@@ -57,4 +58,8 @@ def backup(progress: Progress, path: str = "") -> dict[str, Any]:
 @task("site.restore")
 def restore(progress: Progress, file: dict[str, str]) -> dict[str, Any]:
     counts = restore_backup(job_file(file), progress)
-    return {"message": "Restored {rows:,} rows and {files:,} files.".format(**counts), "url": "/", **counts}
+    return {"message": f"Restored {_in_words(counts)}.", "url": "/", **counts}
+
+
+def _in_words(counts: dict[str, int]) -> str:
+    return f"{count_of(counts['rows'], 'row')} and {count_of(counts['files'], 'file')}"

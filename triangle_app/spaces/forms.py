@@ -8,7 +8,7 @@ from evaluation.spaces.languages import LANGUAGES
 from triangle_app.corpora.forms import ArticleId
 from triangle_app.corpora.models import Corpus
 from triangle_app.corpora.selectors import visible_corpora
-from triangle_app.names import MAX_NAME
+from triangle_app.names import MAX_NAME, count_of
 from triangle_app.options.forms import OptionsForm
 from triangle_app.spaces import job_requests
 
@@ -21,7 +21,7 @@ class CorpusField(forms.ModelChoiceField):
         super().__init__(visible_corpora(), empty_label=None)
 
     def label_from_instance(self, obj: Corpus) -> str:
-        return f"{obj.name} ({obj.article_count:,} articles)"
+        return f"{obj.name} ({count_of(obj.article_count, 'article')})"
 
 
 class SuggestedForm(forms.Form):

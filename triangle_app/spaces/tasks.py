@@ -10,7 +10,7 @@ from evaluation.spaces import Settings
 from triangle_app.corpora.models import Corpus
 from triangle_app.files.vectors import read_vectors
 from triangle_app.jobs.registry import task
-from triangle_app.names import get_or_refuse
+from triangle_app.names import count_of, get_or_refuse
 from triangle_app.spaces import presenting, retraining, training
 from triangle_app.spaces.inference import place_new
 from triangle_app.spaces.lists import coverage_report, import_lists, refuse_lists_as_vectors
@@ -82,7 +82,7 @@ def place_new_articles(progress: Progress, corpus_id: int) -> dict[str, Any]:
             faults.append(f"“{space.name}” could not place the new articles. {refusal}")
     if faults:
         raise Refusal(" ".join(faults))
-    return {"placed": placed, "message": f"Stored {placed:,} new vector{'' if placed == 1 else 's'}."}
+    return {"placed": placed, "message": f"Stored {count_of(placed, 'new vector')}."}
 
 
 def _settings(model: dict[str, Any]) -> Settings:

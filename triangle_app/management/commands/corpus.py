@@ -70,7 +70,8 @@ class Command(TriangleCommand):
     def export(self, corpus: Corpus, out: Path) -> Output:
         """Write the articles as JSON Lines, or as CSV if OUT ends in .csv."""
         write_chunks(out, export_chunks(corpus, as_csv=out.suffix.lower() == ".csv"))
-        return Output({"articles": corpus.article_count}, f"Wrote {corpus.article_count:,} articles to {out}.")
+        count = corpus.article_count
+        return Output({"articles": count}, f"Wrote {count_of(count, 'article')} to {out}.")
 
     def withdraw(self, corpus: Corpus, article_id: list[str]) -> Output:
         """Take articles out. Studies keep the texts that they showed."""
@@ -91,7 +92,8 @@ class Command(TriangleCommand):
         """Delete a corpus that no model or study rests on."""
         refuse_if_used(corpus)
         if not yes:
-            raise Refusal(f"Deleting “{corpus.name}” destroys {corpus.article_count:,} articles. Add --yes to do it.")
+            articles = count_of(corpus.article_count, "article")
+            raise Refusal(f"Deleting “{corpus.name}” destroys {articles}. Add --yes to do it.")
         result = run_task("corpora.delete", f"Delete “{corpus.name}”", {"corpus": corpus.pk})
         return Output({"deleted": corpus.name}, result["message"])
 

@@ -10,6 +10,7 @@ from triangle_app.files.writing import write_chunks
 from triangle_app.management.base import TriangleCommand, operator, run_task
 from triangle_app.management.output import Output, terminal_progress
 from triangle_app.management.signatures import Argument, ArgumentGroup, HowMany, NoRules
+from triangle_app.names import count_of
 from triangle_app.options.arguments import add_options, flag, given_options
 from triangle_app.recommendations import selectors, services
 from triangle_app.recommendations.models import Promotion
@@ -115,7 +116,8 @@ class Command(TriangleCommand):
         with terminal_progress() as progress:
             export = Export(model, n=n, use_rules=not no_rules, progress=progress)
             write_chunks(out, export.jsonl() if out.suffix == ".jsonl" else export.csv())
-        return Output({"articles": export.articles}, f"Wrote the recommendations for {export.articles:,} articles.")
+        message = f"Wrote the recommendations for {count_of(export.articles, 'article')}."
+        return Output({"articles": export.articles}, message)
 
 
 def _rules_of(corpus: Corpus) -> Output:
