@@ -20,7 +20,7 @@ from evaluation.threads import thread_count
 Vectors: TypeAlias = Any
 
 LARGEST_VALUE = 1e15  # Sums of squares must fit in float32.
-_BLOCK_VALUES = 1 << 18
+_BLOCK_VALUES = 1 << 16  # A block's temporary arrays then stay in the processor's cache.
 # Between articles with no word or topic in common.
 _UNRELATED = {"cosine": 1.0, "hellinger": 1.0, "js": float(np.sqrt(np.log(2)))}
 # From this many sparse queries on, a compiled loop repays the time that numba takes to load.

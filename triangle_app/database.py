@@ -11,7 +11,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -24,10 +24,12 @@ Item = TypeVar("Item")
 
 BATCH_ROWS = 4000
 ROWS_PER_STATEMENT = 250
-MOST_VALUES_IN_A_STATEMENT = 30_000
 KEYS_PER_QUERY = 900
 # While people are answering, bulk work takes at most a quarter of the writer's time.
 PAUSE_FACTOR = 3
+
+# Without an adapter, sqlite3 searches for one each time, and takes four times as long over every NULL.
+sqlite3.register_adapter(type(None), lambda none: none)
 
 _lock_holders: ContextVar[tuple[Any, ...]] = ContextVar("lock_holders", default=())
 
@@ -111,12 +113,20 @@ def bulk_transaction() -> Iterator[None]:
 def _set_for_bulk() -> Iterator[None]:
     with connection.cursor() as cursor:
         # A batch touches pages all over its indexes. With the default 2 MB they would go to disk and back.
-        for pragma in ("synchronous=NORMAL", "cache_size=-32768", "temp_store=MEMORY"):
-            cursor.execute(f"PRAGMA {pragma}")
-        try:
-            yield
-        finally:
-            cursor.execute("PRAGMA synchronous=FULL")
+        cursor.execute("PRAGMA cache_size=-32768")
+        cursor.execute("PRAGMA temp_store=MEMORY")
+    # The next batch changes many of them again, so the log is copied to the database at 48 MB instead of 4.
+    with _pragma("synchronous", "NORMAL", usual="FULL"), _pragma("wal_autocheckpoint", 12_000, usual=1000):
+        yield
+
+
+@contextmanager
+def _pragma(name: str, value: object, *, usual: object) -> Iterator[None]:
+    connection.connection.execute(f"PRAGMA {name}={value}")
+    try:
+        yield
+    finally:
+        connection.connection.execute(f"PRAGMA {name}={usual}")
 
 
 def _somebody_is_waiting() -> bool:
@@ -166,20 +176,32 @@ def insert_rows(
     quote = connection.ops.quote_name
     column_of = {field.name: str(field.column) for field in model._meta.concrete_fields}
     table = f"{table_name(model)} ({', '.join(quote(column_of[name]) for name in (*same, *fields))})"
+    insert = _copy_into_postgres if connection.vendor == "postgresql" else _insert_into_sqlite
     for batch in batches(rows, size):
-        with bulk_transaction(), connection.cursor() as cursor, connection.wrap_database_errors:
-            if connection.vendor == "postgresql":
-                start = "".join(f"{_for_copy(value)}," for value in same.values())
-                lines = "".join([start + ",".join(map(_for_copy, row)) + "\n" for row in batch])
-                cursor.copy_expert(f"COPY {table} FROM STDIN (FORMAT csv)", io.BytesIO(lines.encode()), 2**20)
-            else:
-                # Many rows to a statement, so that other threads run for all of it instead of between rows.
-                # Each statement saves a copy of every index page that it changes, so a large batch takes few.
-                step = MOST_VALUES_IN_A_STATEMENT // len(fields) if len(batch) > BATCH_ROWS else ROWS_PER_STATEMENT
-                for part in batches(batch, step):
-                    marks = ",".join([f"({','.join('?' * len(fields))})"] * len(part))
-                    sql = f"INSERT INTO {table} SELECT {'?, ' * len(same)}* FROM (VALUES {marks})"
-                    connection.connection.execute(sql, list(chain(same.values(), *part)))
+        with bulk_transaction(), connection.wrap_database_errors:
+            insert(table, list(same.values()), batch)
+
+
+def _insert_into_sqlite(table: str, same: list[Any], rows: list[Sequence[Any]]) -> None:
+    """Many rows to a statement, so that other threads run for all of it instead of between rows.
+
+    A statement that may have to be undone by itself copies every page that it changes, which takes half as long again.
+    A failure undoes the whole transaction here, so OR FAIL will do. Django's CHECKs (valid JSON, no negative numbers)
+    bring the copying back, so large batches go without them. Keys, NOT NULL and uniqueness are always enforced.
+    """
+    marks = f"({','.join('?' * len(rows[0]))})"
+    with _pragma("ignore_check_constraints", "ON", usual="OFF") if len(rows) > BATCH_ROWS else nullcontext():
+        for part in batches(rows, ROWS_PER_STATEMENT):
+            values = ",".join([marks] * len(part))
+            sql = f"INSERT OR FAIL INTO {table} SELECT {'?, ' * len(same)}* FROM (VALUES {values})"
+            connection.connection.execute(sql, list(chain(same, *part)))
+
+
+def _copy_into_postgres(table: str, same: list[Any], rows: list[Sequence[Any]]) -> None:
+    start = "".join(f"{_for_copy(value)}," for value in same)
+    lines = "".join([start + ",".join(map(_for_copy, row)) + "\n" for row in rows])
+    with connection.cursor() as cursor:
+        cursor.copy_expert(f"COPY {table} FROM STDIN (FORMAT csv)", io.BytesIO(lines.encode()), 2**20)
 
 
 def _for_copy(value: Any) -> str:

@@ -43,6 +43,7 @@ LAYOUTS = {
     "urls.csv": f"url,link 1,link 2,link 3\n{URL.format(101)},/news/story-103,http://example.org/news/story-102?utm_source=x,110\n102,101,,\n",
     "named-score.csv": "article,recommended,similarity_score\n101,110,0.1\n101,103,0.9\n101,102,0.5\n102,101,1\n",
     "siblings.csv": "id,rec,rec.1,rec.2\n101,103,102,110\n102,101,,\n",
+    "from-r.csv": "article,recommended,rank\n101,110,NA\n101,102,2\n101,103,1\n102,101,1\n102,<NA>,NA\n",
     "ranks.csv": "id,rank_1,rank_2,rank_3\n101,103,102,110\n102,101,,\n",
     "ordinals.csv": "id,first,second,third\n101,103,102,110\n102,101,,\n",
     "tuples.csv": "id,recs\n101,\"[(103, 0.9), ('102', 0.5), (110, 0.1)]\"\n102,101\n",

@@ -40,6 +40,11 @@ def test_outputs_become_an_open_study_of_different_systems_on_one_document(trian
     assert study.judges.count() == 4 and not study.corpus.listed
 
 
+def test_one_evaluator_is_not_called_several(triangle, rows_file):
+    made = triangle("judge", "trial", rows_file(system_outputs()), "--evaluators", 1, "--questions", 1)
+    assert made["message"] == "“trial” has 1 question for 1 evaluator."
+
+
 def test_metrics_compare_with_the_references_while_people_see_the_article(triangle, rows_file):
     triangle("judge", "trial", rows_file(system_outputs()), "--rating", "quality", "--metrics", "rouge1-recall")
     assert agreements(triangle, "trial") == {"rouge1-recall": 1}
@@ -66,6 +71,13 @@ def test_choices_name_a_side_or_a_system_and_ties_do_not_count(triangle, rows_fi
     assert (made["state"], made["questions"], made["evaluators"]) == ("closed", 12, 3)
     assert agreements(triangle, "trial") == {"rouge1": 1, "rougeL": 1}
     assert Study.objects.get().answers.filter(skip="tie").count() == 12
+
+
+@pytest.mark.parametrize("blank", ["", "NA", "nan", None, []])
+def test_an_output_without_a_rating_is_left_out_however_the_blank_is_spelled(triangle, rows_file, blank):
+    first, *others = system_outputs()
+    made = triangle("judge", "trial", rows_file([first | {"quality": blank}, *others]), "--rating", "quality")
+    assert made["notes"] == ["Left out outputs without a rating: 1."]
 
 
 def test_keyphrase_lists_are_judged_on_the_mean_of_their_ratings(triangle, rows_file):

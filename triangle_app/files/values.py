@@ -1,14 +1,15 @@
 """Single values, however a file spelled them, as text that any database and any export can hold."""
 
 import json
+import math
 import re
 import unicodedata
 from typing import Any
 
+# How R, pandas and others write an empty cell.
+MISSING = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none"}
 _ITEM_KEYS = ("name", "title", "label", "term", "webTitle", "value", "text", "url")
 _QUOTED_ITEM = re.compile(r"""'([^']*)'|"([^"]*)\"""")
-
-
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -60,6 +61,19 @@ def as_id(value: Any) -> str:
 def without_decimals(cell: str) -> str:
     """The same for a cell that pandas wrote. Try the cell itself first, since an id may really be 12.0."""
     return re.sub(r"^(\d+)\.0+$", r"\1", cell)
+
+
+def as_number(value: Any) -> float:
+    """A rating, a rank or the like, in which a comma is a decimal one. NaN for an empty cell, else a ValueError.
+
+    >>> as_number("3,5"), as_number("NA")
+    (3.5, nan)
+    """
+    if (cell := str(value)).lower() in MISSING:
+        return math.nan
+    if not math.isfinite(number := float(cell.replace(",", "."))):
+        raise ValueError(cell)
+    return number
 
 
 def as_text(value: Any, separator: str = ", ") -> str:

@@ -16,6 +16,7 @@ from evaluation.text.sentences import without_sentence_tags
 from triangle_app.files.columns import listed, plain_name
 from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, shortened
 from triangle_app.files.records import Column, Record
+from triangle_app.files.values import as_number
 from triangle_app.scoring.items import (
     DOCUMENT,
     KEYPHRASES,
@@ -102,12 +103,12 @@ class Judgements:
             if not (system := label_of(record, "system")):
                 raise Refusal(f"Row {record.number} names no system. Fill it in, or remove the row.")
             output = self._output(record, output_columns(self.keyphrases)[0].name, anchor, system)
-            if rating and (value := _rating(record, rating)) is None:
+            if rating and math.isnan(value := _rating(record, rating)):
                 self.left_out["outputs without a rating"] += 1
                 continue
             documents[anchor].setdefault(output, record.number)
             if rating:
-                ratings[output][label_of(record, "evaluator") or UNNAMED_EVALUATOR].append(value)  # type: ignore[arg-type]
+                ratings[output][label_of(record, "evaluator") or UNNAMED_EVALUATOR].append(value)
         for anchor, outputs in documents.items():
             for a, b in self._paired(anchor, list(outputs), every_pair, rng):
                 if not rating:
@@ -212,22 +213,17 @@ def _choice(record: Record, systems: list[str]) -> str:
     return by_name or by_side or ""
 
 
-def _rating(record: Record, column: str) -> float | None:
-    """A number, or the mean of a list of numbers, as when each keyphrase was rated. None for a blank."""
+def _rating(record: Record, column: str) -> float:
+    """A number, or the mean of a list of numbers, as when each keyphrase was rated. NaN for a blank."""
     found = [value for name, value in record.extra.items() if plain_name(name) == plain_name(column)]
     if not found:
         raise Refusal(f"Row {record.number} has no column “{column}”: take ratings from {listed(list(record.extra))}.")
     value: Any = record.extra.get(column, found[0])
     if isinstance(value, str) and (spelled := spelled_list(value)) is not None:
         value = spelled
-    if value in ("", []):
-        return None
     try:
-        mean = fmean(float(str(each).replace(",", ".")) for each in (value if isinstance(value, list) else [value]))
+        return fmean(map(as_number, (value or [""]) if isinstance(value, list) else [value]))
     except (ValueError, OverflowError):
-        mean = math.nan
-    if not math.isfinite(mean):
         raise Refusal(
             f"Row {record.number} has “{shortened(value)}” as its {column}: write a number, higher for better."
-        )
-    return mean
+        ) from None

@@ -44,7 +44,7 @@ def create_trial(trial: Trial, upload: Upload, owner: User | None = None) -> tup
     trial = checked(trial)
     rng = random.Random(trial.seed)
     found = _read(trial, upload, rng)
-    notes = [f"Left out: {count:,} {what}." for what, count in found.left_out.items()]
+    notes = [f"Left out {what}: {count:,}." for what, count in found.left_out.items()]
     notes += lookalike_systems(text.system for text in found.texts.values())
     if not found.pairs:
         raise Refusal(

@@ -14,7 +14,7 @@ from triangle_app.database import interactive_transaction
 from triangle_app.jobs.commit import in_steps
 from triangle_app.jobs.models import Job
 from triangle_app.jobs.selectors import live_jobs
-from triangle_app.jobs.services import enqueue
+from triangle_app.jobs.services import JobRequest, enqueue
 from triangle_app.recommendations.models import Promotion, Serving
 from triangle_app.recommendations.selectors import live_model, standing_promotions
 from triangle_app.recommendations.services import lock_serving
@@ -51,13 +51,13 @@ def retraining_job(corpus: Corpus) -> Job | None:
     return live_jobs().filter(kind=RETRAIN_JOB, arguments__corpus_id=corpus.pk).first()
 
 
-def retraining_request(corpus: Corpus, who: str) -> tuple[str, str, dict[str, Any]]:
-    """The kind, title and arguments of the job that retrains the live model and promotes the result."""
+def retraining_request(corpus: Corpus, who: str) -> JobRequest:
+    """For the job that retrains the live model and promotes the result."""
     live = _retrainable(corpus)
     if retraining_job(corpus):
         raise Refusal(f"The live model of “{corpus.name}” is already being retrained. Follow it under Jobs.")
     arguments = {"corpus_id": corpus.pk, "space_id": live.pk, "who": who, "ticket": secrets.token_hex(8)}
-    return RETRAIN_JOB, f"Retrain {live.name} and make it live", arguments
+    return JobRequest(RETRAIN_JOB, f"Retrain {live.name} and make it live", arguments)
 
 
 def retrain_and_promote(progress: Progress, corpus_id: int, space_id: int, who: str, ticket: str) -> Promotion:

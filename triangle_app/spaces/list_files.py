@@ -16,7 +16,7 @@ from triangle_app.files.limits import MAX_WHOLE_BYTES
 from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, Upload, shortened
 from triangle_app.files.reading import read_records
 from triangle_app.files.records import Column, Record
-from triangle_app.files.values import as_id, as_list
+from triangle_app.files.values import MISSING, as_id, as_list, as_number
 
 # Gives the id of the article that a cell names by id or URL, or None.
 Lookup = Callable[[str], str | None]
@@ -175,17 +175,15 @@ def _entry(entry: Any) -> list[str]:
     elif isinstance(entry, list):  # An id with its score.
         entry = entry[0] if entry else ""
     text = "" if entry is None else as_id(entry).strip()
-    return [] if text in ("", "NA", "NaN", "nan", "NULL", "null", "None") else [text]
+    return [] if text.lower() in MISSING else [text]
 
 
 def _place(record: Record, name: str) -> float:
     """What orders an article's rows, lowest first. Without such a column, the file's own order stands."""
     for column, sign in _ORDERS.items():
         if column in record.values:
-            if (cell := record.values[column]) == "":
-                return math.inf
             with suppress(ValueError):
-                if math.isfinite(number := float(str(cell).replace(",", "."))):
-                    return sign * number
-            raise Refusal(f"{name}, row {record.number}, has “{shortened(cell)}” as its {column}. Write a number.")
+                return math.inf if math.isnan(number := as_number(record.values[column])) else sign * number
+            cell = shortened(record.values[column])
+            raise Refusal(f"{name}, row {record.number}, has “{cell}” as its {column}. Write a number.")
     return 0.0

@@ -13,10 +13,10 @@ import numpy as np
 from evaluation.errors import Refusal
 from triangle_app.files.options import shortened
 from triangle_app.files.records import Batch
-from triangle_app.files.values import as_id
+from triangle_app.files.values import MISSING, as_id
 from triangle_app.names import count_of
 from triangle_app.studies.models import Answer
-from triangle_app.studies.uploads import MISSING, ArticleIndex, number_in
+from triangle_app.studies.uploads import ArticleIndex, number_in
 
 MAX_ANSWERS = 5_000_000
 SKIPS = ["", *Answer.Skip.values]

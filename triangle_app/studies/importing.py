@@ -17,6 +17,7 @@ from triangle_app.accounts.models import User
 from triangle_app.database import insert_rows
 from triangle_app.files.options import shortened
 from triangle_app.files.records import Batch
+from triangle_app.files.values import MISSING
 from triangle_app.studies.answer_files import SKIPS, ChoiceTable, read_choices
 from triangle_app.studies.assignments import save_evaluators
 from triangle_app.studies.building import building, free_name, write_questions
@@ -26,7 +27,7 @@ from triangle_app.studies.models import Answer, Evaluator, Study
 from triangle_app.studies.protocols.base import Sheet
 from triangle_app.studies.protocols.rating import Rating
 from triangle_app.studies.recipe import Recipe
-from triangle_app.studies.uploads import MISSING, ArticleIndex, ImportedRating, study_corpus
+from triangle_app.studies.uploads import ArticleIndex, ImportedRating, study_corpus
 
 PROVENANCE = "These answers were imported from a file."
 MAX_EVALUATORS = 100_000

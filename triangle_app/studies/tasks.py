@@ -18,7 +18,7 @@ from triangle_app.studies.protocols import kind_of
 from triangle_app.studies.protocols.rating import Rating
 from triangle_app.studies.recipe import Recipe
 from triangle_app.studies.selectors import DRAFT_PAGE, visible_studies
-from triangle_app.studies.uploads import choice_batches, holds_ratings, read_people, read_ratings
+from triangle_app.studies.uploads import choice_batches, first_record, holds_ratings, read_people, read_ratings
 
 Result = dict[str, Any]
 
@@ -122,14 +122,13 @@ def import_file(
     owner: int | None = None,
     options: dict[str, Any] | None = None,
 ) -> Result:
-
     upload, found, user = job_upload(file, options, progress), corpus_named(corpus), job_owner(owner)
-    recipe = Recipe(name=name, corpus=found.name, models=models)
-    if protocol == Rating.name or (not protocol and holds_ratings(upload)):
+    recipe, first = Recipe(name=name, corpus=found.name, models=models), first_record(upload)
+    if protocol == Rating.name or (not protocol and holds_ratings(first)):
         ratings = read_ratings(upload)
         study = importing.import_ratings(recipe, ratings, scale=scale, note=note, owner=user, progress=progress)
     else:
-        batches, assumed = choice_batches(upload, found)
+        batches, assumed = choice_batches(upload, first, found)
         provenance = " ".join(filter(None, [importing.PROVENANCE, note, assumed]))
         study = importing.import_choices(recipe, batches, provenance=provenance, owner=user, progress=progress)
     counts: Result = study.counts()

@@ -12,12 +12,10 @@ from triangle_app.files.columns import plain_name
 from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, Upload, shortened
 from triangle_app.files.reading import read_batches, read_records
 from triangle_app.files.records import Batch, Column, Record
-from triangle_app.files.values import as_id, without_decimals
+from triangle_app.files.values import as_id, as_number, without_decimals
 from triangle_app.studies.protocols.base import Protocol
 from triangle_app.studies.recruiting import Person
 
-# How R, pandas and others write an empty cell.
-MISSING = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none"}
 # The number of each row, and its cells.
 GivenQuestions = Sequence[tuple[int, Sequence[str]]]
 
@@ -64,20 +62,19 @@ class ImportedRating(NamedTuple):
     exclusion: str = ""
 
 
-def _first_record(upload: Upload) -> Record:
+def first_record(upload: Upload) -> Record:
+    """It shows whether a file holds choices or ratings, and under which columns."""
     needed = (EVALUATOR, ANCHOR, A, B, CHOICE, RATING, LOSER)
     return next(read_records(upload, [*(replace(column, required=False) for column in needed), *EXTRAS]))
 
 
-def holds_ratings(upload: Upload) -> bool:
-    found = _first_record(upload).values
-    return "rating" in found and not {"anchor", "choice"} & found.keys()
+def holds_ratings(first: Record) -> bool:
+    return "rating" in first.values and not {"anchor", "choice"} & first.values.keys()
 
 
-def choice_batches(upload: Upload, corpus: Corpus) -> tuple[Iterator[Batch], str]:
+def choice_batches(upload: Upload, first: Record, corpus: Corpus) -> tuple[Iterator[Batch], str]:
     """The file's answers, and a sentence if the order of its columns had to be assumed."""
-    first, told = _first_record(upload), upload.options.columns
-    order = _assumed_order(first, corpus)
+    told, order = upload.options.columns, _assumed_order(first, corpus)
     if not (order or "evaluator" in first.values or told.get("evaluator") == NO_COLUMN) and first.extra:
         spare = [Choice(key, key, [shortened(cell)]) for key, cell in first.extra.items()]
         question = f"{first.file} has no column named “evaluator”. Which of its columns is that?"
@@ -150,16 +147,10 @@ def is_people_header(cells: Sequence[str]) -> bool:
 
 
 def number_in(cell: str, column: str, row: int) -> float:
-    """NaN for an empty cell. None of these columns has thousands separators, so a comma is a decimal one."""
-    if cell.lower() in MISSING:
-        return math.nan
     try:
-        number = float(cell.replace(",", "."))
+        return as_number(cell)
     except ValueError:
-        number = math.nan
-    if not math.isfinite(number):
-        raise Refusal(f"Row {row} has “{shortened(cell)}” as its {column}, which is not a number. Mend it.")
-    return number
+        raise Refusal(f"Row {row} has “{shortened(cell)}” as its {column}, which is not a number. Mend it.") from None
 
 
 def study_corpus(name: str) -> Corpus:
