@@ -109,8 +109,9 @@ class _Reader:
 
     def _chosen(self, numbers: Sequence[int], cells: Any, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
         """An article's id goes before any word that it happens to spell."""
-        named, word = self.revisions.over(cells["choice"]), self.words.over(cells["choice"])
+        named = self.revisions.over(cells["choice"])
         by_id, has_sides = (named == a) | (named == b), "left" in cells and "right" in cells
+        word = np.full(len(a), -1) if by_id.all() else self.words.over(cells["choice"])
         left, right = (self.revisions.over(cells[side]) for side in SIDES) if has_sides else (a, b)
         chosen = np.select([by_id, *(word == index for index in range(4))], [named, a, b, left, right])
         skip = np.where(by_id | (word < 4), 0, word - 3).astype(np.int8)
