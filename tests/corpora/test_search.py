@@ -53,6 +53,15 @@ def test_results_are_counted_paged_and_kept_to_their_corpus_and_category(put, ad
     assert (str(found), [row.article_id for row in found.articles]) == ("More than 10 articles found.", ["a27", "a26"])
 
 
+@pytest.mark.parametrize("elsewhere", [2, 30])
+def test_another_corpus_adds_nothing_to_a_count_whatever_its_size(put, monkeypatch, elsewhere):
+    put([{"id": f"a{n}", "text": f"Rain {n}"} for n in range(9)])
+    store_articles("other", [ArticleRecord(text=f"Rain elsewhere {n}") for n in range(elsewhere)])
+    search(corpus_named("other"), "rain", limit=1)
+    monkeypatch.setattr(searching, "MOST_COUNTED", 10)
+    assert str(search(corpus_named("c"), "rain", limit=1)) == "9 articles found."
+
+
 def entries_with(word):
     table = "triangle_app_searchentry"
     condition = "words @@ %s::tsquery" if connection.vendor == "postgresql" else f"{table} MATCH %s"

@@ -20,7 +20,7 @@ MAX_TERMS = 10
 MAX_QUERY = 300
 SHORTEST_BEGINNING = 3
 # Counting takes time for each match, and more where the order of words must be checked.
-MOST_COUNTED, MOST_COUNTED_OF_A_PHRASE = 10_000, 1000
+MOST_COUNTED, MOST_COUNTED_OF_A_PHRASE = 5000, 1000
 # A search indexes this many new articles itself, so that it needs no worker. A worker indexes larger imports.
 INDEXED_BY_A_SEARCH = 3000
 EXCERPT_BEFORE, EXCERPT_LENGTH, EXCERPT_WITHIN = 60, 240, 20_000
