@@ -28,6 +28,13 @@ def test_an_answer_stores_the_article_that_stood_on_the_side_chosen(client, link
     assert 0 <= answer.seconds < 60
 
 
+def test_an_instant_answer_has_its_time_too(client, link, monkeypatch):
+    monkeypatch.setattr("time.time", lambda: 1_800_000_000.999)
+    question = client.post(link, {"start": "yes"}, follow=True).text
+    client.post(link, hidden_fields(question) | {"choice": "right"})
+    assert Answer.objects.get().seconds == 0
+
+
 def test_answering_twice_keeps_the_first_answer_and_leaves_the_next_question_alone(client, link, question):
     for side in ("left", "right"):
         page = client.post(link, hidden_fields(question) | {"choice": side}, follow=True).text

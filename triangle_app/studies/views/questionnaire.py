@@ -100,7 +100,7 @@ class Pages:
             "words": words,
             "screen": screen,
             "counter": fill(words["counter"], number=screen.position),
-            "shown": shown if _seconds_since(shown) is not None else f"{time.time():.2f}",
+            "shown": shown if _seconds_since(shown) is not None else str(time.time()),
         }
         if screen.question_id in hidden:
             return self.render("withdrawn", 200, **context)
