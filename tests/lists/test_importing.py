@@ -135,3 +135,9 @@ def test_lists_are_refused_where_vectors_are_needed_and_can_be_deleted(triangle,
             triangle(*command)
     triangle("model", "delete", "now")
     assert not Space.objects.exists()
+
+
+def test_an_article_whose_id_looks_like_a_blank_can_be_a_link(triangle, load, tmp_path):
+    triangle("corpus", "import", "site", news.write_jsonl(tmp_path / "more.jsonl", [{"id": "na", "text": "Sodium"}]))
+    load("lists.csv", "id,rec_1,rec_2\n101,na,102\n", "--lists")
+    assert stored_lists(Space.objects.get()) == {"101": ["na", "102"]}

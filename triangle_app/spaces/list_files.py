@@ -16,7 +16,7 @@ from triangle_app.files.limits import MAX_WHOLE_BYTES
 from triangle_app.files.options import NO_COLUMN, Ambiguity, Choice, Upload, shortened
 from triangle_app.files.reading import read_records
 from triangle_app.files.records import Column, Record
-from triangle_app.files.values import MISSING, as_id, as_list, as_number
+from triangle_app.files.values import as_id, as_list, as_number
 
 # Gives the id of the article that a cell names by id or URL, or None.
 Lookup = Callable[[str], str | None]
@@ -175,7 +175,8 @@ def _entry(entry: Any) -> list[str]:
     elif isinstance(entry, list):  # An id with its score.
         entry = entry[0] if entry else ""
     text = "" if entry is None else as_id(entry).strip()
-    return [] if text.lower() in MISSING else [text]
+    # Only the exact spellings of an empty cell, since an article's id may be “na” or “none”.
+    return [] if text in ("", "NA", "<NA>", "NaN", "nan", "NULL", "null", "None") else [text]
 
 
 def _place(record: Record, name: str) -> float:
