@@ -42,6 +42,7 @@ def newest(
     """The keys of all the matches, newest first, and False; or, if there are over ``most``, ``enough`` and True."""
     if not phrases:
         return [], False
+    enough = min(most, enough)
     # Naming the corpus skips the entries of the others, but takes time for each of its own.
     if sum(Corpus.objects.exclude(pk=corpus.pk).values_list("article_count", flat=True)) > most:
         phrases = [*phrases, Phrase([f"{_CORPUS}{corpus.pk}"])]
@@ -57,7 +58,7 @@ def newest(
         # Words have only letters, digits and marks, so they need no escaping.
         query = " AND ".join(f'"{" ".join(words)}"' + "*" * is_prefix for words, is_prefix in phrases)
         found = keys(f"{_TABLE} WHERE {_TABLE} MATCH %s", [query], f"ORDER BY rowid DESC LIMIT {most + 1}")
-        return (found, False) if len(found) <= most else (found[: min(most, enough)], True)
+        return (found, False) if len(found) <= most else (found[:enough], True)
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute(_FOR_SEARCHING)
         in_order, in_any_order = _tsquery(phrases, " <-> "), _tsquery(phrases, " & ")
@@ -68,7 +69,7 @@ def newest(
         candidates = f"(SELECT * FROM {_TABLE} WHERE words @@ %s::tsquery ORDER BY rowid DESC OFFSET 0) {_TABLE}"
         # This is @@ by its function's name. With the operator, the planner expects too few matches and sorts them all.
         matches = f"{candidates} WHERE ts_match_vq(words, %s::tsquery)"
-        return keys(matches, [in_any_order, in_order], f"LIMIT {min(most, enough)}"), True
+        return keys(matches, [in_any_order, in_order], f"LIMIT {enough}"), True
 
 
 def _tsquery(phrases: Sequence[Phrase], joint: str) -> str:
