@@ -47,7 +47,7 @@ RECORD = """
            %s, %s, %s, %s, %s, %s, %s, %s OR study.state <> 'open'
     FROM triangle_app_assignment s, triangle_app_study study
     WHERE s.id = %s AND study.id = %s AND study.state IN ('open', %s) {lock}
-    ON CONFLICT (assignment_id) DO NOTHING
+    ON CONFLICT (assignment_id) WHERE assignment_id IS NOT NULL DO NOTHING
 """
 
 

@@ -85,8 +85,9 @@ class Answer(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="answers")
     evaluator = models.ForeignKey(Evaluator, on_delete=models.CASCADE, related_name="answers")
     question = models.ForeignKey(Question, on_delete=models.CASCADE, related_name="answers")
-    # Unique, which is what makes a double click or a second tab harmless.
-    assignment = models.OneToOneField(Assignment, null=True, on_delete=models.CASCADE, related_name="answer")
+    assignment = models.ForeignKey(
+        Assignment, null=True, on_delete=models.CASCADE, related_query_name="answer", db_index=False
+    )
     # Indexes the question's text_ids: in a triplet, 1 is a and 2 is b. None for skips and ratings.
     choice = models.SmallIntegerField(null=True)
     # Where the chosen text stood: 0 is left, or first.
@@ -102,3 +103,11 @@ class Answer(models.Model):
     position = models.PositiveIntegerField(null=True)
     seconds = models.FloatField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            # This makes a double click or a second tab harmless. Imported answers have no place in its index.
+            models.UniqueConstraint(
+                fields=["assignment"], condition=models.Q(assignment__isnull=False), name="one_answer_per_assignment"
+            )
+        ]
