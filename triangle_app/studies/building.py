@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import count
 
@@ -12,7 +12,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from triangle_app.corpora.deletion import delete_corpus
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import delete_rows, insert_rows, interactive_transaction
+from triangle_app.database import delete_rows, exclusively, insert_rows, interactive_transaction
 from triangle_app.jobs.commit import committing
 from triangle_app.names import clean_name
 from triangle_app.spaces.models import Space
@@ -49,14 +49,15 @@ def building(study: Study, judges: Sequence[StudyJudge], state: Study.State) -> 
             raise Refusal(f"The corpus “{study.corpus.name}” was deleted meanwhile, so no study was made.")
         study.save()
     try:
-        yield
-        study.name, study.state = name, state
-        now = timezone.now()
-        study.launched_at = None if state == Study.State.DRAFT else now
-        study.closed_at = now if state == Study.State.CLOSED else None
-        with committing():
-            study.save(force_update=True)
-            save_judges(study, judges)
+        with exclusively(f"study-{study.pk}"):
+            yield
+            study.name, study.state = name, state
+            now = timezone.now()
+            study.launched_at = None if state == Study.State.DRAFT else now
+            study.closed_at = now if state == Study.State.CLOSED else None
+            with committing():
+                study.save(force_update=True)
+                save_judges(study, judges)
     except BaseException as error:
         discard(study)
         if isinstance(error, IntegrityError):
@@ -133,6 +134,10 @@ def delete_study(study: Study) -> None:
 
 
 def clear_abandoned() -> None:
-    for study in Study.objects.filter(state=Study.State.BUILDING, created_at__lt=timezone.now() - ABANDONED_AFTER):
-        discard(study)
-        discard_own_texts(study.corpus)
+    """A build that is only slow still holds its lock."""
+    old = Study.objects.filter(state=Study.State.BUILDING, created_at__lt=timezone.now() - ABANDONED_AFTER)
+    for study in old:
+        with suppress(BlockingIOError), exclusively(f"study-{study.pk}", wait=False):
+            if old.filter(pk=study.pk).exists():
+                discard(study)
+                discard_own_texts(study.corpus)
