@@ -4,6 +4,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.feeds.items import LINK
+from triangle_app.corpora.selectors import corpus_named
+from triangle_app.corpora.services import store_articles
+from triangle_app.feeds import services
+from triangle_app.files.articles import ArticleRecord
+
 
 class Publisher(BaseHTTPRequestHandler):
     """Answers from `server.pages`: path -> (status, headers, body), or a function that writes its own answer."""
@@ -35,3 +41,18 @@ def publisher():
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def poll(db, publisher, settings):
+    settings.FEEDS_MAY_BE_PRIVATE = True
+    store_articles("c", [ArticleRecord(id="101", title="Ours", text="The whole post.", url=LINK, tags=["kept"])])
+
+    def run(*items, path="/rss"):
+        content = f'<?xml version="1.0"?><rss version="2.0"><channel>{"".join(items)}</channel></rss>'
+        publisher.pages[path] = (200, {}, content.encode())
+        services.poll(feed := services.add_feed(corpus_named("c"), publisher.url + path))
+        assert not feed.failures, feed.outcome
+        return feed.outcome
+
+    return run

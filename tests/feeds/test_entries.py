@@ -7,33 +7,12 @@ from django.utils import timezone
 from django.utils.http import http_date
 
 from tests.corpora.stored import revision, stored
+from tests.feeds.items import LINK, item
 from triangle_app.corpora.selectors import corpus_named, current_revisions
 from triangle_app.corpora.services import edit_article, store_articles
 from triangle_app.feeds import services
 from triangle_app.feeds.models import Feed
 from triangle_app.files.articles import ArticleRecord
-
-LINK = "https://example.org/post"
-
-
-def item(guid, text, link="", title="News", more=""):
-    guid = guid and f'<guid isPermaLink="false">{guid}</guid>'
-    return f"<item>{guid}<title>{title}</title><link>{link}</link><description>{text}</description>{more}</item>"
-
-
-@pytest.fixture
-def poll(db, publisher, settings):
-    settings.FEEDS_MAY_BE_PRIVATE = True
-    store_articles("c", [ArticleRecord(id="101", title="Ours", text="The whole post.", url=LINK, tags=["kept"])])
-
-    def run(*items, path="/rss"):
-        content = f'<?xml version="1.0"?><rss version="2.0"><channel>{"".join(items)}</channel></rss>'
-        publisher.pages[path] = (200, {}, content.encode())
-        services.poll(feed := services.add_feed(corpus_named("c"), publisher.url + path))
-        assert not feed.failures, feed.outcome
-        return feed.outcome
-
-    return run
 
 
 def test_a_hand_correction_outlasts_other_entries_and_the_entrys_own_changes(poll):

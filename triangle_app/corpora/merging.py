@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from itertools import zip_longest
@@ -12,9 +12,9 @@ from typing import Any
 from django.utils import timezone
 
 from evaluation.errors import Refusal
-from triangle_app.corpora.identity import is_guid, second_id, text_digest, url_digest
+from triangle_app.corpora.identity import second_id, text_digest, url_digest
 from triangle_app.corpora.models import Corpus
-from triangle_app.corpora.storing import Draft, Writer
+from triangle_app.corpora.storing import OWN_ID, Draft, Writer
 from triangle_app.files.articles import ArticleRecord
 from triangle_app.files.options import shortened
 from triangle_app.files.records import Report
@@ -171,7 +171,7 @@ class Merge:
 
     def add(self, batch: list[Draft]) -> None:
         known = self.writer.with_ids(draft.record.id for draft in batch)
-        self._match_urls(batch, known)
+        batch = [*batch, *self._match_urls(batch, known)]
         if not self.strict:
             self._look_up_second_ids(batch, known)
         changed: dict[str, Draft] = {}
@@ -192,8 +192,11 @@ class Merge:
         if self.conflicts:
             raise NeedsDecision(self.conflicts, self.stored, self.seen_version)
 
-    def _match_urls(self, batch: list[Draft], known: dict[str, Draft]) -> None:
-        """Give a row the id of the article at its address, unless both have ids of the publisher's own."""
+    def _match_urls(self, batch: list[Draft], known: dict[str, Draft]) -> Iterator[Draft]:
+        """Give a row the id of the article at its address, unless both have ids of the publisher's own.
+
+        Where the row must keep its id, this yields a second row, which makes that article a copy of it.
+        """
         if not self.seen_version:
             return
         digests = [url_digest(draft.record.url) for draft in batch]
@@ -202,17 +205,24 @@ class Merge:
             digest: draft
             for digest, draft in zip(digests, batch, strict=True)
             if digest and rows_at[digest] == 1 and digest not in self._matched_urls
-            if draft.id_is_provisional or not (self.strict or draft.record.id in known)
+            if draft.id_is_provisional or draft.record.id not in known
         }
         for digest, holder in self.writer.at_urls(candidates).items():
             draft = candidates[digest]
-            provisional = any(side.id_is_provisional or is_guid(side.record.id) for side in (draft, holder))
-            if provisional and not self._is_from_this_import(holder):
-                self._matched_urls.add(digest)
-                if not draft.id_is_provisional:
-                    self.stored.remarks.note("Articles that were recognised by their URL keep the ids that they had.")
-                draft.record.id = holder.record.id
-                known[holder.record.id] = holder
+            keeps_id = self.strict and not draft.id_is_provisional
+            ours, theirs = draft.id_strength, holder.id_strength
+            is_same = theirs < ours if keeps_id else min(ours, theirs) < OWN_ID
+            if not is_same or self._is_from_this_import(holder):
+                continue
+            self._matched_urls.add(digest)
+            known[holder.record.id] = holder
+            if keeps_id and not holder.is_withdrawn:
+                yield replace(draft, record=replace(draft.record, id=holder.record.id))
+                draft.record.published = draft.record.published or _embargo(holder.record)
+                continue
+            if not draft.id_is_provisional:
+                self.stored.remarks.note("Articles that were recognised by their URL keep the ids that they had.")
+            draft.record.id = holder.record.id
 
     def _look_up_second_ids(self, batch: list[Draft], known: dict[str, Draft]) -> None:
         texts = {article_id: draft.record.text for article_id, draft in known.items()}

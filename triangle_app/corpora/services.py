@@ -104,10 +104,14 @@ def edit_article(seen: Revision, changes: Mapping[str, Any]) -> None:
 
 
 def withdraw_articles(corpus: Corpus, article_ids: Iterable[str]) -> int:
-    """Take articles out until they are restored, and say how many were in. Studies keep the texts that they showed."""
+    """Take articles out until they are restored, and say how many were in. Studies keep the texts that they showed.
+
+    A post that is stored under two ids goes under both.
+    """
     count = 0
     with small_change(corpus) as version:
         for batch in _known_batches(corpus, article_ids, "withdrawn"):
+            batch += [double.record.id for _, double in _doubles(Writer(corpus, version), batch)]
             present = latest_revisions(corpus).filter(article_id__in=batch, withdrawn=False)
             count += present.update(removed_in=version, withdrawn=True)
     return count
@@ -118,8 +122,15 @@ def restore_articles(corpus: Corpus, article_ids: Iterable[str]) -> int:
     with small_change(corpus) as version:
         writer = Writer(corpus, version)
         for batch in _known_batches(corpus, article_ids, "restored"):
+            # A copy that stayed withdrawn would go on hiding it.
+            batch += [double.record.id for own, double in _doubles(writer, batch) if double.digest == own.digest]
             writer.write([draft for draft in writer.with_ids(batch).values() if draft.is_withdrawn])
     return writer.written
+
+
+def _doubles(writer: Writer, article_ids: list[str]) -> list[tuple[Draft, Draft]]:
+    urls = latest_revisions(writer.corpus).filter(article_id__in=article_ids).values_list("url_digest", flat=True)
+    return [(own, double) for own, double in writer.doubles(urls) if own.record.id in article_ids]
 
 
 def _known_batches(corpus: Corpus, article_ids: Iterable[str], outcome: str) -> Iterable[list[str]]:

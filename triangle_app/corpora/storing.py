@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Self
 
 import orjson
 from django.db import connection
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Min
 
-from triangle_app.corpora.identity import text_digest, url_digest
+from triangle_app.corpora.identity import is_guid, text_digest, url_digest
 from triangle_app.corpora.models import Body, Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, latest_revisions
 from triangle_app.corpora.versions import delete_revisions
@@ -18,6 +19,8 @@ from triangle_app.files.articles import ArticleRecord
 _AS_THEY_ARE = ("title", "url", "category", "language", "summary", "image")
 _IN_EXTRA = ("author", "source")
 FIELDS = ("text", *_AS_THEY_ARE, "published", "tags", *_IN_EXTRA)
+# From weak to strong: an id from a feed or from the content, one that only looks like a feed's, and a publisher's own.
+PROVISIONAL_ID, GUID, OWN_ID = range(3)
 
 
 @dataclass(slots=True)
@@ -41,6 +44,10 @@ class Draft:
     @property
     def is_withdrawn(self) -> bool:
         return self.replaces is not None and self.replaces.withdrawn
+
+    @property
+    def id_strength(self) -> int:
+        return PROVISIONAL_ID if self.id_is_provisional else GUID if is_guid(self.record.id) else OWN_ID
 
     def changes_in(self, update: ArticleRecord) -> dict[str, Any]:
         """The fields that the update carries and that differ."""
@@ -76,13 +83,37 @@ class Writer:
 
     def at_urls(self, digests: Iterable[int]) -> dict[int, Draft]:
         """The article at each of these addresses, where there is exactly one."""
-        rows = latest_revisions(self.corpus, self.version).filter(url_digest__in=set(digests) - self._shared_urls)
-        groups = list(rows.values_list("url_digest").annotate(Count("pk"), Max("pk")))
-        self._shared_urls.update(digest for digest, count, _ in groups if count > 1)
-        alone = Revision.objects.in_bulk([key for _, count, key in groups if count == 1])
-        return {digest: Draft.of(alone[key]) for digest, count, key in groups if count == 1}
+        return {digest: alone for digest, (alone, _) in self._sharing_urls(digests, 1).items()}
+
+    def doubles(self, digests: Iterable[int | None]) -> list[tuple[Draft, Draft]]:
+        """Both ways round, each post at these addresses that is stored under a feed's id and under its publisher's."""
+        pairs = [(a, b) for a, b in self._sharing_urls(digests, 2).values() if a.id_strength != b.id_strength]
+        return pairs + [(b, a) for a, b in pairs]
+
+    def _sharing_urls(self, digests: Iterable[int | None], count: int) -> dict[int, tuple[Draft, Draft]]:
+        """The first and the last article at each address that has this many."""
+        wanted = set(filter(None, digests)) - self._shared_urls
+        rows = latest_revisions(self.corpus, self.version).filter(url_digest__in=wanted)
+        groups = list(rows.values_list("url_digest").annotate(Count("pk"), Min("pk"), Max("pk")))
+        self._shared_urls.update(digest for digest, size, _, _ in groups if size > 2)
+        ends = {digest: (first, last) for digest, size, first, last in groups if size == count}
+        found = {key: Draft.of(row) for key, row in Revision.objects.in_bulk({*chain(*ends.values())}).items()}
+        return {digest: (found[first], found[last]) for digest, (first, last) in ends.items()}
+
+    def _with_doubles(self, drafts: Collection[Draft]) -> list[Draft]:
+        """A change goes to both of a post's ids while they have one text, so that they stay copies of each other."""
+        edits = {draft.record.id: draft for draft in drafts if draft.replaces}
+        followers = []
+        for old, double in self.doubles(draft.replaces.url_digest for draft in drafts if draft.replaces):
+            new = edits.get(old.record.id)
+            if new and double.record.id not in edits and double.digest == old.digest and not double.is_withdrawn:
+                values = {name: getattr(new.record, name) for name in FIELDS}
+                if changes := {name: value for name, value in values.items() if value != getattr(old.record, name)}:
+                    followers.append(replace(double.changed(changes), hand_edits=new.hand_edits))
+        return [*drafts, *followers]
 
     def write(self, drafts: Collection[Draft]) -> None:
+        drafts = self._with_doubles(drafts)
         replaced = [draft.replaces for draft in drafts if draft.replaces]
         Revision.objects.filter(pk__in=[row.pk for row in replaced if row.withdrawn]).update(withdrawn=False)
         Revision.objects.filter(pk__in=[row.pk for row in replaced if not row.withdrawn]).update(
