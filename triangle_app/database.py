@@ -11,11 +11,12 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import orjson
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, OperationalError, connection, connections, models, transaction
 from django.db import Error as DatabaseFailure
@@ -25,11 +26,13 @@ Item = TypeVar("Item")
 BATCH_ROWS = 4000
 ROWS_PER_STATEMENT = 250
 KEYS_PER_QUERY = 900
+ROWS_PER_READ = 20_000
 # While people are answering, bulk work takes at most a quarter of the writer's time.
 PAUSE_FACTOR = 3
 
-# Without an adapter, sqlite3 searches for one each time, and takes four times as long over every NULL.
+# Without an adapter, sqlite3 searches for one each time, and takes four times as long over every NULL or boolean.
 sqlite3.register_adapter(type(None), lambda none: none)
+sqlite3.register_adapter(bool, int)
 
 _lock_holders: ContextVar[tuple[Any, ...]] = ContextVar("lock_holders", default=())
 
@@ -109,14 +112,33 @@ def bulk_transaction() -> Iterator[None]:
         time.sleep(min(1.0, PAUSE_FACTOR * took))
 
 
+def widen_cache() -> None:
+    """A bulk write touches pages all over its indexes. With SQLite's usual 2 MB they would go to disk and back."""
+    if _must_queue():
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size=-32768")
+            cursor.execute("PRAGMA temp_store=MEMORY")
+
+
 @contextmanager
 def _set_for_bulk() -> Iterator[None]:
-    with connection.cursor() as cursor:
-        # A batch touches pages all over its indexes. With the default 2 MB they would go to disk and back.
-        cursor.execute("PRAGMA cache_size=-32768")
-        cursor.execute("PRAGMA temp_store=MEMORY")
-    # The next batch changes many of them again, so the log is copied to the database at 48 MB instead of 4.
+    widen_cache()
+    # The next batch changes many of the same pages, so the log is copied to the database at 48 MB instead of 4.
     with _pragma("synchronous", "NORMAL", usual="FULL"), _pragma("wal_autocheckpoint", 12_000, usual=1000):
+        yield
+
+
+@contextmanager
+def unchecked() -> Iterator[None]:
+    """Skip SQLite's foreign keys and CHECKs, a third of the cost of a narrow row. NOT NULL and uniqueness still hold.
+
+    It is for rows that Triangle worked out itself, and whose parents nobody else can delete meanwhile.
+    """
+    if not _must_queue():
+        yield
+        return
+    connection.ensure_connection()
+    with _pragma("foreign_keys", "OFF", usual="ON"), _pragma("ignore_check_constraints", "ON", usual="OFF"):
         yield
 
 
@@ -154,6 +176,35 @@ def fetch_rows(sql: str, parameters: Sequence[Any]) -> list[tuple[Any, ...]]:
         return cursor.fetchall()
 
 
+class _JSONList(models.Aggregate):
+    function, output_field = "json_group_array", models.TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="json_agg(%(expressions)s)::text")
+
+
+def last_key(rows: models.QuerySet[Any]) -> int:
+    return rows.aggregate(last=models.Max("pk"))["last"] or 0
+
+
+def column_batches(rows: models.QuerySet[Any], fields: Sequence[Any], last: int) -> Iterator[list[list[Any]]]:
+    """A list of JSON values for each field, by key up to ``last``. It is twice as quick as fetching rows.
+
+    Cast a float to text, since JSON has no infinity.
+    """
+    lists = {f"list_{at}": _JSONList(field) for at, field in enumerate(["pk", *fields])}
+    done = 0
+    while done < last:
+        rest = rows.filter(pk__gt=done).order_by("pk")
+        done = min(last, rest.values_list("pk", flat=True)[ROWS_PER_READ - 1 :].first() or last)
+        texts = rest.filter(pk__lte=done).aggregate(**lists).values()
+        keys, *columns = (orjson.loads(text or "[]") for text in texts)
+        if keys != sorted(keys):  # An aggregate meets rows as they lie on disk.
+            order = sorted(range(len(keys)), key=keys.__getitem__)
+            columns = [[column[row] for row in order] for column in columns]
+        yield columns
+
+
 def batches(items: Iterable[Item], size: int = BATCH_ROWS) -> Iterator[list[Item]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
@@ -186,15 +237,13 @@ def _insert_into_sqlite(table: str, same: list[Any], rows: list[Sequence[Any]]) 
     """Many rows to a statement, so that other threads run for all of it instead of between rows.
 
     A statement that may have to be undone by itself copies every page that it changes, which takes half as long again.
-    A failure undoes the whole transaction here, so OR FAIL will do. Django's CHECKs (valid JSON, no negative numbers)
-    bring the copying back, so large batches go without them. Keys, NOT NULL and uniqueness are always enforced.
+    A failure undoes the whole transaction here, so OR FAIL will do.
     """
     marks = f"({','.join('?' * len(rows[0]))})"
-    with _pragma("ignore_check_constraints", "ON", usual="OFF") if len(rows) > BATCH_ROWS else nullcontext():
-        for part in batches(rows, ROWS_PER_STATEMENT):
-            values = ",".join([marks] * len(part))
-            sql = f"INSERT OR FAIL INTO {table} SELECT {'?, ' * len(same)}* FROM (VALUES {values})"
-            connection.connection.execute(sql, list(chain(same, *part)))
+    for part in batches(rows, ROWS_PER_STATEMENT):
+        values = ",".join([marks] * len(part))
+        sql = f"INSERT OR FAIL INTO {table} SELECT {'?, ' * len(same)}* FROM (VALUES {values})"
+        connection.connection.execute(sql, list(chain(same, *part)))
 
 
 def _copy_into_postgres(table: str, same: list[Any], rows: list[Sequence[Any]]) -> None:

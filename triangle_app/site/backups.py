@@ -1,6 +1,7 @@
 """One zip that holds a whole installation, whichever database it ran on. docs/deploying.md gives the format."""
 
 import base64
+import io
 import json
 import secrets
 import shutil
@@ -10,6 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,7 +32,7 @@ from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.corpora import search_index
 from triangle_app.corpora.models import Corpus
-from triangle_app.database import exclusively, insert_rows, interactive_transaction, table_name
+from triangle_app.database import exclusively, insert_rows, interactive_transaction, table_name, widen_cache
 from triangle_app.feeds.models import Feed
 from triangle_app.jobs.commit import committing
 from triangle_app.jobs.models import Job
@@ -45,6 +47,7 @@ APP = "triangle_app"
 # These describe running processes and open browsers, which a backup does not bring back.
 NOT_CARRIED = {"job", "worker", "submission"}
 ROWS_AT_ONCE = 500
+BYTES_AT_ONCE = 2**22
 # What reading a damaged backup raises, and the exit status by which the process that upgrades one reports it.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, IntegrityError, FieldDoesNotExist)
 DAMAGED_STATUS = 65
@@ -217,6 +220,7 @@ def files_restored(archive: zipfile.ZipFile, keys: list[str], progress: Progress
 
 
 def _replace_tables(archive: zipfile.ZipFile, counts: dict[str, int]) -> None:
+    widen_cache()
     with interactive_transaction(), connection.cursor() as cursor:
         if connection.vendor == "postgresql":  # As on SQLite, nothing may be added between the check and the deletion.
             cursor.execute(f"LOCK TABLE {', '.join(map(table_name, _carried(apps)))} IN EXCLUSIVE MODE")
@@ -239,16 +243,16 @@ def load_tables(archive: zipfile.ZipFile, registry: Any, counts: dict[str, int])
         for table in tables:
             cursor.execute(f"DELETE FROM {table_name(table)}")
             with archive.open(f"tables/{table._meta.label_lower}.jsonl") as member:
-                columns = orjson.loads(member.readline())
-                readers = [_reader(table._meta.get_field(column)) for column in columns]
-                rows = (
-                    [
-                        value if read is None or value is None else read(value)
-                        for read, value in zip(readers, orjson.loads(line), strict=True)
+                lines = io.BufferedReader(member)  # type: ignore[type-var]
+                names = orjson.loads(lines.readline())
+                readers = [_reader(table._meta.get_field(name)) for name in names]
+                while batch := lines.readlines(BYTES_AT_ONCE):
+                    columns = zip(*map(orjson.loads, batch), strict=True)
+                    values = [
+                        [None if value is None else read(value) for value in column] if read else column
+                        for read, column in zip(readers, columns, strict=True)
                     ]
-                    for line in member
-                )
-                insert_rows(table, columns, rows, size=ROWS_AT_ONCE)
+                    insert_rows(table, names, zip(*values, strict=True), size=len(batch))
             if table._base_manager.count() != counts[table._meta.label_lower]:
                 raise ValueError("rows are missing")
         for statement in connection.ops.sequence_reset_sql(no_style(), tables):
@@ -258,7 +262,8 @@ def load_tables(archive: zipfile.ZipFile, registry: Any, counts: dict[str, int])
 def _reader(field: Any) -> Callable[[Any], Any] | None:
     """What turns a value of the backup into one for this database, where they differ."""
     if isinstance(field, models.DateTimeField):
-        return lambda text: connection.ops.adapt_datetimefield_value(datetime.fromisoformat(text))
+        adapt = connection.ops.adapt_datetimefield_value
+        return lru_cache(1)(lambda text: adapt(datetime.fromisoformat(text)))  # An import's rows share one time.
     if isinstance(field, models.BinaryField):
         return base64.b64decode
     return json.dumps if isinstance(field, models.JSONField) else None

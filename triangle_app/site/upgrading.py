@@ -16,6 +16,7 @@ def main(old: str, new: str) -> None:
     from django.db import transaction
     from django.db.migrations.loader import MigrationLoader
 
+    from triangle_app.database import widen_cache
     from triangle_app.site import backups
 
     try:
@@ -23,6 +24,7 @@ def main(old: str, new: str) -> None:
             manifest = backups.read_manifest(archive)
             schema = (backups.APP, manifest["migration"])
             call_command("migrate", *schema, verbosity=0, skip_checks=True)
+            widen_cache()
             with backups.files_restored(archive, manifest["files"]), transaction.atomic():
                 backups.load_tables(archive, MigrationLoader(None).project_state(schema).apps, manifest["rows"])
     except backups.DAMAGE:

@@ -1,7 +1,7 @@
 """A study's answers as a table, and everything that is stored about one evaluator.
 
-Each question's and each person's cells are quoted once, and lines are joined from them: the csv module and the ORM
-take five times as long over a million answers.
+Each question's and each person's cells are quoted once, and lines are joined from them: the csv module and model
+instances take five times as long over a million answers.
 """
 
 import csv
@@ -13,10 +13,11 @@ from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from triangle_app.corpora.selectors import revision_column
-from triangle_app.database import fetch_rows
+from triangle_app.database import column_batches, last_key
 from triangle_app.files.writing import guarded, unguarded
 from triangle_app.studies.building import read_sheet
 from triangle_app.studies.models import Answer, Evaluator, Study
@@ -28,12 +29,9 @@ TRAILING += ["exclusion", "note", "rule"]
 HEAD_TO_HEAD = ["model_a", "model_b", "baseline"]
 # In one evaluator's record these are numbers or null, and all else is text.
 NUMBERS = {"position": int, "question": int, "correct": int, "weight": float, "seconds": float, "rating": float}
-PAGE = """
-    SELECT id, evaluator_id, question_id, choice, place, skip, arrangement, CAST(ratings AS TEXT),
-           CASE WHEN is_late THEN 'late' WHEN is_repeat THEN 'repeat' END, position, seconds,
-           REPLACE(SUBSTR(CAST(created_at AS TEXT), 1, 19), ' ', 'T'), note
-    FROM triangle_app_answer WHERE {owner} = %s AND id > %s AND id <= %s ORDER BY id LIMIT 5000
-"""
+# In all but a rating study, these take a few values between them.
+SAID = ["choice", "place", "skip", "arrangement", Cast("ratings", TextField()), "is_late", "is_repeat"]
+ABOUT = ["evaluator", "question", "position", Cast("seconds", TextField()), Cast("created_at", TextField()), "note"]
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
 
@@ -62,8 +60,7 @@ def _typed(column: str, cell: str) -> Any:
 def _csv_text(study: Study, only: Evaluator | None = None) -> Iterator[str]:
     """A header, and then every answer in order of arrival, counted or not. Only counted answers have a weight."""
     protocol, answers = protocol_of(study), (only or study).answers.all()
-    last = answers.aggregate(last=Max("pk"))["last"] or 0
-    answers = answers.filter(pk__lte=last)
+    last = last_key(answers)
     # Read once the last answer is known, so that no question or person is missing.
     everybody = list(study.evaluators.all())
     screened = {} if only else protocol.screened_out(study)
@@ -75,29 +72,32 @@ def _csv_text(study: Study, only: Evaluator | None = None) -> Iterator[str]:
         person.pk: (_cells(person.name), _cells(person.group, person.participant_id, exclusions[person.pk]))
         for person in everybody
     }
-    questions = _questions(study, {} if only else _weights(study, answers, exclusions))
+    questions = _questions(study, {} if only else _weights(study, answers.filter(pk__lte=last), exclusions))
 
     @lru_cache(maxsize=1000)
-    def patterns(texts: int, choice: int, place: int, skip: str, arrangement: str, ratings: str | None) -> list[str]:
-        """The protocol's cells for each row of such an answer, with {0}, {1} and so on for the articles."""
-        said = {"choice": choice, "place": place, "skip": skip, "arrangement": arrangement}
-        answer = SimpleNamespace(**said, ratings=ratings and json.loads(ratings))
-        return [_cells(*cells) for cells in protocol.export(answer, [f"{{{text}}}" for text in range(texts)])]
+    def rows_of(said: tuple[Any, ...], texts: int) -> tuple[list[str], str, bool]:
+        """The protocol's cells for each row, with {0}, {1} and so on for the articles; the kind; whether it counts."""
+        choice, place, skip, arrangement, ratings, is_late, is_repeat = said
+        ratings, kind = ratings and json.loads(ratings), "late" if is_late else "repeat" if is_repeat else ""
+        answer = SimpleNamespace(choice=choice, place=place, skip=skip, arrangement=arrangement, ratings=ratings)
+        rows = protocol.export(answer, [f"{{{text}}}" for text in range(texts)])
+        return [_cells(*cells) for cells in rows], kind, not (kind or skip)
 
     yield _cells("evaluator", *protocol.export_columns, *TRAILING, *HEAD_TO_HEAD * protocol.compares_links) + "\r\n"
-    sql, after = PAGE.format(owner="evaluator_id" if only else "study_id"), 0
-    while page := fetch_rows(sql, [(only or study).pk, after, last]):
-        lines, after = [], page[-1][0]
-        for _, person, question, choice, place, skip, order, ratings, kind, position, seconds, time, note in page:
+    for columns in column_batches(answers, [*SAID, *ABOUT], last):
+        lines, page = [], zip(zip(*columns[: len(SAID)], strict=True), *columns[len(SAID) :], strict=True)
+        for said, person, question, position, seconds, time, note in page:
             if person not in people:
                 continue  # Erased meanwhile.
             name, about = people[person]
             articles, weight, stratum, own_kind, number, tail = questions[question]
-            for pattern in patterns(len(articles), choice, place, skip, order, ratings):
+            patterns, kind, counts = rows_of(said, len(articles))
+            for pattern in patterns:
                 lines.append(
                     f"{name},{pattern.format(*articles)},{'' if position is None else position},"
-                    f"{'' if kind or skip or exclusions[person] else weight},{stratum},{kind or own_kind},{number},"
-                    f"{'' if seconds is None else seconds},{time}+00:00,{about},{note and _cells(note)},{tail}\r\n"
+                    f"{weight if counts and not exclusions[person] else ''},{stratum},{kind or own_kind},{number},"
+                    f"{float(seconds) if seconds else ''},{time[:10]}T{time[11:19]}+00:00,"
+                    f"{about},{note and _cells(note)},{tail}\r\n"
                 )
         yield "".join(lines)
 

@@ -14,7 +14,7 @@ from django.utils import timezone
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
-from triangle_app.database import insert_rows
+from triangle_app.database import insert_rows, unchecked
 from triangle_app.files.options import shortened
 from triangle_app.files.records import Batch
 from triangle_app.files.values import MISSING
@@ -85,7 +85,8 @@ class _Import:
                 progress("Saving the answers", start, len(questions))
                 values = [column[start : start + ROWS_PER_BATCH].tolist() for column in columns.values()]
                 rows = zip(*values, strict=True)
-                insert_rows(Answer, list(columns), rows, ROWS_PER_BATCH, study=self.study.pk, created_at=now)
+                with unchecked():
+                    insert_rows(Answer, list(columns), rows, ROWS_PER_BATCH, study=self.study.pk, created_at=now)
         return self.study
 
 

@@ -123,8 +123,9 @@ def import_file(
     options: dict[str, Any] | None = None,
 ) -> Result:
     upload, found, user = job_upload(file, options, progress), corpus_named(corpus), job_owner(owner)
-    recipe, first = Recipe(name=name, corpus=found.name, models=models), first_record(upload)
-    if protocol == Rating.name or (not protocol and holds_ratings(first)):
+    recipe = Recipe(name=name, corpus=found.name, models=models)
+    first = None if protocol == Rating.name else first_record(upload)
+    if first is None or (not protocol and holds_ratings(first)):
         ratings = read_ratings(upload)
         study = importing.import_ratings(recipe, ratings, scale=scale, note=note, owner=user, progress=progress)
     else:

@@ -16,7 +16,7 @@ from evaluation.statistics.comparison import INTERIM_ALPHA, SEQUENTIAL_ALPHA
 from evaluation.statistics.verdict import VerdictRule
 from triangle_app.corpora import selectors
 from triangle_app.corpora.models import Revision
-from triangle_app.database import among, batches
+from triangle_app.database import among, column_batches, last_key
 from triangle_app.studies.analysis.findings import Agreement, ModelFigures
 from triangle_app.studies.judges import judge_of
 from triangle_app.studies.models import Answer, Evaluator, Study, StudyJudge
@@ -24,7 +24,6 @@ from triangle_app.studies.protocols import protocol_of
 from triangle_app.studies.selectors import is_complete
 
 SKIP_CODES = {kind: code for code, kind in enumerate(Answer.Skip.values, start=1)}
-FETCH_ROWS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,8 +192,8 @@ def load_study(study: Study, detail: str = "") -> StudyData:
     complete = is_complete(study)
     awaited = not complete and awaits_people(study)
     skip = Case(*(When(skip=kind, then=Value(code)) for kind, code in SKIP_CODES.items()), default=Value(0))
-    columns = ["evaluator_id", "question_id", "choice", "place", "is_repeat", "is_late", skip, "seconds"]
-    table, details = _fetch(study.answers.order_by("pk"), columns, detail)
+    columns = ["evaluator_id", "question_id", "choice", "place", "is_repeat", "is_late", skip]
+    table, details = _fetch(study.answers.all(), [*columns, Cast("seconds", TextField())], detail)
     if not complete and is_complete(study):
         # The last answer came meanwhile. With it counted but the study taken for open, no verdict would ever show.
         return load_study(study, detail)
@@ -226,8 +225,9 @@ def load_study(study: Study, detail: str = "") -> StudyData:
 
 
 def _load_questions(study: Study) -> Questions:
-    columns = ["pk", "anchor_id", "a_id", "b_id", "contested", "is_check", "judge_a", "judge_b"]
-    table = np.nan_to_num(_fetch(study.questions.order_by("number"), columns)[0], nan=-1).astype(np.int64)
+    columns = ["pk", "anchor_id", "a_id", "b_id", "contested", "is_check", "judge_a", "judge_b", "number"]
+    table = np.nan_to_num(_fetch(study.questions.all(), columns)[0], nan=-1).astype(np.int64)
+    table = table[:-1, np.argsort(table[-1])]
     pk, anchor, a, b, contested, is_check = table[:6]
     return Questions(
         pk=pk, anchor=anchor, a=a, b=b, contested=contested == 1, is_check=is_check == 1, judges=table[6:].T
@@ -236,12 +236,10 @@ def _load_questions(study: Study) -> Questions:
 
 def _fetch(rows: QuerySet[Any], numbers: list[Any], detail: str = "") -> tuple[np.ndarray, np.ndarray]:
     """Numeric columns as the rows of one array, with NULL as NaN, and the column ``detail`` as text."""
-    values = rows.values_list(*numbers, *([Cast(detail, TextField())] if detail else []))
-    blocks, details = [np.empty((0, len(numbers)))], []
-    for batch in batches(values.iterator(FETCH_ROWS), FETCH_ROWS):
-        if detail:
-            details += [row[-1] for row in batch]
-            batch = [row[:-1] for row in batch]
-        blocks.append(np.array(batch, dtype=np.float64))
-    table = np.concatenate(blocks).T
+    fields = [*numbers, *([Cast(detail, TextField())] if detail else [])]
+    blocks, details = [np.empty((len(numbers), 0))], []
+    for columns in column_batches(rows, fields, last_key(rows)):
+        details += columns.pop() if detail else []
+        blocks.append(np.array(columns, dtype=np.float64))
+    table = np.hstack(blocks)
     return table, np.array(details, dtype=object) if detail else np.zeros(table.shape[1], dtype=np.int8)
