@@ -125,10 +125,22 @@ def scaled_out(tmp_path, postgres, redis):
     installation.stop()
 
 
+@pytest.fixture(scope="session")
+def migrated_database(tmp_path_factory):
+    """Copying it takes a moment, and migrating two seconds."""
+    installation = Installation(tmp_path_factory.mktemp("migrated"))
+    installation.json("corpus", "list")
+    return installation.home / "triangle.sqlite3"
+
+
 @pytest.fixture
 def site(request):
     """A running server: embedded, or on Postgres with a Celery worker when TRIANGLE_TEST_POSTGRES is set."""
-    return request.getfixturevalue("scaled_out" if os.environ.get("TRIANGLE_TEST_POSTGRES") else "embedded").start()
+    if os.environ.get("TRIANGLE_TEST_POSTGRES"):
+        return request.getfixturevalue("scaled_out").start()
+    installation = request.getfixturevalue("embedded")
+    shutil.copy(request.getfixturevalue("migrated_database"), installation.home)
+    return installation.start()
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 
 
 def chromium_path():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The shell draws no window around a page, which makes the tests much quicker.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return os.environ.get("TRIANGLE_TEST_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 
