@@ -81,7 +81,7 @@ def test_an_output_without_a_rating_is_left_out_however_the_blank_is_spelled(tri
 
 
 def test_keyphrase_lists_are_judged_on_the_mean_of_their_ratings(triangle, rows_file):
-    rows = [row | {"ratings": [0, -row["quality"]]} for row in system_outputs(keyphrases=True)]
+    rows = [row | {"ratings": [0, -row["quality"], "NA"]} for row in system_outputs(keyphrases=True)]
     triangle("judge", "trial", rows_file(rows), "--keyphrases", "--rating", "ratings", "--metrics", "ndcg")
     assert agreements(triangle, "trial") == {"ndcg": 0}
     assert "\n" in Study.objects.get().questions.first().a.text

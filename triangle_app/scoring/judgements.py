@@ -214,7 +214,7 @@ def _choice(record: Record, systems: list[str]) -> str:
 
 
 def _rating(record: Record, column: str) -> float:
-    """A number, or the mean of a list of numbers, as when each keyphrase was rated. NaN for a blank."""
+    """A number, or the mean of a list of numbers, as when each keyphrase was rated. NaN if all are blank."""
     found = [value for name, value in record.extra.items() if plain_name(name) == plain_name(column)]
     if not found:
         raise Refusal(f"Row {record.number} has no column “{column}”: take ratings from {listed(list(record.extra))}.")
@@ -222,7 +222,8 @@ def _rating(record: Record, column: str) -> float:
     if isinstance(value, str) and (spelled := spelled_list(value)) is not None:
         value = spelled
     try:
-        return fmean(map(as_number, (value or [""]) if isinstance(value, list) else [value]))
+        numbers = map(as_number, value if isinstance(value, list) else [value])
+        return fmean([number for number in numbers if not math.isnan(number)] or [math.nan])
     except (ValueError, OverflowError):
         raise Refusal(
             f"Row {record.number} has “{shortened(value)}” as its {column}: write a number, higher for better."
