@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.db import models
@@ -59,3 +59,7 @@ def first_few(entries: Sequence[str], most: int = 8) -> str:
 
 def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def worded_counts(counts: Mapping[str, int]) -> list[str]:
+    return [count_of(number, plural.removesuffix("s")) for plural, number in counts.items()]

@@ -24,7 +24,7 @@ router = Router(tags=["Studies, answers and results"])
 
 class Study(BaseModel):
     name: str
-    corpus: str
+    corpus: str = Field(description="For a study that brought its own texts, their name. They are in no list.")
     state: str = Field(description="draft, open or closed.")
     protocol: str
     design: str

@@ -3,7 +3,7 @@ from typing import Any
 from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.jobs.registry import task
-from triangle_app.names import count_of
+from triangle_app.names import worded_counts
 from triangle_app.scoring.items import read_items
 from triangle_app.scoring.options import Trial
 from triangle_app.scoring.reports import score_items
@@ -40,7 +40,7 @@ def judge_metrics(
     given = job_upload(upload, options, progress)
     study, notes = create_trial(Trial(**Trial.applicable(trial)), given, job_owner(owner_id))
     counts = study.counts()
-    answers, evaluators, questions = (count_of(count, kind[:-1]) for kind, count in counts.items())
+    answers, evaluators, questions = worded_counts(counts)
     made = f"“{study.name}” has {questions} " + (f"and {answers}." if counts["answers"] else f"for {evaluators}.")
     described = {"study": study.name, "state": study.state, **counts, "notes": notes}
     return described | {"message": " ".join([made, *notes]), "url": study.get_absolute_url()}

@@ -9,7 +9,7 @@ from evaluation.progress import Progress
 from triangle_app.accounts.services import job_owner
 from triangle_app.corpora.selectors import corpus_named
 from triangle_app.jobs.registry import task
-from triangle_app.names import count_of, get_or_refuse
+from triangle_app.names import count_of, get_or_refuse, worded_counts
 from triangle_app.storage import job_upload
 from triangle_app.studies import amending, creation, importing, mailing, recruiting
 from triangle_app.studies.building import delete_study
@@ -133,7 +133,7 @@ def import_file(
         provenance = " ".join(filter(None, [importing.PROVENANCE, note, assumed]))
         study = importing.import_choices(recipe, batches, provenance=provenance, owner=user, progress=progress)
     counts: Result = study.counts()
-    answers, evaluators, questions = (count_of(count, kind[:-1]) for kind, count in counts.items())
+    answers, evaluators, questions = worded_counts(counts)
     summary = f"Imported {answers} by {evaluators} to {questions}." * study.provenance.startswith(importing.PROVENANCE)
     return _result(study, summary + study.provenance.removeprefix(importing.PROVENANCE), **counts)
 
