@@ -13,7 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evaluation.errors import Refusal
-from triangle_app.files import limits
+from triangle_app.files import grid, limits
 from triangle_app.files.articles import read_articles
 from triangle_app.files.formats import json_files
 from triangle_app.files.options import Ambiguity, ReadOptions, Upload
@@ -159,6 +159,7 @@ def test_the_readers_import_nothing_heavy_until_a_file_needs_it():
 @pytest.mark.parametrize("length", [65_524, 65_525, 65_526, 99_000])
 def test_lines_are_whole_across_blocks_and_one_past_the_limit_is_refused(saved, monkeypatch, length):
     monkeypatch.setattr(limits, "MAX_WHOLE_BYTES", 4 * 100_000)
+    monkeypatch.setattr(grid, "BLOCK_CHARACTERS", 2**16)
     texts = ["x" * length, "after\u2028it"]
     path = saved("long.csv", "id,text\r\n" + "".join(f"{n},{text}\r\n" for n, text in enumerate(texts * 2)))
     assert [article.text for article in read_articles(path)] == texts * 2

@@ -126,18 +126,18 @@ class File:
                 raise OptionRefusal(f"{self.name} is not in {encoding}; name another encoding.", "encoding") from error
 
     def lines(self) -> Iterator[str]:
-        return chain.from_iterable(self._blocks_of_lines())
+        return chain.from_iterable(map(io.StringIO, self.blocks(2**16)))
 
-    def _blocks_of_lines(self) -> Iterator[list[str]]:
+    def blocks(self, size: int) -> Iterator[str]:
+        """Its text, in whole lines and about this many characters at a time."""
         longest = limits.MAX_WHOLE_BYTES // 4
         with self.text() as text:
-            block = text.read(2**16).removeprefix("\ufeff")
-            while lines := io.StringIO(block).readlines():
-                if not lines[-1].endswith("\n"):
-                    lines[-1] += text.readline(longest + 1)
-                limits.check_size(f"A line of {self.name}", len(lines[-1]), longest)
-                yield lines
-                block = text.read(2**16)
+            block = text.read(size).removeprefix("\ufeff")
+            while block:
+                rest = text.readline(longest + 1)
+                limits.check_size(f"A line of {self.name}", len(block) - block.rfind("\n") - 1 + len(rest), longest)
+                yield block + rest
+                block = text.read(size)
 
     @cached_property
     def whole_text(self) -> str:

@@ -21,9 +21,10 @@ def read_records(upload: Upload, columns: Sequence[Column]) -> Iterator[Record]:
     dots. A row that cannot be read is refused, as is a file with no rows, so nothing is ever left out unsaid.
     """
     for batch in read_batches(upload, columns):
+        values, extra = ({key: list(cells) for key, cells in part.items()} for part in (batch.values, batch.extra))
         for at, number in enumerate(batch.numbers):
-            values = {column: cells[at] for column, cells in batch.values.items()}
-            yield Record(number, values, {key: cells[at] for key, cells in batch.extra.items()}, batch.file)
+            own = {column: cells[at] for column, cells in values.items()}
+            yield Record(number, own, {key: cells[at] for key, cells in extra.items()}, batch.file)
 
 
 def read_batches(upload: Upload, columns: Sequence[Column]) -> Iterator[Batch]:

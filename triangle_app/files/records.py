@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, islice
 from typing import Any
 
@@ -33,6 +34,31 @@ def filled_row(file: str, number: int, cells: dict[str, Any], problem: str = "")
     return Row(
         file, number, {"text": ""} | {name: cell for name, cell in cleaned.items() if cell and cell != [""]}, problem
     )
+
+
+class Coded(Sequence[str]):
+    """A column whose cells repeat, held as the distinct ones and an array with each row's index into them."""
+
+    def __init__(self, distinct: list[str], codes: Any) -> None:
+        self.distinct, self.codes = distinct, codes
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._cells[at]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
+
+    @cached_property
+    def _cells(self) -> list[str]:
+        return list(map(self.distinct.__getitem__, self.codes.tolist()))
+
+
+def distinct_cells(column: Sequence[Any]) -> Sequence[Any]:
+    """Every value that the column holds, perhaps more than once."""
+    return column.distinct if isinstance(column, Coded) else column
 
 
 @dataclass(slots=True)

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, dropwhile, islice
 from statistics import median
 
 from triangle_app.files import limits
 from triangle_app.files.columns import Names
-from triangle_app.files.records import Batch, Report
+from triangle_app.files.records import Batch, Coded, Report, distinct_cells
 from triangle_app.files.values import clean_text
 from triangle_app.files.writing import unguarded
 
@@ -17,7 +17,14 @@ HEADER_WITHIN = 30
 _NUMBER_OR_ADDRESS = re.compile(r"[\d\W]+$|\d{4}-\d\d-\d\d|https?:")
 
 
-def table_batches(file: str, grid: Iterable[Sequence[str]], names: Names, report: Report) -> Iterator[Batch]:
+def table_batches(
+    file: str,
+    grid: Iterable[Sequence[str]],
+    names: Names,
+    report: Report,
+    coded_blocks: Callable[[int], Iterable[list[Coded]]] | None = None,
+) -> Iterator[Batch]:
+    """``coded_blocks`` takes the table's width, and gives the grid's next rows by column for as long as it can."""
     rows = iter(grid)
     top = list(islice((line for line in enumerate(rows, 1) if _is_filled(_cleaned(line[1]))), HEADER_WITHIN + 20))
     if not top:
@@ -34,6 +41,10 @@ def table_batches(file: str, grid: Iterable[Sequence[str]], names: Names, report
     keys = _distinct_names(header)
     yield from _batches(file, header, keys, [number for number, _ in body], [cells for _, cells in body])
     done, last = top[-1][0], top[-1][1]
+    for block in coded_blocks(len(keys)) if coded_blocks else ():
+        columns = [Coded(_cleaned(column.distinct), column.codes) for column in block]
+        yield from _data_rows(file, header, keys, range(done + 1, done + 1 + len(block[0])), columns)
+        done += len(block[0])
     # Few rows at a time where they are long, so that a batch takes little memory.
     while chunk := list(islice(rows, min(1000, 1 + BATCH_CHARACTERS // (len(keys) * 8 + sum(map(len, last)))))):
         yield from _batches(file, header, keys, range(done + 1, done + 1 + len(chunk)), chunk)
@@ -54,8 +65,15 @@ def _batches(
                 yield Batch(file, [numbers[at]], {}, problem=problem, table=file)
                 cells = []
             rows[at] = [*cells[:width], *[""] * (width - len(cells))]
-    columns = list(map(_cleaned, zip(*rows, strict=True)))
-    if rows and ("" in columns[0] or header[0] in columns[0] or "```" in "".join(columns[0])):
+    if rows:
+        yield from _data_rows(file, header, keys, numbers, list(map(_cleaned, zip(*rows, strict=True))))
+
+
+def _data_rows(
+    file: str, header: list[str], keys: list[str], numbers: Sequence[int], columns: Sequence[Sequence[str]]
+) -> Iterator[Batch]:
+    first = distinct_cells(columns[0])
+    if "" in first or header[0] in first or "```" in "".join(first):
         # Files that were joined end to end repeat the header.
         wanted = [_is_filled(cells) and list(cells) != header for cells in zip(*columns, strict=True)]
         numbers, columns = list(compress(numbers, wanted)), [list(compress(cells, wanted)) for cells in columns]

@@ -12,7 +12,7 @@ import numpy as np
 
 from evaluation.errors import Refusal
 from triangle_app.files.options import shortened
-from triangle_app.files.records import Batch
+from triangle_app.files.records import Batch, Coded
 from triangle_app.files.values import MISSING, as_id
 from triangle_app.names import count_of
 from triangle_app.studies.models import Answer
@@ -38,6 +38,8 @@ class Memo(dict[Any, Any]):
         return value
 
     def over(self, cells: Sequence[Any]) -> np.ndarray:
+        if isinstance(cells, Coded):
+            return self.over(cells.distinct)[cells.codes]
         try:
             return np.fromiter(map(self.__getitem__, cells), self.dtype, len(cells))
         except TypeError:  # JSON's lists and objects cannot be keys.
@@ -102,7 +104,7 @@ class _Reader:
             raise Refusal(f"Row {numbers[row]} has the same article as a and as b. Mend or remove that row.")
         found |= self._chosen(numbers, cells, found["a"], found["b"])
         for name in LABELS:
-            found[name] = self.codes.over(cells[name]) if name in cells else np.zeros(len(numbers), np.int32)
+            found[name] = self.codes.over(cells[name]) if name in cells else np.zeros(len(numbers), np.int8)
         for name in ("position", "seconds", "weight"):
             found[name] = self._numbers(numbers, cells, name)
         return found | {"row": np.asarray(numbers, np.int32)}

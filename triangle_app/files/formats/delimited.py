@@ -1,19 +1,19 @@
-"""CSV and its relatives: works out the separator and the quotes, then streams the cells."""
+"""CSV and its relatives: works out the separator and the quotes."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, count, filterfalse, islice
+from itertools import islice
 
-from evaluation.errors import OptionRefusal, Refusal
+from evaluation.errors import OptionRefusal
 from triangle_app.files import limits
 from triangle_app.files.columns import Names
 from triangle_app.files.file import File
-from triangle_app.files.options import Ambiguity, Choice
+from triangle_app.files.grid import STATED_SEPARATOR, Dialect, Grid
 from triangle_app.files.records import Batch
 from triangle_app.files.tables import HEADER_WITHIN, table_batches
 
@@ -21,28 +21,6 @@ SUFFIXES = {".csv", ".tsv", ".tab", ".psv"}
 DELIMITERS = ",;\t|"
 ONE_COLUMN = "\x1f"  # A separator that no text holds.
 SAMPLE_ROWS = 200
-_STATED_SEPARATOR = re.compile(r'"?sep=([^"\n])"?[,;]*\n', re.IGNORECASE)  # A first line that Excel obeys.
-
-csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    quote: str | None = '"'
-    escape: str | None = None
-
-    def reader(self, lines: Iterable[str], strict: bool = True) -> Iterator[list[str]]:
-        # Strict, because a quote that is never closed would otherwise swallow the rows after it without a word.
-        return csv.reader(
-            lines,
-            delimiter=self.delimiter,
-            quotechar=self.quote,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape,
-            skipinitialspace=self.delimiter != " ",
-            strict=strict,
-        )
 
 
 @dataclass(frozen=True)
@@ -76,7 +54,8 @@ def read(file: File) -> Iterator[Batch]:
     fit = _best_fit(file)
     if fit.short_rows:
         file.check_rows(lambda: _count_rows(file, fit.dialect))
-    return table_batches(file.name, _grid(file, fit.dialect), file.names, file.report)
+    grid = Grid(file, fit.dialect)
+    return table_batches(file.name, grid.rows(), file.names, file.report, grid.coded_blocks if fit.short_rows else None)
 
 
 def _count_rows(file: File, dialect: Dialect) -> int:
@@ -90,7 +69,7 @@ def _count_rows(file: File, dialect: Dialect) -> int:
 def _best_fit(file: File) -> Fit:
     """Try each likely dialect on the sample. `csv.Sniffer` is misled by the commas and quotes in long prose."""
     sample, names, options, complete = file.sample, file.names, file.options, file.sample_is_whole
-    stated = _STATED_SEPARATOR.match(sample)
+    stated = STATED_SEPARATOR.match(sample)
     given = _character(options.delimiter, "delimiter") or (stated and stated[1])
     if stated:
         sample = sample[stated.end() :]
@@ -188,46 +167,3 @@ def _character(value: str, option: str) -> str:
     if len(value) > 1 or value in ("\n", "\r") or (option, value) == ("delimiter", '"'):
         raise OptionRefusal(f"The {option} cannot be “{value}”; give one character, such as ; or the word tab.", option)
     return value
-
-
-def _grid(file: File, dialect: Dialect) -> Iterator[list[str]]:
-    lines = file.lines()
-    again = [line for line in islice(lines, 1) if not _STATED_SEPARATOR.match(line)]
-    held: list[str] = []  # The lines of the row that is being read.
-    number = 0
-    for mends in count():
-        try:
-            # append returns None, so every line passes.
-            for cells in dialect.reader(filterfalse(held.append, chain(again, lines))):
-                number += 1
-                held.clear()
-                yield cells
-            return
-        except csv.Error as error:
-            if "field limit" in str(error):
-                raise Refusal(
-                    f"{file.name}, row {number + 1}, has a cell of over {limits.MAX_CELL_CHARACTERS:,} characters; "
-                    "shorten it, or look for a quotation mark that is never closed."
-                ) from error
-            mended = _with_headline_quoted("".join(held), dialect)
-            if not mended or mends > 20 * (number + 1):
-                raise Ambiguity(
-                    f"{file.name}, row {number + 1}, has a quoted cell that is not closed properly, or the file is cut "
-                    "short; mend that row, unless quotation marks in this file are only text.",
-                    "quote",
-                    [Choice("none", "Quotation marks are only text")],
-                ) from error
-            again = [mended]
-            held.clear()
-
-
-def _with_headline_quoted(row: str, dialect: Dialect) -> str:
-    """Quote the unquoted cell, such as “"We won" says coach”, that only starts with a quotation. Empty if none does."""
-    q, d = re.escape(dialect.quote or '"'), re.escape(dialect.delimiter)
-    good_cell = rf" *+(?:{q}(?:[^{q}]++|{q}{q})*+{q}|(?!{q})[^{d}\n]*+){d}"
-    quotation = rf"{q}[^{q}\n]++{q}(?![\w{q}])"
-    found = re.match(rf"((?:{good_cell})*+ *+)({quotation}(?:[^{q}{d}\n]++|{quotation})++)(?={d}|$)", row)
-    if not found:
-        return ""
-    quote = dialect.quote or '"'
-    return found[1] + quote + found[2].replace(quote, quote * 2) + quote + row[found.end() :]
