@@ -132,7 +132,7 @@ def _set_for_bulk() -> Iterator[None]:
 def unchecked() -> Iterator[None]:
     """Skip SQLite's foreign keys and CHECKs, a third of the cost of a narrow row. NOT NULL and uniqueness still hold.
 
-    It is for rows that Triangle worked out itself, and whose parents nobody else can delete meanwhile.
+    It is for rows that Triangle worked out itself. The caller answers for their parents.
     """
     if not _must_queue():
         yield

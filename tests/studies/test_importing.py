@@ -6,7 +6,12 @@ import pytest
 from evaluation.errors import Refusal
 from tests.support import news
 from tests.support.evaluators import answer_all
-from triangle_app.studies.models import Answer, Study
+from triangle_app.corpora.models import Revision
+from triangle_app.corpora.versions import delete_revisions
+from triangle_app.files import grid
+from triangle_app.studies import importing
+from triangle_app.studies.judging import record_predictions
+from triangle_app.studies.models import Answer, Question, Study
 
 
 @pytest.fixture
@@ -179,3 +184,31 @@ def test_left_means_the_column_named_left_whichever_candidate_that_is(import_tex
     import_text(text, "--a-column", "right", "--b-column", "left")
     answer = Answer.objects.get()
     assert (answer.question.b.article_id, answer.choice, answer.place) == ("n0-001", 2, 0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_article_that_vanishes_during_an_import_leaves_nothing_behind(import_text, monkeypatch):
+    def predict_and_lose_an_article(*arguments):
+        record_predictions(*arguments)
+        delete_revisions(Revision.objects.filter(article_id="n0-006"))
+
+    monkeypatch.setattr(importing, "record_predictions", predict_and_lose_an_article)
+    with pytest.raises(Refusal, match="The corpus changed"):
+        import_text("evaluator,anchor,a,b,choice\nx,n0-000,n0-006,n0-001,a\n")
+    assert (Study.objects.count(), Question.objects.count()) == (0, 0)
+
+
+def test_a_file_that_is_read_in_blocks_gives_the_same_answers(triangle, import_text, monkeypatch):
+    rng = random.Random(0)
+    choices = ["a", "B", "n0-006", "tie", "left"]
+    rows = [f"p{rng.randrange(5)},n0-00{rng.randrange(2, 5)},n0-006,n0-001,{rng.choice(choices)}," for _ in range(600)]
+    text = "evaluator,anchor,a,b,choice,seconds,status\n"
+    text += "".join(f"{row}{rng.choice(['1.5', ''])},{rng.choice(['Approved', 'Rejected'])}\n" for row in rows)
+    found = []
+    for size in (grid.BLOCK_CHARACTERS, 3000):
+        monkeypatch.setattr(grid, "BLOCK_CHARACTERS", size)
+        import_text(text)
+        fields = ["evaluator__name", "question__number", "choice", "place", "skip", "seconds", "is_repeat"]
+        found.append(list(Answer.objects.order_by("pk").values_list(*fields)))
+        triangle("study", "delete", "s", "--yes")
+    assert found[0] == found[1] and len(found[0]) > 250

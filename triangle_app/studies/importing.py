@@ -5,15 +5,17 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
-from django.db import connection
+from django.db import IntegrityError, connection
 from django.utils import timezone
 
 from evaluation.errors import Refusal
 from evaluation.progress import Progress, quietly
 from triangle_app.accounts.models import User
+from triangle_app.corpora.selectors import revision_column
 from triangle_app.database import insert_rows, unchecked
 from triangle_app.files.options import shortened
 from triangle_app.files.records import Batch
@@ -33,7 +35,7 @@ PROVENANCE = "These answers were imported from a file."
 MAX_EVALUATORS = 100_000
 MAX_RATED_CELLS = 20_000_000
 # These rows are so narrow that this many are written in under 200 ms.
-ROWS_PER_BATCH = 50_000
+ROWS_PER_BATCH = 100_000
 
 
 class _Import:
@@ -79,7 +81,11 @@ class _Import:
         now = connection.ops.adapt_datetimefield_value(timezone.now())
         with building(self.study, self.judges, Study.State.CLOSED):
             people = np.array([evaluator.pk for evaluator in save_evaluators(self.evaluators)])
-            keys = np.array(write_questions(self.study, self.sheet))
+            with unchecked():
+                keys = np.array(write_questions(self.study, self.sheet))
+            texts = set(chain.from_iterable(self.sheet.texts))
+            if len(revision_column("pk", texts)) < len(texts):  # From here on, the questions keep them.
+                raise IntegrityError
             columns = {"evaluator": people[evaluators], "question": keys[questions], **columns}
             for start in range(0, len(questions), ROWS_PER_BATCH):
                 progress("Saving the answers", start, len(questions))
