@@ -111,36 +111,47 @@ def redis():
     server.crash()
 
 
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """Copying a database takes a moment, and migrating one takes seconds."""
+    installation = Installation(tmp_path_factory.mktemp("migrated"))
+    installation.json("corpus", "list")
+    return installation.home / "triangle.sqlite3"
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(tmp_path_factory, postgres):
+    url = postgres.new_database()
+    Installation(tmp_path_factory.mktemp("migrated"), DATABASE_URL=url).json("corpus", "list")
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
-def embedded(tmp_path):
+def unused(tmp_path):
+    """An embedded installation whose home is still empty."""
     installation = Installation(tmp_path / "embedded")
     yield installation
     installation.stop()
 
 
 @pytest.fixture
-def scaled_out(tmp_path, postgres, redis):
-    installation = Installation(tmp_path / "scaled", DATABASE_URL=postgres.new_database(), CELERY_BROKER_URL=redis.url)
+def embedded(unused, migrated_sqlite):
+    shutil.copy(migrated_sqlite, unused.home)
+    return unused
+
+
+@pytest.fixture
+def scaled_out(tmp_path, postgres, migrated_postgres, redis):
+    url = postgres.new_database(template=migrated_postgres)
+    installation = Installation(tmp_path / "scaled", DATABASE_URL=url, CELERY_BROKER_URL=redis.url)
     yield installation
     installation.stop()
-
-
-@pytest.fixture(scope="session")
-def migrated_database(tmp_path_factory):
-    """Copying it takes a moment, and migrating two seconds."""
-    installation = Installation(tmp_path_factory.mktemp("migrated"))
-    installation.json("corpus", "list")
-    return installation.home / "triangle.sqlite3"
 
 
 @pytest.fixture
 def site(request):
     """A running server: embedded, or on Postgres with a Celery worker when TRIANGLE_TEST_POSTGRES is set."""
-    if os.environ.get("TRIANGLE_TEST_POSTGRES"):
-        return request.getfixturevalue("scaled_out").start()
-    installation = request.getfixturevalue("embedded")
-    shutil.copy(request.getfixturevalue("migrated_database"), installation.home)
-    return installation.start()
+    return request.getfixturevalue("scaled_out" if os.environ.get("TRIANGLE_TEST_POSTGRES") else "embedded").start()
 
 
 @pytest.fixture

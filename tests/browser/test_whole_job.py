@@ -8,12 +8,15 @@ import pytest
 from playwright.sync_api import expect
 from scipy import stats
 from scipy.special import rel_entr
+from selectolax.lexbor import LexborHTMLParser
 
 from tests.support.browser import NARROW, WIDE, check_page, press_when_ready
+from tests.support.evaluators import choices, fetch, has_question, hidden_fields
 from tests.support.installation import create_account
 
 MODELS = ["lda-30", "lda-50", "lda-75"]
 LONG = 120_000
+PARTS = [".text h3", ".text .prose"]
 
 
 def upload_and_train(page, file):
@@ -66,14 +69,35 @@ def design_and_launch(page):
     return page.locator(".link-cell code").all_inner_texts()
 
 
+def choose(titles, texts, turn):
+    """Mostly the side that shares more words with the anchor. Also the titles: anchor, chosen, other."""
+    anchor, *candidates = (set(text.split()) for text in texts)
+    side = int(len(anchor & candidates[1]) > len(anchor & candidates[0])) ^ (turn % 7 == 0)
+    return side, (titles[0], titles[1 + side], titles[2 - side])
+
+
+def take_part_without_a_browser(link, person):
+    html, made = fetch(link, {"start": "yes"}), []
+    while has_question(html):
+        titles, texts = (
+            [node.text(separator=" ").strip() for node in LexborHTMLParser(html).css(part)] for part in PARTS
+        )
+        side, choice = choose(titles, texts, len(made) + 1 + person)
+        html = fetch(link, hidden_fields(html) | {"choice": choices(html)[side]})
+        made.append(choice)
+    return made
+
+
 def take_part(browser, link, person):
-    """Mostly picks the article that shares more words with the anchor. Returns titles: anchor, chosen, other."""
+    """The first four each answer in their own way: by letter, without JavaScript, by double click and by number."""
+    if person > 3:
+        return take_part_without_a_browser(link, person)
     page = browser.new_page(viewport=NARROW if person % 2 else WIDE, java_script_enabled=person != 1)
     page.goto(link)
     if person == 0:
         check_page(page, "welcome")
     page.get_by_role("button", name="I agree").click()
-    choices = []
+    made = []
     for number in range(1, 17):
         expect(page.locator("#counter")).to_have_text(f"Question {number} of 16")
         page.wait_for_load_state()
@@ -81,21 +105,19 @@ def take_part(browser, link, person):
             check_page(page, "question")
         if number == 8:
             page.goto(link)  # Leaving and coming back.
-        titles = page.locator(".text h3").all_inner_texts()
-        anchor, *candidates = (set(text.split()) for text in page.locator(".text .prose").all_inner_texts())
-        side = int(len(anchor & candidates[1]) > len(anchor & candidates[0])) ^ ((number + person) % 7 == 0)
+        side, choice = choose(*(page.locator(part).all_inner_texts() for part in PARTS), number + person)
         if person == 1:
             page.locator("[name=choice]").nth(side).click()
         elif person == 2:
             page.locator("[name=choice]").nth(side).dblclick()
         else:
             press_when_ready(page, "ab12"[side + person % 2 * 2])
-        choices.append((titles[0], titles[1 + side], titles[2 - side]))
+        made.append(choice)
     expect(page.get_by_role("heading", name="Thank you")).to_be_visible()
     if person == 0:
         check_page(page, "thanks")
     page.close()
-    return choices
+    return made
 
 
 def cells(page, section, model):

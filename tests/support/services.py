@@ -58,9 +58,9 @@ class Postgres:
     def crash(self):
         self._run("pg_ctl", "stop", "-w", "-D", "data", "-m", "immediate", check=False)
 
-    def new_database(self):
+    def new_database(self, template="template1"):
         name = f"triangle_{uuid.uuid4().hex[:8]}"
-        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "triangle", name)
+        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "triangle", "-T", template, name)
         return f"postgres://triangle@127.0.0.1:{self.port}/{name}"
 
     def remove(self):
