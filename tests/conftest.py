@@ -127,7 +127,7 @@ def migrated_postgres(tmp_path_factory, postgres):
 
 
 @pytest.fixture
-def unused(tmp_path):
+def fresh(tmp_path):
     """An embedded installation whose home is still empty."""
     installation = Installation(tmp_path / "embedded")
     yield installation
@@ -135,9 +135,9 @@ def unused(tmp_path):
 
 
 @pytest.fixture
-def embedded(unused, migrated_sqlite):
-    shutil.copy(migrated_sqlite, unused.home)
-    return unused
+def embedded(fresh, migrated_sqlite):
+    shutil.copy(migrated_sqlite, fresh.home)
+    return fresh
 
 
 @pytest.fixture

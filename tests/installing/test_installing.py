@@ -20,7 +20,7 @@ def run(*command, **options):
     return subprocess.run([*map(str, command)], check=True, capture_output=True, text=True, **options)
 
 
-def test_a_wheel_outside_the_checkout_has_its_command_templates_and_styles(unused, tmp_path):
+def test_a_wheel_outside_the_checkout_has_its_command_templates_and_styles(fresh, tmp_path):
     """It borrows this environment's libraries, to save minutes of downloading."""
     run(sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", "--without-pip", venv := tmp_path / "venv")
@@ -28,14 +28,14 @@ def test_a_wheel_outside_the_checkout_has_its_command_templates_and_styles(unuse
     wheel = next(tmp_path.glob("*.whl"))
     run(sys.executable, "-m", "pip", "--python", venv / "bin/python", "install", "--no-deps", "--no-index", wheel)
     (libraries / "borrowed.pth").write_text("\n".join(site.getsitepackages()))
-    unused.command = [str(venv / "bin/triangle")]
+    fresh.command = [str(venv / "bin/triangle")]
 
-    link = unused.json("demo")["link"]
-    unused.start()
+    link = fresh.json("demo")["link"]
+    fresh.start()
     assert has_question(fetch(link, {"start": "yes"}))
-    assert "--ink" in fetch(f"{unused.url}/static/css/app.css")
-    assert "/invite/" in unused.log.read_text()
-    assert str(libraries) in unused.run("shell", "-v0", "-c", "import triangle_app as t; print(t.__file__)").stdout
+    assert "--ink" in fetch(f"{fresh.url}/static/css/app.css")
+    assert "/invite/" in fresh.log.read_text()
+    assert str(libraries) in fresh.run("shell", "-v0", "-c", "import triangle_app as t; print(t.__file__)").stdout
 
 
 def test_the_package_and_the_pins_name_the_same_libraries():
@@ -66,10 +66,10 @@ def test_an_unsupported_mac_gets_one_sentence(tmp_path, processor, version):
     assert f"this is {processor} with macOS {version}" in done.stderr
 
 
-def test_commands_that_start_together_share_one_new_home(unused):
-    processes = [unused.spawn("study", "list") for _ in range(3)]
-    assert [process.wait() for process in processes] == [0, 0, 0], unused.log.read_text()
-    assert (unused.home / "secret-key").stat().st_mode & 0o077 == 0
+def test_commands_that_start_together_share_one_new_home(fresh):
+    processes = [fresh.spawn("study", "list") for _ in range(3)]
+    assert [process.wait() for process in processes] == [0, 0, 0], fresh.log.read_text()
+    assert (fresh.home / "secret-key").stat().st_mode & 0o077 == 0
 
 
 def test_a_port_in_use_is_named(embedded):

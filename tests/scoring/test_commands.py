@@ -117,6 +117,6 @@ def test_without_the_default_embedding_the_other_scores_still_come(triangle, row
         triangle("keyphrases", path, "--embedding", "mine")
 
 
-def test_scoring_a_file_makes_no_database(unused, rows_file):
-    assert unused.json("rouge", rows_file([{"candidate": "雨", "references": ["雨"]}]))["mean"]["rouge1"]["f"] == 1
-    assert not list(unused.home.rglob("*.sqlite3"))
+def test_scoring_a_file_makes_no_database(fresh, rows_file):
+    assert fresh.json("rouge", rows_file([{"candidate": "雨", "references": ["雨"]}]))["mean"]["rouge1"]["f"] == 1
+    assert not list(fresh.home.rglob("*.sqlite3"))

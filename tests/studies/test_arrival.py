@@ -135,12 +135,12 @@ def test_an_article_withdrawn_after_launch_is_not_shown(make_study, admin, clien
     assert second.answers.filter(skip="withdrawn").exists() == (design == "graded")
 
 
-def test_a_released_study_has_its_right_to_left_sides_mended_and_its_short_places_filled(unused):
+def test_a_released_study_has_its_right_to_left_sides_mended_and_its_short_places_filled(fresh):
     with zipfile.ZipFile(Path(__file__).parents[1] / "upgrading/released/home.zip") as archive:
-        archive.extractall(unused.home)
+        archive.extractall(fresh.home)
 
     def sql(statement):
-        with closing(sqlite3.connect(unused.home / "triangle.sqlite3")) as database, database:
+        with closing(sqlite3.connect(fresh.home / "triangle.sqlite3")) as database, database:
             return database.execute(statement.replace("@", "triangle_app_")).fetchall()
 
     [(study,)] = sql("SELECT id FROM @study WHERE name = 'open'")
@@ -150,7 +150,7 @@ def test_a_released_study_has_its_right_to_left_sides_mended_and_its_short_place
     sql(f"DELETE FROM @assignment WHERE evaluator_id = {unused} AND position > 2")
     answers = "SELECT study_id, choice, place, arrangement FROM @answer ORDER BY id"
     before = sql(answers)
-    unused.json("study", "list")
+    fresh.json("study", "list")
     mirrored = [(pk, choice, 1 - place, order[::-1]) for pk, choice, place, order in before]
     assert sql(answers) == [new if old[0] == study else old for old, new in zip(before, mirrored, strict=True)]
     assert not sql(

@@ -26,35 +26,35 @@ def check_whole(site):
         assert seen[subject] == expected, subject
 
 
-def test_a_released_home_opens_whole(unused):
+def test_a_released_home_opens_whole(fresh):
     with zipfile.ZipFile(HERE / "released/home.zip") as archive:
-        archive.extractall(unused.home)
-    check_whole(unused)
+        archive.extractall(fresh.home)
+    check_whole(fresh)
 
 
-def test_a_released_home_keeps_its_options_and_runs_its_queued_jobs(unused):
+def test_a_released_home_keeps_its_options_and_runs_its_queued_jobs(fresh):
     with zipfile.ZipFile(HERE / "released/home.zip") as archive:
-        archive.extractall(unused.home)
-    (unused.home / "files/uploads/edit.jsonl").write_text('{"id": "n0-000", "text": "Rewritten."}')
+        archive.extractall(fresh.home)
+    (fresh.home / "files/uploads/edit.jsonl").write_text('{"id": "n0-000", "text": "Rewritten."}')
     file = {"key": "uploads/edit.jsonl", "name": "edit.jsonl"}
     queued = {
         1: ("corpora.import_files", {"corpus": "news", "files": [file], "update": True}),
         2: ("recommendations.poll_due_feeds", {}),
     }
-    with closing(sqlite3.connect(unused.home / "triangle.sqlite3")) as database:
+    with closing(sqlite3.connect(fresh.home / "triangle.sqlite3")) as database:
         with database:
             database.execute("UPDATE triangle_app_study SET allow_unsure = 1 WHERE name = 'open'")
             database.executemany(
                 "UPDATE triangle_app_job SET kind = ?, arguments = ?, state = 'queued', from_command = 0 WHERE id = ?",
                 [(kind, json.dumps(arguments), key) for key, (kind, arguments) in queued.items()],
             )
-        unused.start()
+        fresh.start()
         ended = "SELECT state, result FROM triangle_app_job WHERE id <= 2 AND state NOT IN ('queued', 'running')"
         wait_until(lambda: len(database.execute(ended).fetchall()) == 2, what="the jobs")
         (imported, report), (polled, _) = database.execute(f"{ended} ORDER BY id")
     assert (imported, json.loads(report)["updated"], polled) == ("done", 1, "done")
     code = "print(sorted((study.name, study.recipe['allow_unsure']) for study in Study.objects.all()))"
-    stored = unused.shell(f"from triangle_app.studies.models import Study; {code}")
+    stored = fresh.shell(f"from triangle_app.studies.models import Study; {code}")
     assert stored == "[('closed', False), ('draft', False), ('open', True)]"
 
 
