@@ -8,8 +8,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,8 +32,11 @@ HEAD_TO_HEAD = ["model_a", "model_b", "baseline"]
 NUMBERS = {"position": int, "question": int, "correct": int, "weight": float, "seconds": float, "rating": float}
 # In all but a rating study, these take a few values between them.
 SAID = ["choice", "place", "skip", "arrangement", Cast("ratings", TextField()), "is_late", "is_repeat"]
-ABOUT = ["evaluator", "question", "position", Cast("seconds", TextField()), Cast("created_at", TextField()), "note"]
+ABOUT = ["question", "evaluator", "position", Cast("seconds", TextField()), Cast("created_at", TextField()), "note"]
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
+
+# A function that picks a row's cells out of a question's articles followed by these.
+Row = tuple[Callable[[tuple[str, ...]], Any], tuple[str, ...]]
 
 
 def answers_csv(study: Study) -> Iterator[bytes]:
@@ -69,37 +73,44 @@ def _csv_text(study: Study, only: Evaluator | None = None) -> Iterator[str]:
         for person in everybody
     }
     people = {
-        person.pk: (_cells(person.name), _cells(person.group, person.participant_id, exclusions[person.pk]))
-        for person in everybody
+        person.pk: (_cells(person.name), _cells(person.group, person.participant_id, reason), bool(reason))
+        for person, reason in zip(everybody, exclusions.values(), strict=True)
     }
     questions = _questions(study, {} if only else _weights(study, answers.filter(pk__lte=last), exclusions))
 
     @lru_cache(maxsize=1000)
-    def rows_of(said: tuple[Any, ...], texts: int) -> tuple[list[str], str, bool]:
-        """The protocol's cells for each row, with {0}, {1} and so on for the articles; the kind; whether it counts."""
+    def rows_of(texts: int, *said: Any) -> tuple[list[Row], str, bool]:
+        """The protocol's rows for such an answer, its kind, and whether it counts."""
         choice, place, skip, arrangement, ratings, is_late, is_repeat = said
         ratings, kind = ratings and json.loads(ratings), "late" if is_late else "repeat" if is_repeat else ""
         answer = SimpleNamespace(choice=choice, place=place, skip=skip, arrangement=arrangement, ratings=ratings)
-        rows = protocol.export(answer, [f"{{{text}}}" for text in range(texts)])
-        return [_cells(*cells) for cells in rows], kind, not (kind or skip)
+        stand_ins = {f"article {text}": text for text in range(texts)}
+        rows: list[Row] = [
+            (itemgetter(*(stand_ins.get(cell, at) for at, cell in enumerate(row, texts))), tuple(map(_cells, row)))
+            for row in protocol.export(answer, list(stand_ins))
+        ]
+        return rows, kind, not (kind or skip)
+
+    def lines(columns: list[list[Any]]) -> Iterator[str]:
+        keys, persons, positions, durations, times, notes, *said = columns
+        asked = list(map(questions.__getitem__, keys))
+        answered = map(rows_of, (len(question[0]) for question in asked), *said)
+        moments = {time: f"{time[:10]}T{time[11:19]}+00:00" for time in set(times)}
+        page = zip(map(people.get, persons), asked, answered, positions, durations, times, notes, strict=True)
+        for person, question, (rows, kind, counts), position, seconds, time, note in page:
+            if not person:
+                continue  # Erased meanwhile.
+            name, about, is_excluded = person
+            articles, weight, stratum, own_kind, number, tail = question
+            position, seconds = "" if position is None else str(position), str(float(seconds)) if seconds else ""
+            weight = weight if counts and not is_excluded else ""
+            trailing = position, weight, stratum, kind or own_kind, number, seconds, moments[time], about
+            for pick, cells in rows:
+                yield ",".join((name, *pick(articles + cells), *trailing, note and _cells(note), tail))
 
     yield _cells("evaluator", *protocol.export_columns, *TRAILING, *HEAD_TO_HEAD * protocol.compares_links) + "\r\n"
-    for columns in column_batches(answers, [*SAID, *ABOUT], last):
-        lines, page = [], zip(zip(*columns[: len(SAID)], strict=True), *columns[len(SAID) :], strict=True)
-        for said, person, question, position, seconds, time, note in page:
-            if person not in people:
-                continue  # Erased meanwhile.
-            name, about = people[person]
-            articles, weight, stratum, own_kind, number, tail = questions[question]
-            patterns, kind, counts = rows_of(said, len(articles))
-            for pattern in patterns:
-                lines.append(
-                    f"{name},{pattern.format(*articles)},{'' if position is None else position},"
-                    f"{weight if counts and not exclusions[person] else ''},{stratum},{kind or own_kind},{number},"
-                    f"{float(seconds) if seconds else ''},{time[:10]}T{time[11:19]}+00:00,"
-                    f"{about},{note and _cells(note)},{tail}\r\n"
-                )
-        yield "".join(lines)
+    for columns in column_batches(answers, [*ABOUT, *SAID], last):
+        yield "\r\n".join([*lines(columns), ""])
 
 
 def _questions(study: Study, weights: dict[bool, float]) -> dict[int, tuple[Any, ...]]:
