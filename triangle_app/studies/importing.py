@@ -34,7 +34,7 @@ from triangle_app.studies.uploads import ArticleIndex, ImportedRating, study_cor
 PROVENANCE = "These answers were imported from a file."
 MAX_EVALUATORS = 100_000
 MAX_RATED_CELLS = 20_000_000
-# These rows are so narrow that this many are written in under 200 ms.
+# These rows are so narrow that SQLite writes this many in about 200 ms.
 ROWS_PER_BATCH = 100_000
 
 
