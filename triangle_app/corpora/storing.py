@@ -13,7 +13,7 @@ from triangle_app.corpora.identity import is_guid, text_digest, url_digest
 from triangle_app.corpora.models import Body, Corpus, Revision
 from triangle_app.corpora.selectors import current_revisions, latest_revisions
 from triangle_app.corpora.versions import delete_revisions
-from triangle_app.database import fetch_rows, insert_rows
+from triangle_app.database import fetch_rows, insert_rows, last_key
 from triangle_app.files.articles import ArticleRecord
 
 _AS_THEY_ARE = ("title", "url", "category", "language", "summary", "image")
@@ -174,5 +174,5 @@ def _unused_body_keys(count: int) -> Iterable[int]:
         sql = "SELECT nextval((SELECT pg_get_serial_sequence(%s, 'id'))) FROM generate_series(1, %s)"
         return [key for (key,) in fetch_rows(sql, [Body._meta.db_table, count])]
     # SQLite has one writer, so nobody else can take these.
-    first = (Body.objects.aggregate(last=Max("pk"))["last"] or 0) + 1
+    first = last_key(Body.objects.all()) + 1
     return range(first, first + count)
